@@ -1,0 +1,1 @@
+"""Stability of GLM term selection, and performance corrected for optimism."""

@@ -1,0 +1,51 @@
+"""The roots of all that the package raises, and the caret that points at a cause."""
+
+import difflib
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+_EXCERPT_WIDTH = 76
+
+
+@dataclass(frozen=True)
+class Span:
+    """The characters `text[start:end]` of a procedure string."""
+
+    text: str
+    start: int
+    end: int
+
+    def excerpt(self) -> str:
+        """The line that holds the span, cut to fit a terminal, above a row of carets."""
+        begin = self.text.rfind("\n", 0, self.start) + 1
+        line = self.text[begin:].partition("\n")[0].rstrip("\r").replace("\t", " ")
+        column = self.start - begin
+        if len(line) > _EXCERPT_WIDTH and column > _EXCERPT_WIDTH // 2:
+            cut = column - _EXCERPT_WIDTH // 2
+            line, column = "..." + line[cut + 3 :], column - cut
+        if len(line) > _EXCERPT_WIDTH:
+            line = line[: _EXCERPT_WIDTH - 3] + "..."
+        width = max(1, min(self.end - self.start, len(line) - column))
+        return f"  {line}\n  {' ' * column}{'^' * width}"
+
+
+class GlmstabError(Exception):
+    """Bad input, or a procedure that cannot run: what is wrong, where, and a likely fix."""
+
+    def __init__(self, message: str, span: Span | None = None, fix: str | None = None) -> None:
+        super().__init__(message, span, fix)
+        self.message, self.span, self.fix = message, span, fix
+
+    def __str__(self) -> str:
+        return "\n".join(part for part in (self.message, self.span and self.span.excerpt(), self.fix) if part)
+
+
+class GlmstabWarning(UserWarning):
+    """Something that the user should know, although the run goes on."""
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str | None:
+    """A suggestion of the choice nearest to a mistyped word, if any is near."""
+    by_folded = {choice.casefold(): choice for choice in choices}
+    near = difflib.get_close_matches(word.casefold(), by_folded, n=1)
+    return f"Did you mean `{by_folded[near[0]]}`?" if near else None

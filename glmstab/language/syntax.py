@@ -1,0 +1,79 @@
+"""The syntax tree of a procedure string. Nodes compare by meaning, not by where they were written."""
+
+from dataclasses import dataclass, field
+
+from glmstab.errors import Span
+
+
+@dataclass(frozen=True)
+class Node:
+    span: Span | None = field(default=None, compare=False, repr=False, kw_only=True)
+
+
+@dataclass(frozen=True)
+class Number(Node):
+    value: float
+
+
+@dataclass(frozen=True)
+class Text(Node):
+    value: str
+
+
+@dataclass(frozen=True)
+class Logical(Node):
+    value: bool
+
+
+@dataclass(frozen=True)
+class Name(Node):
+    """A column or a word, without backticks."""
+
+    name: str
+
+
+@dataclass(frozen=True)
+class Dot(Node):
+    """`.`: every column not otherwise named."""
+
+
+@dataclass(frozen=True)
+class Argument(Node):
+    name: str | None
+    value: Node
+
+
+@dataclass(frozen=True)
+class Call(Node):
+    function: str
+    arguments: tuple[Argument, ...]
+
+
+@dataclass(frozen=True)
+class Group(Node):
+    """Round brackets, kept because R prints them in labels."""
+
+    inner: Node
+
+
+@dataclass(frozen=True)
+class Unary(Node):
+    operator: str
+    operand: Node
+
+
+@dataclass(frozen=True)
+class Chain(Node):
+    """Operands joined from left to right by operators of one precedence; `^` always has two operands.
+
+    It is flat so that a sum of thousands of terms needs no recursion.
+    """
+
+    operands: tuple[Node, ...]
+    operators: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Formula(Node):
+    response: Node
+    right: Node

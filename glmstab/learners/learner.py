@@ -1,0 +1,67 @@
+"""The seam that carries built-in and users' procedures alike."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+import pandas as pd
+
+from glmstab.arrays import Bools, Floats, Texts
+from glmstab.design import Design
+from glmstab.resample import Resamples
+
+
+@dataclass(frozen=True, eq=False)
+class Estimates:
+    """The coefficients of a batch of selected models, (b, p) each, and 0 for columns left out."""
+
+    coefficients: Floats  # as R reports them, but NaN where aliased and infinite where separated
+    p_values: Floats  # Wald tests as in R's `summary`; NaN where there is none
+    scoring: Floats  # always finite: design matrix times these, plus the offset, is the linear predictor
+
+
+@dataclass(frozen=True, eq=False)
+class Fits:
+    """A procedure's outcome on each resample of a batch. A failure is a status, never an exception."""
+
+    failure: Texts  # (b,) the reason, or ""
+    usable: Bools  # (b,) whether there is a model: true without a failure, and after a fall-back
+    y: Floats  # (n,) or (b, n) the response that was fitted, which may be learned or simulated
+    mean: Floats  # (b, n) predictions for every analysed row; NaN where not usable
+    linear: Floats  # (b, n) the same on the scale of the link
+    selected: Bools | None = None  # (b, T); all false where not usable
+    screened: Bools | None = None  # (b, T) the terms that reached the search, if any step could stop one
+    estimates: Estimates | None = None
+    theta: Floats | None = None  # (b,) of the negative binomial
+    # Hard cases met, by kind, each (b, T): "separated", "aliased", "absent level", "tied".
+    events: dict[str, Bools] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """A procedure's outcome on one resample, in the detail that a user can ask for."""
+
+    fits: Fits  # a batch of one
+    predict: Callable[[pd.DataFrame], Floats]  # the mean response for new rows
+    # The rest is None for a user's learner.
+    deviance: float | None = None
+    rank: int | None = None
+    aic: float | None = None
+    dispersion: float | None = None  # Pearson's statistic over the residual df, whatever the family
+    standard_errors: Floats | None = None  # (p,)
+    columns: Bools | None = None  # (p,) the selected model's
+    path: pd.DataFrame | None = None
+    statsmodels: Callable[[], Any] | None = None
+    # Given a slope: this model with its coefficients scaled by it and the intercept estimated again.
+    shrink: Callable[[float], "Fitted"] | None = None
+
+
+class Learner(Protocol):
+    def fit(self, design: Design, resamples: Resamples) -> Fits:
+        """Run the whole procedure on each resample."""
+
+    def fit_one(self, design: Design, resample: Resamples) -> Fitted:
+        """Run it on a batch of one, and keep the details."""
+
+    def floats_needed(self, design: Design) -> int:
+        """About how many floats one replicate keeps alive while it is fitted, from which batches are sized."""
