@@ -1,0 +1,94 @@
+"""The parts of a document. Every string in them is plain text, which each format escapes."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import pandas as pd
+
+
+@dataclass(frozen=True)
+class Code:
+    label: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Facts:
+    items: tuple[tuple[str, str], ...]  # a name and what is said of it
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: str
+    title: str = ""
+
+
+@dataclass(frozen=True)
+class Notes:
+    title: str
+    items: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Footnote:
+    text: str
+
+
+@dataclass(frozen=True)
+class Image:
+    """A figure. Only HTML holds the picture; other formats give its caption."""
+
+    caption: str
+    png: bytes
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    header: tuple[str, ...]
+    rows: tuple[tuple[str, ...], ...]
+    labels: int = 1  # how many leading columns hold words, and align left
+    starred: frozenset[int] = frozenset()  # rows
+    remark: str = ""  # under the table: what was left out, or how to read it
+
+    @classmethod
+    def from_frame(cls, frame: pd.DataFrame, title: str = "", remark: str = "") -> "Table":
+        """The whole of a frame, its index first."""
+        levels = range(frame.index.nlevels)
+        columns = [[str(label) for label in frame.index.get_level_values(level)] for level in levels]
+        for _, column in frame.items():
+            columns.append(format_numbers(column) if column.dtype.kind == "f" else [str(cell) for cell in column])
+        header = tuple("" if name is None else str(name) for name in (*frame.index.names, *frame.columns))
+        return cls(title, header, tuple(zip(*columns, strict=True)), len(levels), remark=remark)
+
+
+Block = Code | Facts | Paragraph | Notes | Footnote | Image | Table
+
+
+def format_numbers(values: Iterable[float]) -> list[str]:
+    """Numbers that are read together, with shared decimals: three, or as the size of the largest calls for."""
+    values = list(values)
+    largest = max((abs(value) for value in values if math.isfinite(value)), default=0) or 1
+    digits = math.floor(math.log10(largest))
+    style = f"z.{max(min(3, 4 - digits), 1 - digits, 0)}f" if -5 <= digits <= 6 else "z.2e"
+    return [format(value, style) if math.isfinite(value) else _not_finite(value) for value in values]
+
+
+def _not_finite(value: float) -> str:
+    return "NA" if math.isnan(value) else "Inf" if value > 0 else "-Inf"
+
+
+def one_line(text: str) -> str:
+    """Text with line breaks and other control characters written out, so that a label cannot break a layout."""
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else " " if char == "\xa0" else repr(char)[1:-1] for char in text)
+
+
+def starred_rows(table: Table) -> list[tuple[str, ...]]:
+    """The header and then the rows, each on one line, with a last column of stars if any row has one."""
+    rows = [tuple(map(one_line, row)) for row in (table.header, *table.rows)]
+    if not table.starred:
+        return rows
+    return [(*row, "*" if index in table.starred else "") for index, row in enumerate(rows, -1)]

@@ -1,0 +1,88 @@
+"""Blocks as LaTeX, with booktabs and longtable."""
+
+import re
+from collections.abc import Iterable
+
+from glmstab.document.blocks import (
+    Block,
+    Code,
+    Facts,
+    Footnote,
+    Image,
+    Notes,
+    Paragraph,
+    Table,
+    one_line,
+    starred_rows,
+)
+
+# Brackets and stars are braced because `\item` and `\\` would read them as arguments.
+_ESCAPES = str.maketrans(
+    {char: f"\\{char}" for char in "&%$#_{}"}
+    | {char: f"{{{char}}}" for char in "[]*"}
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "`": r"\textasciigrave{}",
+        "'": r"\textquotesingle{}",
+        '"': r"\texttt{\char34}",
+    }
+)
+_NEGATIVE = re.compile(r"-(?=[\d.]+(e[-+]\d+)?$|Inf$)")
+_LINE = 72  # characters across an article's text
+
+
+def render(blocks: Iterable[Block]) -> str:
+    return "\n\n".join(part for block in blocks for part in _parts(block) if part) + "\n"
+
+
+def _escape(text: str) -> str:
+    return re.sub("-(?=-)", "-{}", one_line(text).translate(_ESCAPES))
+
+
+def _parts(block: Block) -> list[str]:
+    match block:
+        case Code(_, text):
+            return [_environment("flushleft", [rf"\texttt{{{_escape(text)}}}"])]
+        case Facts(items):
+            return [_environment("description", [rf"\item[{_escape(name)}] {_escape(said)}" for name, said in items])]
+        case Paragraph(text, title):
+            return [_heading(title), _escape(text)]
+        case Notes(title, items):
+            return [_heading(title), _environment("itemize", [rf"\item {_escape(item)}" for item in items])]
+        case Footnote(text) | Image(text):
+            return [_aside(text)]
+        case Table():
+            return [_heading(block.title), _table(block), _aside(block.remark)]
+
+
+def _environment(name: str, lines: list[str], arguments: str = "") -> str:
+    return "\n".join([rf"\begin{{{name}}}{arguments}", *lines, rf"\end{{{name}}}"]) if lines else ""
+
+
+def _heading(title: str) -> str:
+    return rf"\subsubsection*{{{_escape(title)}}}" if title else ""
+
+
+def _aside(text: str) -> str:
+    return rf"\noindent{{\footnotesize {_escape(text)}\par}}" if text else ""
+
+
+def _figure(cell: str) -> str:
+    return f"$-${cell[1:]}" if _NEGATIVE.match(cell) else _escape(cell)
+
+
+def _table(table: Table) -> str:
+    rows = starred_rows(table)
+    widths = [max(map(len, column)) + 2 for column in zip(*rows, strict=True)]
+    room = max(_LINE - sum(widths[table.labels :]), _LINE // 4) / max(table.labels, 1)
+    words = "".join("l" if width <= room else rf"p{{{room / _LINE:.2f}\linewidth}}" for width in widths[: table.labels])
+    header, *body = (
+        " & ".join([*map(_escape, row[: table.labels]), *map(_figure, row[table.labels :])]) + r" \\" for row in rows
+    )
+    lines = [r"\toprule", header, r"\midrule", r"\endhead", *body, r"\bottomrule"]
+    return _environment("longtable", lines, f"[l]{{{words}{'r' * (len(widths) - table.labels)}}}")
