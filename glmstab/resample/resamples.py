@@ -1,10 +1,13 @@
 """The one type that every resampling scheme gives."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from glmstab.arrays import Floats, Ints
+from glmstab.resample import streams
+from glmstab.resample.units import tally
 
 ORIGINAL = -1
 
@@ -21,19 +24,82 @@ class Resamples:
     seed: int
     responses: Floats | None = None  # (b, n) simulated responses, which replace the observed ones
     fresh_responses: Floats | None = None  # (b, n) a second, independent draw, for the test score
+    strata: Ints | None = None  # (n,)
+    members: Floats | None = None  # (n,) how many separate units each row stands for, if any stands for several
+    replaced: bool = False  # whether a unit can be drawn twice
 
     def __len__(self) -> int:
         return len(self.numbers)
 
+    def take(self, index: Any) -> "Resamples":
+        """Part of the batch, chosen by a slice, a mask or positions."""
+        batched = ("numbers", "counts", "probability", "responses", "fresh_responses")
+        return replace(
+            self, **{name: getattr(self, name)[index] for name in batched if getattr(self, name) is not None}
+        )
+
+    @property
+    def left_out(self) -> Floats:
+        """(b, n) out-of-bag counts. Of a row's several units, as many as are expected to be left out given its count."""
+        if self.members is None:
+            return self.population * (self.counts == 0)
+        if self.replaced:
+            return self.population * (1 - 1 / np.maximum(self.members, 1)) ** self.counts
+        return self.population - self.counts
+
     def generator(self, index: int, purpose: str) -> np.random.Generator:
         """Random numbers for one resample of the batch, which depend on the seed, its number and the purpose alone."""
-        return np.random.default_rng([self.seed, int(self.numbers[index]) + 1, *purpose.encode()])
+        return streams.generator(self.seed, purpose, int(self.numbers[index]))
+
+    def uniforms(self, purpose: str, width: int) -> Floats:
+        """(b, width) values in [0, 1) with the same guarantee, far cheaper than a generator for each resample."""
+        return streams.uniforms(self.seed, purpose, self.numbers, width)
 
     def folds(self, count: int) -> Ints:
-        """(b, n) a cross-validation fold for each row, the same for all copies of a unit; -1 for rows left out."""
-        folds = np.full(self.counts.shape, -1)
-        for index, counts in enumerate(self.counts):
-            drawn = counts > 0
-            present, unit = np.unique(self.units[drawn], return_inverse=True)
-            folds[index, drawn] = (self.generator(index, "folds").permutation(len(present)) % count)[unit]
-        return folds
+        """(b, n) a cross-validation fold for each row, the same for all copies of a unit; -1 for rows left out.
+
+        The folds' numbers of distinct units differ by at most one, overall and in each stratum.
+        A row is never split: where it stands for several units (`members`), use `fold_counts`.
+        """
+        size = int(self.units.max()) + 1
+        drawn = self.counts > 0
+        present = tally(np.where(drawn, self.units, size), size + 1)[:, :size] > 0
+        keys = self.uniforms("folds", size)
+        if self.strata is not None:
+            stratum = np.zeros(size)
+            stratum[self.units] = self.strata
+            keys += 2 * stratum
+        keys[~present] = np.inf
+        folds = np.empty(keys.shape, np.intp)
+        np.put_along_axis(folds, keys.argsort(axis=1), np.arange(size) % count, axis=1)
+        return np.where(drawn, folds[:, self.units], -1)
+
+    def fold_counts(self, count: int) -> Floats:
+        """(b, count, n) the counts that each fold holds out, which sum to `counts`."""
+        if self.members is None:
+            return self.counts[:, None] * (self.folds(count)[:, None] == np.arange(count)[:, None])
+        return np.stack([self._split_rows(index, count, self.members) for index in range(len(self))])
+
+    def _split_rows(self, index: int, count: int, members: Floats) -> Floats:
+        random, counts = self.generator(index, "folds"), self.counts[index].astype(np.int64)
+        strata = np.zeros(len(counts), np.intp) if self.strata is None else self.strata
+        units = np.where(counts > 0, members, 0).astype(np.int64) if self.replaced else counts
+        dealt = deal(random, units, strata, count)
+        if self.replaced:  # each draw of a row was of one of its units, and goes where that unit went
+            dealt = random.multinomial(counts, (dealt / np.maximum(units, 1)).T).T
+        return dealt.astype(float)
+
+
+def deal(random: np.random.Generator, stock: Ints, strata: Ints, count: int) -> Ints:
+    """(count, lots) the units of each lot, dealt at random to folds of even size, overall and in each stratum."""
+    dealt, done = np.zeros((count, len(stock)), np.int64), 0
+    for stratum in np.unique(strata):
+        lots = np.flatnonzero(strata == stratum)
+        left = stock[lots].astype(np.int64)
+        total = int(left.sum())
+        for turn in range(count):
+            hand = random.multivariate_hypergeometric(left, (total - turn + count - 1) // count)
+            dealt[(done + turn) % count, lots] = hand
+            left -= hand
+        done += total
+    return dealt

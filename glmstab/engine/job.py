@@ -1,0 +1,37 @@
+"""What a worker needs in order to run any replicate."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import TypeVar
+
+from glmstab.arrays import Ints
+from glmstab.design import Design
+from glmstab.learners.learner import Fits, Learner
+from glmstab.resample import Resamples, Scheme
+
+Part = TypeVar("Part")
+Reduce = Callable[[Resamples, Fits], Part]
+
+# A batch should be large enough to spread the interpreter's overhead, and small enough to stay near the cache.
+BATCH_FLOATS = 2_000_000
+MAX_BATCH = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    learner: Learner
+    design: Design
+    scheme: Scheme
+    n_jobs: int | None = None  # None: more cores only if the job is long enough to gain
+    progress: bool | None = None  # None: a bar for long runs, unless the output is piped
+
+    @property
+    def batch_size(self) -> int:
+        floats = self.learner.floats_needed(self.design) + self.scheme.floats_needed
+        return max(1, min(MAX_BATCH, BATCH_FLOATS // floats))
+
+    def batches(self, numbers: Ints) -> Iterator[Resamples]:
+        """The resamples `numbers`, drawn again a batch at a time, for work that needs no refit."""
+        size = self.batch_size
+        for start in range(0, len(numbers), size):
+            yield self.scheme.draw(numbers[start : start + size])

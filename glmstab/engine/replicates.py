@@ -1,0 +1,79 @@
+"""What a run keeps of each replicate. Predictions are reduced to scores, so memory does not grow as B times n."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from glmstab.arrays import Bools, Floats, Ints, Texts
+from glmstab.learners.learner import Estimates, Fits
+from glmstab.resample import Resamples
+
+Score = Callable[[Resamples, Fits], Any]
+
+
+@dataclass(frozen=True, eq=False)
+class StoredEstimates:
+    """`Estimates` for a whole run, (B, p) each. A column that a replicate left out takes no room, and reads as 0."""
+
+    coefficients: csr_array
+    p_values: csr_array
+    scoring: csr_array
+
+    @classmethod
+    def of(cls, estimates: Estimates, usable: Bools) -> "StoredEstimates":
+        kept = ((estimates.coefficients != 0) | (estimates.scoring != 0)) & usable[:, None]
+        return cls(*_sparse(kept, estimates.coefficients, estimates.p_values, estimates.scoring))
+
+    def rows(self, index: Ints | slice) -> Estimates:
+        """Dense (k, p) arrays for some replicates, by their positions in the run."""
+        return Estimates(*(array[index].toarray() for array in (self.coefficients, self.p_values, self.scoring)))
+
+    def columns(self, index: Ints | slice) -> Estimates:
+        """Dense (B, k) arrays for some columns."""
+        return Estimates(*(array[:, index].toarray() for array in (self.coefficients, self.p_values, self.scoring)))
+
+
+@dataclass(frozen=True, eq=False)
+class Replicates:
+    """The fields of `Resamples` and `Fits` that are small enough to keep, for B replicates in order."""
+
+    numbers: Ints  # (B,)
+    probability: Floats  # (B,) up to a common factor
+    failure: Texts  # (B,) the reason, or ""
+    usable: Bools  # (B,)
+    selected: Bools | None  # (B, T); None for a learner that does not say
+    screened: Bools | None  # (B, T)
+    estimates: StoredEstimates | None
+    theta: Floats | None  # (B,)
+    events: dict[str, csr_array]  # (B, T) booleans, by kind
+    scores: Any  # the batches' scores, joined; None without metrics
+    partial: bool = False  # whether an interrupt cut the run short
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+
+def _sparse(kept: Bools, *arrays: Floats | Bools) -> list[csr_array]:
+    places = np.flatnonzero(kept)
+    columns = (places % max(kept.shape[1], 1)).astype(np.int32)
+    ends = np.searchsorted(places, np.arange(len(kept) + 1) * kept.shape[1]).astype(np.int32)
+    return [csr_array((array.take(places), columns, ends), shape=kept.shape) for array in arrays]
+
+
+def keep(score: Score | None, resamples: Resamples, fits: Fits) -> Replicates:
+    """The standard reduction of a batch."""
+    return Replicates(
+        resamples.numbers,
+        resamples.probability,
+        fits.failure,
+        fits.usable,
+        fits.selected,
+        fits.screened,
+        None if fits.estimates is None else StoredEstimates.of(fits.estimates, fits.usable),
+        fits.theta,
+        {kind: _sparse(met, met)[0] for kind, met in fits.events.items()},
+        None if score is None else score(resamples, fits),
+    )

@@ -1,0 +1,36 @@
+"""Random numbers that depend on a seed, a purpose and a replicate's number alone."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from glmstab.arrays import Floats, Ints
+
+
+def _entropy(seed: int, purpose: str, *key: int) -> np.random.SeedSequence:
+    # R's seeds may be negative; NumPy's may not.
+    return np.random.SeedSequence(seed % 2**64, spawn_key=(*key, *purpose.encode()))
+
+
+def generator(seed: int, purpose: str, number: int) -> np.random.Generator:
+    """A generator of one replicate's own, for draws that use an unknown amount of randomness."""
+    return np.random.default_rng(_entropy(seed, purpose, number + 1))
+
+
+def child_seed(seed: int, purpose: str, number: int) -> int:
+    """A seed for a run inside replicate `number`."""
+    return int(_entropy(seed, purpose, number + 1).generate_state(1, np.uint64)[0])
+
+
+def uniforms(seed: int, purpose: str, numbers: Ints, width: int) -> Floats:
+    """(b, width) values in [0, 1). Each number owns a fixed stretch of one stream, so a run of them is one call."""
+    stream = np.random.PCG64DXSM(_entropy(seed, purpose))
+    source = np.random.Generator(stream)
+    values = np.empty((len(numbers), width))
+    starts = np.flatnonzero(np.diff(numbers, prepend=-3) != 1).tolist()
+    reached = -1  # the original data's number, which owns the first stretch
+    for start, stop in pairwise([*starts, len(numbers)]):
+        stream.advance((int(numbers[start]) - reached) * width % 2**128)
+        source.random(out=values[start:stop])
+        reached = int(numbers[stop - 1]) + 1
+    return values
