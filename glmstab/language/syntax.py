@@ -1,5 +1,6 @@
 """The syntax tree of a procedure string. Nodes compare by meaning, not by where they were written."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from glmstab.errors import Span
@@ -77,3 +78,19 @@ class Chain(Node):
 class Formula(Node):
     response: Node
     right: Node
+
+
+@dataclass(frozen=True)
+class Items(Node):
+    """`[a, b]`: a list, which only an option may hold."""
+
+    items: tuple[Node, ...]
+
+
+def walk(node: Node) -> Iterator[Node]:
+    """A node and all that it holds, in the order of the text."""
+    yield node
+    for value in vars(node).values():
+        for part in value if isinstance(value, tuple) else (value,):
+            if isinstance(part, Node):
+                yield from walk(part)

@@ -1,0 +1,48 @@
+"""The formula and the options of a run, read from a string and from keywords."""
+
+from glmstab.procedure.declaration import Form, Word
+from glmstab.procedure.forms import (
+    Abe,
+    Auto,
+    Block,
+    Bootstrap,
+    CrossValidation,
+    Ebic,
+    Fastbw,
+    Lasso,
+    Parametric,
+    Residual,
+    RRandom,
+    Screen,
+    Simulated,
+    Subsample,
+    Wild,
+)
+from glmstab.procedure.procedure import MAX_REPLICATES, OPTIONS, Procedure, parse
+from glmstab.procedure.reference import options_help, options_page
+
+__all__ = [
+    "MAX_REPLICATES",
+    "OPTIONS",
+    "Abe",
+    "Auto",
+    "Block",
+    "Bootstrap",
+    "CrossValidation",
+    "Ebic",
+    "Fastbw",
+    "Form",
+    "Lasso",
+    "Parametric",
+    "Procedure",
+    "RRandom",
+    "Residual",
+    "Screen",
+    "Simulated",
+    "Subsample",
+    "Wild",
+    "Word",
+    "options_help",
+    "options_page",
+    "parse",
+]

@@ -1,0 +1,154 @@
+"""The options that take arguments."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from glmstab.errors import GlmstabError
+from glmstab.language.syntax import Argument, Node
+from glmstab.procedure.declaration import Form, Option, option
+from glmstab.procedure.kinds import Choice, Column, Either, Flag, Real, Whole
+from glmstab.procedure.term_lists import Source
+
+
+def _named(name: str) -> Any:
+    return field(default=name, init=False, repr=False)
+
+
+@dataclass(frozen=True)
+class Screen(Form):
+    name: str = _named("screen")
+    alpha: float | None = option(Real(1), None, "alpha=0.2", "Terms with a p-value below this pass.")
+    top: int | None = option(Whole(1), None, "top=40", "This many terms with the smallest p-values pass.")
+
+    def check(self, given: Mapping[str, Argument], call: Node) -> None:
+        if len(given) != 1:
+            raise GlmstabError(
+                "`screen` takes either `alpha` or `top`.", call.span, "Write `screen(alpha=0.2)` or `screen(top=40)`."
+            )
+
+
+@dataclass(frozen=True)
+class Lasso(Form):
+    """With `q`, neither `lambda_` nor `folds` applies."""
+
+    name: str = _named("lasso")
+    alpha: float = option(Real(1, top=True), 1.0, "alpha=0.5", "The lasso's share of the penalty; the rest is ridge.")
+    lambda_: str | float = option(
+        Either((Choice(("min", "1se")), Real())),
+        "min",
+        "lambda=1se",
+        "The penalty on glmnet's scale, or the rule that tunes it.",
+    )
+    folds: int = option(Whole(2), 10, "folds=5", "The folds that tune `lambda`.")
+    refit: bool = option(Flag(), False, "refit=true", "Fit the selected terms again without a penalty.")
+    q: int | None = option(Whole(1), None, "q=10", "Select the first q terms to enter, in place of `lambda`.")
+
+    def check(self, given: Mapping[str, Argument], call: Node) -> None:
+        if "q" in given and "lambda" in given:
+            raise GlmstabError("`q` and `lambda` both set the penalty.", given["lambda"].span, "Remove one.")
+        if "folds" in given and ("q" in given or not isinstance(self.lambda_, str)):
+            raise GlmstabError(
+                "`folds` tunes the penalty, but the penalty is already set.", given["folds"].span, "Remove `folds`."
+            )
+
+
+@dataclass(frozen=True)
+class Abe(Form):
+    name: str = _named("abe")
+    tau: float = option(
+        Real(zero=True), 0.05, "tau=0.1", "A term stays if dropping it moves a standardised coefficient this much."
+    )
+
+
+@dataclass(frozen=True)
+class Fastbw(Form):
+    name: str = _named("fastbw")
+    type: str = option(
+        Choice(("residual", "individual")),
+        "residual",
+        "type=individual",
+        "Judge all the deleted terms together, or each alone.",
+    )
+
+
+@dataclass(frozen=True)
+class Ebic(Form):
+    name: str = _named("ebic")
+    gamma: float = option(Real(zero=True), 1.0, "gamma=0.5", "The weight on the number of models of each size.")
+
+
+@dataclass(frozen=True)
+class CrossValidation(Form):
+    """Both a criterion and a scheme."""
+
+    name: str = _named("cv")
+    folds: int = option(Whole(2), 10, "folds=5", "The number of folds.")
+
+    def prints(self, argument: Option, value: Any) -> bool:
+        return True
+
+
+@dataclass(frozen=True)
+class Bootstrap(Form):
+    name: str = _named("bootstrap")
+    size: float = option(Real(1, top=True), 1.0, "size=0.5", "The share of the units drawn, with replacement.")
+
+
+@dataclass(frozen=True)
+class Subsample(Form):
+    name: str = _named("subsample")
+    size: float = option(Real(1), 0.5, "size=0.632", "The share of the units drawn, without replacement.")
+
+    def prints(self, argument: Option, value: Any) -> bool:
+        return True
+
+
+@dataclass(frozen=True)
+class Block(Form):
+    name: str = _named("block")
+    length: int = option(Whole(1), None, "length=12", "The rows in a block.", unset="required")
+    order: str | None = option(Column(), None, "order=month", "The column that orders the rows.", unset="as they stand")
+
+    def check(self, given: Mapping[str, Argument], call: Node) -> None:
+        if "length" not in given:
+            raise GlmstabError("`block` needs the length of a block.", call.span, "Write `block(length=12)`.")
+
+
+@dataclass(frozen=True)
+class Simulated(Form):
+    """New responses at the same design."""
+
+    from_: str | Node = option(Source(), "full", "from=selected", "The model that the responses come from.")
+
+
+@dataclass(frozen=True)
+class Parametric(Simulated):
+    name: str = _named("parametric")
+
+
+@dataclass(frozen=True)
+class Residual(Simulated):
+    name: str = _named("residual")
+
+
+@dataclass(frozen=True)
+class Wild(Simulated):
+    name: str = _named("wild")
+
+
+@dataclass(frozen=True)
+class Auto(Form):
+    name: str = _named("auto")
+    se: float = option(Real(0.5), 0.01, "se=0.005", "The Monte Carlo error that every inclusion frequency must reach.")
+
+    def prints(self, argument: Option, value: Any) -> bool:
+        return True
+
+
+@dataclass(frozen=True)
+class RRandom(Form):
+    name: str = _named("R")
+    sample: str = option(
+        Choice(("rejection", "rounding")), "rejection", "sample=rounding", "R's sampler: `rounding` before R 3.6."
+    )
