@@ -1,0 +1,20 @@
+"""Scores of a batch of predictions."""
+
+from glmstab.metrics.choice import METRIC_NAMES, choose_metrics, default_metrics
+from glmstab.metrics.metric import Metric, Scorer
+from glmstab.metrics.predictions import EDGE, Predictions
+from glmstab.metrics.standard import smooth_responses
+from glmstab.metrics.user import Loss, numbers_a_row
+
+__all__ = [
+    "EDGE",
+    "METRIC_NAMES",
+    "Loss",
+    "Metric",
+    "Predictions",
+    "Scorer",
+    "choose_metrics",
+    "default_metrics",
+    "numbers_a_row",
+    "smooth_responses",
+]

@@ -1,0 +1,58 @@
+"""What a metric is, and the reduction of a batch of predictions to scores."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from glmstab.arrays import Bools, Floats
+from glmstab.metrics.predictions import Predictions, rows_of
+from glmstab.metrics.scored import Scored
+
+# Predictions scored at a time: few enough to stay in the processor's cache, enough to hide the cost of a call.
+_CHUNK = 50_000
+
+
+@dataclass(frozen=True)
+class Metric:
+    name: str
+    is_loss: bool  # whether lower is better
+    score: Callable[[Scored], Floats]  # (b,), and NaN where undefined
+    row_losses: Callable[[Predictions], Floats] | None = None  # (b, n), if the score is their weighted mean
+    # For a batch of one: the score over all pairs of a response and a prediction. None if pairing hardly matters.
+    no_information: Callable[[Scored], float] | None = None
+
+    @property
+    def sign(self) -> int:
+        """The factor that turns the metric into a loss."""
+        return 1 if self.is_loss else -1
+
+
+@dataclass(frozen=True, eq=False)
+class Scorer:
+    """Some metrics, and the weight of each row that they score."""
+
+    metrics: tuple[Metric, ...]
+    weights: Floats  # (n,) prior weights times trials
+    trials: Floats | None = None  # (n,)
+
+    def scored(self, predictions: Predictions, counts: Floats) -> Scored:
+        size = counts.sum(axis=-1) if self.trials is None else counts @ self.trials
+        return Scored(predictions, counts * self.weights, np.broadcast_to(size, len(predictions)))
+
+    def score(self, predictions: Predictions, *counts: Floats, usable: Bools | None = None) -> Floats:
+        """(len(counts), b, metrics) the scores of the rows counted in each way, (n,) or (b, n). NaN is undefined."""
+        count, n = predictions.mean.shape
+        scores = np.full((len(counts), count, len(self.metrics)), np.nan)
+        wanted = np.arange(count) if usable is None else np.flatnonzero(usable)
+        if not (self.metrics and len(wanted)):
+            return scores
+        with np.errstate(all="ignore"):
+            for chunk in np.array_split(wanted, min(len(wanted), -(-len(wanted) * n // _CHUNK))):
+                which = slice(chunk[0], chunk[-1] + 1) if len(wanted) == count else chunk
+                some = predictions.take(which)
+                for way, counted in enumerate(counts):
+                    scored = self.scored(some, rows_of(counted, which))
+                    for column, metric in enumerate(self.metrics):
+                        scores[way, which, column] = metric.score(scored)
+        return scores

@@ -1,0 +1,44 @@
+"""Concordance and mean differences from one sort of each replicate's predictions."""
+
+import numpy as np
+
+from glmstab.arrays import Floats, Ints
+
+
+class Ranking:
+    """The order of each row of (b, n) `values`. Neighbours within (b,) `resolution` are tied."""
+
+    def __init__(self, values: Floats, resolution: Floats) -> None:
+        count, n = values.shape
+        self._order = np.argsort(values, axis=1)
+        self._flat_order = self._order + np.arange(0, count * n, n)[:, None]
+        ascending = values.take(self._flat_order)
+        tied = ascending[:, 1:] - ascending[:, :-1] <= resolution[:, None]
+        self._ties: tuple[Ints, Ints] | None = None
+        if tied.any():
+            opens = np.ones((count, n), bool)
+            opens[:, 1:] = ~tied
+            first = np.flatnonzero(opens)
+            sizes = np.diff(first, append=count * n)
+            # Places in a (b, n + 1) array of running totals: before each value's run of ties, and after it.
+            before = np.repeat(first + first // n, sizes).reshape(count, n)
+            self._ties = before, before + np.repeat(sizes, sizes).reshape(count, n)
+
+    def sort(self, values: Floats) -> Floats:
+        return values.take(self._order if values.ndim == 1 else self._flat_order)
+
+    def concordance(self, events: Floats, others: Floats) -> Floats:
+        """The chance that an event ranks above a non-event, a tie counting half, given each row's weight as either."""
+        events, others = self.sort(events), self.sort(others)
+        running = np.zeros((len(others), others.shape[1] + 1))
+        np.cumsum(others, axis=1, out=running[:, 1:])
+        below, up_to = (running[:, :-1], running[:, 1:]) if self._ties is None else map(running.take, self._ties)
+        return (np.vecdot(events, below) + np.vecdot(events, up_to)) / (2 * events.sum(axis=1) * running[:, -1])
+
+    def gini_mean_difference(self, values: Floats, weights: Floats) -> Floats:
+        """The mean absolute difference between two units, for `values` that rise or fall with the ranking."""
+        values, weights = self.sort(values), self.sort(weights)
+        running = np.cumsum(weights, axis=1)
+        total = running[:, -1]
+        below_minus_above = 2 * running - weights - total[:, None]
+        return 2 * np.abs(np.vecdot(weights * below_minus_above, values - values[:, :1])) / total**2

@@ -1,0 +1,154 @@
+"""Regression of the response on a batch of linear predictors, by Newton's method on one or two coefficients."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from glmstab.arrays import Floats, Ints
+from glmstab.families import Family
+from glmstab.metrics.predictions import EDGE, log_losses, rows_of, weighted_sum
+
+_MOST_STEPS = 100
+_MOST_HALVINGS = 25
+# Convergence is quadratic, so a step this short leaves an error of about its square.
+_LAST_STEP = 1e-5
+# Under a canonical link, a Newton step that moves no linear predictor further than this is sure to descend.
+_SAFE_STEP = 0.9
+_CANONICAL = (("binomial", "logit"), ("poisson", "log"), ("gaussian", "identity"))
+
+
+@dataclass(frozen=True, eq=False)
+class Recalibration:
+    """The model `link(mean) = base + intercept + slope * x` for each replicate. Coefficients are (b, 2)."""
+
+    family: Family
+    y: Floats
+    weights: Floats
+    theta: Floats | float
+    base: Floats | None
+    x: Floats | None  # None fits the intercept alone
+    extent: Floats  # (b,) the largest absolute x
+    unit: Floats  # (b,) the size of a large change in the linear predictor
+
+    def take(self, which: Ints) -> "Recalibration":
+        if len(which) == len(self.unit):
+            return self
+        y, weights, theta, base, x = (rows_of(a, which) for a in (self.y, self.weights, self.theta, self.base, self.x))
+        return Recalibration(self.family, y, weights, theta, base, x, self.extent[which], self.unit[which])
+
+    def linear(self, coefficients: Floats) -> Floats:
+        if self.x is None:
+            return coefficients[:, :1] + (0 if self.base is None else self.base)
+        linear = self.x * coefficients[:, 1:]
+        linear += coefficients[:, :1]
+        if self.base is not None:
+            linear += self.base
+        return linear
+
+    def deviance(self, coefficients: Floats) -> Floats:
+        """(b,) of single trials for a binomial family. It is not finite where a mean is out of range."""
+        linear, family = self.linear(coefficients), self.family
+        if family.link.name == "logit":
+            return 2 * weighted_sum(self.weights, log_losses(family, self.y, linear))
+        rows = family.unit_deviance(self.y, family.link.mean(linear), self.theta)
+        if family.distribution == "binomial":
+            rows += 2 * log_losses(family, self.y, family.link.linear(self.y).clip(-1e15, 1e15))
+        return weighted_sum(self.weights, rows)
+
+    def solve(self, start: Floats, spare_start: Floats | None = None) -> Floats:
+        """The best coefficients; NaN where the start is NaN, or where the best lie on the edge of the mean's range."""
+        solution = np.full_like(start, np.nan)
+        active = np.flatnonzero(~np.isnan(start).any(axis=1))
+        problem, current = self.take(active), start[active]
+        safe = _SAFE_STEP if problem._canonical else _LAST_STEP
+        for _ in range(_MOST_STEPS):
+            if not len(active):
+                break
+            step = problem._newton_step(current)
+            reach = problem._reach(step)
+            done = (reach < _LAST_STEP) | self.family.least_squares
+            moved = current + step
+            solution[active[done]] = moved[done]
+            bold = np.flatnonzero(~done & ~(reach < safe))
+            if len(bold):
+                moved[bold] = problem.take(bold)._descend(current[bold], step[bold], rows_of(spare_start, active[bold]))
+            spare_start = None
+            going = np.flatnonzero(~done & ~np.isnan(moved[:, 0]))
+            problem, current, active = problem.take(going), moved[going], active[going]
+        return solution
+
+    @property
+    def _canonical(self) -> bool:
+        return (self.family.distribution, self.family.link.name) in _CANONICAL
+
+    def _reach(self, coefficients: Floats) -> Floats:
+        return (np.abs(coefficients[:, 0]) + np.abs(coefficients[:, 1]) * self.extent) / self.unit
+
+    def _descend(self, current: Floats, step: Floats, spare: Floats | None) -> Floats:
+        """As much of each step as lowers the deviance, or the spare coefficients if they are better still."""
+        moved, reached = np.full_like(current, np.nan), np.full(len(current), np.inf)
+        ceiling = self.deviance(current) * (1 + 1e-12)
+        step = step * np.minimum(1, (10 + self._reach(current)) / self._reach(step))[:, None]
+        trying = np.flatnonzero(np.isfinite(ceiling) & np.isfinite(step).all(axis=1))
+        for halvings in range(_MOST_HALVINGS):
+            if not len(trying):
+                break
+            trial = current[trying] + step[trying] / 2**halvings
+            deviance = self.take(trying).deviance(trial)
+            lower = deviance <= ceiling[trying]
+            moved[trying[lower]], reached[trying[lower]] = trial[lower], deviance[lower]
+            trying = trying[~lower]
+        return moved if spare is None else np.where((self.deviance(spare) < reached)[:, None], spare, moved)
+
+    def _newton_step(self, coefficients: Floats) -> Floats:
+        linear = self.linear(coefficients)
+        if self._canonical:
+            return self._step(*self._canonical_derivatives(linear))
+        gradient, observed, expected = self._derivatives(linear)
+        step = self._step(gradient, observed)
+        indefinite = np.isnan(step[:, :1])
+        return np.where(indefinite, self._step(gradient, expected), step) if indefinite.any() else step
+
+    def _canonical_derivatives(self, linear: Floats) -> tuple[Floats, Floats]:
+        """Each row's weighted gradient and curvature. `linear` is overwritten."""
+        if self.family.least_squares:
+            return self.weights * (self.y - linear), self.weights
+        rate = np.exp(np.minimum(linear, 300, out=linear), out=linear)
+        if self.family.link.name == "log":
+            return self.weights * (self.y - rate), self.weights * rate
+        # Both tails keep their precision, which y - p would lose where p is near 1.
+        miss = np.reciprocal(rate + 1)
+        hit = np.multiply(rate, miss, out=rate)
+        hit *= self.weights
+        gradient = self.weights * self.y * miss
+        gradient -= (1 - self.y) * hit
+        hit *= miss
+        return gradient, hit
+
+    def _derivatives(self, linear: Floats) -> tuple[Floats, Floats, Floats]:
+        """Each row's weighted gradient, observed curvature and expected curvature."""
+        family, link = self.family, self.family.link
+        mean, slope = link.mean(linear), link.slope(linear)
+        if family.distribution == "binomial":
+            mean = np.clip(mean, EDGE, 1 - EDGE)
+        variance = family.variance(mean, self.theta)
+        pull, expected = (self.y - mean) / variance, slope**2 / variance
+        observed = expected - pull * (link.bend(linear) - expected * family.variance_slope(mean, self.theta))
+        gradient, observed, expected = (
+            np.where(self.weights > 0, self.weights * rows, 0) for rows in (pull * slope, observed, expected)
+        )
+        return gradient, observed, expected
+
+    def _step(self, gradient: Floats, curvature: Floats) -> Floats:
+        """(b, 2) Newton's step, or NaN where the curvature is not positive."""
+        step = np.zeros((len(gradient), 2))
+        total = curvature.sum(axis=-1)
+        step[:, 0] = gradient.sum(axis=1) / np.where(total > 0, total, np.nan)
+        if self.x is not None:
+            leverage = curvature * self.x
+            centre, square = leverage.sum(axis=1) / total, np.vecdot(leverage, self.x)
+            spread = square * (1 + 1e-14) - total * centre**2  # rounding must not turn it negative
+            tilt = np.vecdot(gradient, self.x) - centre * total * step[:, 0]
+            step[:, 1] = tilt / np.where(spread > 0, spread, np.nan)
+            step[:, 0] -= centre * step[:, 1]
+        return step

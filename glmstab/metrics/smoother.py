@@ -1,0 +1,62 @@
+"""The smooth curve of responses against predictions."""
+
+import numpy as np
+
+from glmstab.arrays import Floats
+
+_SPAN = 2 / 3
+_BLOCK = 8192  # rows weighed at a time, which bounds the memory
+
+
+def lowess(x: Floats, y: Floats, weights: Floats, at: Floats) -> Floats:
+    """R's `lowess(x, y, iter = 0)` at given points, for ascending `x` whose rows are repeated by their `weights`.
+
+    It is NaN outside the range of x.
+    """
+    kept = weights > 0
+    x, y, weights = x[kept], y[kept], weights[kept]
+    if not len(x):
+        return np.full(len(at), np.nan)
+    width = x[-1] - x[0]
+    slack = 1e-9 * max(abs(x[0]), abs(x[-1]))
+    radius = np.maximum(_radii(x, weights, at), slack + 1e-300)
+    centre = x[len(x) // 2]
+    x, at = x - centre, at - centre
+    terms = np.empty((5, len(x)))
+    terms[0], terms[1], terms[3] = weights, weights * x, weights * y
+    terms[2], terms[4] = terms[1] * x, terms[1] * y
+    sums = sum(
+        terms[:, first : first + _BLOCK] @ _tricube(x[first : first + _BLOCK], at, radius).T
+        for first in range(0, len(x), _BLOCK)
+    )
+    mean_x, mean_square, mean_y, mean_product = np.asarray(sums)[1:] / np.asarray(sums)[0]
+    variance = mean_square - mean_x**2
+    # As in R, a neighbourhood with next to no spread gives a mean and not a line.
+    slope = np.where(variance > (1e-3 * width) ** 2 + slack**2, (mean_product - mean_x * mean_y) / variance, 0)
+    return np.where((at >= x[0] - slack) & (at <= x[-1] + slack), mean_y + slope * (at - mean_x), np.nan)
+
+
+def _radii(x: Floats, weights: Floats, at: Floats) -> Floats:
+    """How far from each point one must go to take in the span's share of the weight."""
+    running = weights.cumsum()
+    needed = _SPAN * running[-1]
+    if np.array_equal(weights, np.rint(weights)):
+        needed = max(np.floor(needed + 1e-7), 1)
+    last = running.searchsorted(running - weights + needed * (1 - 1e-12))
+    right = x[last[last < len(x)]]
+    left = x[: len(right)]
+    after = np.minimum((left + right).searchsorted(2 * at), len(right) - 1)
+    before = np.maximum(after - 1, 0)
+    return np.minimum(*(np.maximum(at - left[window], right[window] - at) for window in (before, after)))
+
+
+def _tricube(x: Floats, at: Floats, radius: Floats) -> Floats:
+    """(points, rows) the kernel's weights."""
+    distance = np.column_stack([1 / radius, -at / radius]) @ np.vstack([x, np.ones_like(x)])
+    np.minimum(np.abs(distance, out=distance), 1, out=distance)
+    kernel = distance * distance
+    kernel *= distance
+    np.subtract(1, kernel, out=distance)
+    np.multiply(distance, distance, out=kernel)
+    kernel *= distance
+    return kernel
