@@ -4,6 +4,6 @@ from glmstab.engine.job import Job
 from glmstab.engine.joining import Total, join
 from glmstab.engine.replicates import Replicates, StoredEstimates
 from glmstab.engine.running import run
-from glmstab.engine.runs import Run
+from glmstab.engine.runs import Run, replicate, start
 
-__all__ = ["Job", "Replicates", "Run", "StoredEstimates", "Total", "join", "run"]
+__all__ = ["Job", "Replicates", "Run", "StoredEstimates", "Total", "join", "replicate", "run", "start"]

@@ -24,14 +24,20 @@ class Job:
     scheme: Scheme
     n_jobs: int | None = None  # None: more cores only if the job is long enough to gain
     progress: bool | None = None  # None: a bar for long runs, unless the output is piped
+    max_batch: int = MAX_BATCH  # lower for a learner that gains nothing from batches
 
     @property
     def batch_size(self) -> int:
         floats = self.learner.floats_needed(self.design) + self.scheme.floats_needed
-        return max(1, min(MAX_BATCH, BATCH_FLOATS // floats))
+        return max(1, min(self.max_batch, BATCH_FLOATS // floats))
 
     def batches(self, numbers: Ints) -> Iterator[Resamples]:
         """The resamples `numbers`, drawn again a batch at a time, for work that needs no refit."""
         size = self.batch_size
         for start in range(0, len(numbers), size):
             yield self.scheme.draw(numbers[start : start + size])
+
+    def reduced(self, numbers: Ints, reduce: Reduce[Part]) -> Part:
+        """Draw, fit and reduce one batch."""
+        resamples = self.scheme.draw(numbers)
+        return reduce(resamples, self.learner.fit(self.design, resamples))

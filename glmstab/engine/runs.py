@@ -1,14 +1,28 @@
 """A procedure's whole run, and how it grows."""
 
-from dataclasses import dataclass
+import math
+import warnings
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
+import numpy as np
+
+from glmstab.arrays import Ints
 from glmstab.design import Design
 from glmstab.engine.job import Job
-from glmstab.engine.replicates import Replicates, Score
-from glmstab.learners.learner import Fitted
-from glmstab.procedure import Procedure
-from glmstab.resample import Scheme
+from glmstab.engine.joining import join
+from glmstab.engine.replicates import Replicates, Score, keep
+from glmstab.engine.running import collect, run
+from glmstab.errors import GlmstabError, GlmstabWarning
+from glmstab.learners.learner import Fits, Fitted
+from glmstab.procedure import MAX_REPLICATES, Auto, Procedure
+from glmstab.resample import Resamples, Scheme
+
+# `B=auto` looks at the errors after whole rounds, and first when it has enough splits to estimate them.
+_ROUND = 50
+_FEWEST_SPLITS = 20
+_COLUMNS_AT_ONCE = 1_000_000  # divided by B
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,3 +43,93 @@ class Run:
     @property
     def scheme(self) -> Scheme:
         return self.job.scheme
+
+    def extended(self, count: int) -> "Run":
+        """This run with `count` more replicates: the same as a run that asked for them all at once."""
+        done, limit = len(self.replicates), self.scheme.limit
+        if isinstance(count, bool) or not isinstance(count, int | np.integer) or count < 1:
+            raise GlmstabError(f"The number of replicates to add must be a whole number above 0, not {count!r}.")
+        if limit is not None and done + count > limit:
+            raise GlmstabError(f"There are only {limit:,} {self.scheme.description}, and {done:,} have been run.")
+        if done + count > MAX_REPLICATES:
+            raise GlmstabError(f"{done + count:,} replicates are more than the limit of {MAX_REPLICATES:,}.")
+        procedure = self.procedure.updated(B=done + int(count))
+        replicates = _grow(procedure, self.job, self.score, [replace(self.replicates, partial=False)])
+        return replace(self, procedure=_as_run(procedure, replicates), replicates=replicates)
+
+
+def start(procedure: Procedure, job: Job, original: Fitted, metrics: tuple[Any, ...], score: Score | None) -> Run:
+    """Run the replicates that the procedure asks for. An interrupt gives those that had finished, marked partial."""
+    replicates = _grow(procedure, job, score, [])
+    return Run(_as_run(procedure, replicates), job, replicates, original, metrics, score)
+
+
+def replicate(job: Job, numbers: Ints | range, score: Score | None = None) -> Replicates:
+    """The standard reduction of any replicates, such as another learner's on a run's resamples."""
+    return run(job, numbers, partial(keep, score))
+
+
+def _as_run(procedure: Procedure, replicates: Replicates) -> Procedure:
+    return procedure.updated(B=len(replicates)) if replicates.partial else procedure
+
+
+def _grow(procedure: Procedure, job: Job, score: Score | None, parts: list[Replicates]) -> Replicates:
+    reduce = partial(_keep_or_raise if procedure.failures == "error" else keep, score)
+    before = done = sum(map(len, parts))
+    try:
+        while (wanted := _wanted(procedure, job.scheme, parts)) > done:
+            collect(job, range(done, wanted), reduce, parts)
+            parts[:], done = [join(parts)], wanted
+    except KeyboardInterrupt:
+        done = sum(map(len, parts))
+        if done == before or job.scheme.complete:  # the start of an enumeration is no random sample
+            raise
+        message = f"Interrupted after {done:,} replicates. The result is partial, and `extend` continues it."
+        warnings.warn(message, GlmstabWarning, stacklevel=4)
+        return replace(join(parts), partial=True)
+    return parts[0]
+
+
+def _keep_or_raise(score: Score | None, resamples: Resamples, fits: Fits) -> Replicates:
+    for index in np.flatnonzero(fits.failure != "")[:1]:
+        raise GlmstabError(
+            f"Replicate {resamples.numbers[index]} failed under `failures=error`: {fits.failure[index]}",
+            fix="With `failures=count` the run goes on, and `failures()` lists every reason.",
+        )
+    return keep(score, resamples, fits)
+
+
+def _wanted(procedure: Procedure, scheme: Scheme, parts: list[Replicates]) -> int:
+    """How many replicates there should be in all, given those joined in `parts`."""
+    if isinstance(procedure.B, int):
+        return procedure.B
+    if not isinstance(procedure.B, Auto):
+        assert scheme.limit is not None
+        return scheme.limit
+    se, step = procedure.B.se, math.lcm(_ROUND, scheme.group) if scheme.group <= 10 else scheme.group
+    if not parts:
+        # A term never seen in B replicates shows no error, yet may have a frequency of 3/B and an error of 1.7/B.
+        needed = max(2 / se, _FEWEST_SPLITS * scheme.group, 100)
+    elif (error := _largest_error(procedure, scheme, parts[0])) <= se:
+        return len(parts[0])
+    elif len(parts[0]) >= MAX_REPLICATES or math.isnan(error):
+        raise GlmstabError(
+            f"`B=auto` cannot reach an error of {se:g}: it is {error:.2g} after {len(parts[0]):,} replicates, "
+            f"of which {(~parts[0].usable).sum():,} failed.",
+            procedure.span_of("B"),
+            "Give a number of replicates.",
+        )
+    else:  # an early estimate is rough, so go at most part of the way on it
+        needed = len(parts[0]) * min((error / se) ** 2, 5)
+    return min(math.ceil(needed / step) * step, MAX_REPLICATES)
+
+
+def _largest_error(procedure: Procedure, scheme: Scheme, replicates: Replicates) -> float:
+    assert replicates.selected is not None
+    weights = replicates.probability * (replicates.usable if procedure.failures == "drop" else 1)
+    seen, step = np.flatnonzero(replicates.selected.any(axis=0)), max(1, _COLUMNS_AT_ONCE // len(replicates))
+    errors = [
+        scheme.mean_error(replicates.selected[:, seen[first : first + step]], replicates.numbers, weights).max()
+        for first in range(0, len(seen), step)
+    ]
+    return float(np.max(errors, initial=0))

@@ -1,8 +1,38 @@
 """Resampling schemes. Each gives the one `Resamples` type."""
 
+from glmstab.resample.blocks import Blocks
 from glmstab.resample.bootstrap import Bootstrap
+from glmstab.resample.dealing import MAX_DEALT
+from glmstab.resample.exact import Exact
+from glmstab.resample.given import Given, read_positions
+from glmstab.resample.like_r import MAX_R_UNITS, RBootstrap, Replay, RSubsample
 from glmstab.resample.resamples import ORIGINAL, Resamples
 from glmstab.resample.scheme import Scheme
+from glmstab.resample.simulated import Parametric, Residual, Simulated, Source, Wild
+from glmstab.resample.splits import Folds, Pairs, Subsample
 from glmstab.resample.units import Units
 
-__all__ = ["ORIGINAL", "Bootstrap", "Resamples", "Scheme", "Units"]
+__all__ = [
+    "MAX_DEALT",
+    "MAX_R_UNITS",
+    "ORIGINAL",
+    "Blocks",
+    "Bootstrap",
+    "Exact",
+    "Folds",
+    "Given",
+    "Pairs",
+    "Parametric",
+    "RBootstrap",
+    "RSubsample",
+    "Replay",
+    "Resamples",
+    "Residual",
+    "Scheme",
+    "Simulated",
+    "Source",
+    "Subsample",
+    "Units",
+    "Wild",
+    "read_positions",
+]

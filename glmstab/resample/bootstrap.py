@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from glmstab.arrays import Ints
+from glmstab.arrays import Floats, Ints
 from glmstab.resample import streams
 from glmstab.resample.scheme import Scheme
 
@@ -43,9 +43,13 @@ class Bootstrap(Scheme):
         """For each draw, the first slot of its stratum and the number of slots there."""
         return np.repeat(self.units.starts, self._draws), np.repeat(self.units.sizes, self._draws)
 
-    def drawn(self, numbers: Ints) -> Ints:
+    def counts(self, numbers: Ints) -> Floats:
+        return self.units.spread(self._drawn(numbers))
+
+    def _drawn(self, numbers: Ints) -> Ints:
+        """(b, lots) how many units of each lot are drawn."""
         if self.units.bulky:
-            return np.array([self._multinomial(number) for number in numbers.tolist()])
+            return np.array([self._multinomial(random) for random in streams.generators(self.seed, "units", numbers)])
         picks = streams.uniforms(self.seed, "units", numbers, int(self._draws.sum()))
         if self.units.strata is None:
             picks *= self.units.total
@@ -54,8 +58,8 @@ class Bootstrap(Scheme):
         picks *= sizes
         return self.units.tally(picks.astype(np.intp) + starts)
 
-    def _multinomial(self, number: int) -> Ints:
-        random, stock = streams.generator(self.seed, "units", number), self.units.stock
+    def _multinomial(self, random: np.random.Generator) -> Ints:
+        stock = self.units.stock
         drawn = np.zeros_like(stock)
         for lots, draws, size in zip(self.units.lots_by_stratum, self._draws, self.units.sizes, strict=True):
             drawn[lots] = random.multinomial(draws, stock[lots] / max(size, 1))
@@ -64,5 +68,5 @@ class Bootstrap(Scheme):
     def within(self, number: int) -> Scheme:
         if not self.nests:
             return super().within(number)
-        units = self.units.holding(self.drawn(np.array([number]))[0])
+        units = self.units.holding(self._drawn(np.array([number]))[0])
         return Bootstrap(units, streams.child_seed(self.seed, "within", number))

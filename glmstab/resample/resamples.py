@@ -7,6 +7,7 @@ import numpy as np
 
 from glmstab.arrays import Floats, Ints
 from glmstab.resample import streams
+from glmstab.resample.dealing import deal, even_hands
 from glmstab.resample.units import tally
 
 ORIGINAL = -1
@@ -40,7 +41,7 @@ class Resamples:
 
     @property
     def left_out(self) -> Floats:
-        """(b, n) out-of-bag counts. Of a row's several units, as many as are expected to be left out given its count."""
+        """(b, n) out-of-bag counts. Of the units of one row, the number expected to be left out given its count."""
         if self.members is None:
             return self.population * (self.counts == 0)
         if self.replaced:
@@ -84,22 +85,7 @@ class Resamples:
         random, counts = self.generator(index, "folds"), self.counts[index].astype(np.int64)
         strata = np.zeros(len(counts), np.intp) if self.strata is None else self.strata
         units = np.where(counts > 0, members, 0).astype(np.int64) if self.replaced else counts
-        dealt = deal(random, units, strata, count)
+        dealt = deal(random, units, strata, even_hands(np.bincount(strata, units).astype(np.int64), count))
         if self.replaced:  # each draw of a row was of one of its units, and goes where that unit went
             dealt = random.multinomial(counts, (dealt / np.maximum(units, 1)).T).T
         return dealt.astype(float)
-
-
-def deal(random: np.random.Generator, stock: Ints, strata: Ints, count: int) -> Ints:
-    """(count, lots) the units of each lot, dealt at random to folds of even size, overall and in each stratum."""
-    dealt, done = np.zeros((count, len(stock)), np.int64), 0
-    for stratum in np.unique(strata):
-        lots = np.flatnonzero(strata == stratum)
-        left = stock[lots].astype(np.int64)
-        total = int(left.sum())
-        for turn in range(count):
-            hand = random.multivariate_hypergeometric(left, (total - turn + count - 1) // count)
-            dealt[(done + turn) % count, lots] = hand
-            left -= hand
-        done += total
-    return dealt

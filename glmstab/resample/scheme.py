@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -25,8 +24,8 @@ class Scheme(ABC):
         """What the resamples are, to follow their number: "bootstrap samples of whole clusters"."""
 
     @abstractmethod
-    def drawn(self, numbers: Ints) -> Ints:
-        """(b, lots) how many units of each row or cluster are in each resample."""
+    def counts(self, numbers: Ints) -> Floats:
+        """(b, n) how often each row is in each resample."""
 
     @property
     def out_of_bag(self) -> bool:
@@ -75,11 +74,11 @@ class Scheme(ABC):
 
     def draw(self, numbers: Ints | range | list[int]) -> Resamples:
         numbers = np.asarray(numbers, np.int64)
-        return self._resamples(numbers, self.units.spread(self.drawn(numbers)), replaced=self.replaces)
+        return self._resamples(numbers, self.counts(numbers), self.replaces)
 
     def original(self) -> Resamples:
         counts = self.units.population[None].copy()
-        return self._resamples(np.array([ORIGINAL]), counts, replaced=self.units.copies is not None)
+        return self._resamples(np.array([ORIGINAL]), counts, self.units.copies is not None)
 
     def within(self, number: int) -> "Scheme":
         """This scheme applied to resample `number`, which is the result's `original()` and its `population`."""
@@ -87,6 +86,10 @@ class Scheme(ABC):
             f"A resample cannot be resampled under this scheme ({self.description}).",
             fix="Use the ordinary bootstrap of rows or clusters.",
         )
+
+    def groups(self, numbers: Ints) -> Ints:
+        """(B,) the split that each replicate comes from. Replicates from different splits are independent."""
+        return numbers // self.group
 
     def mean_error(self, values: Floats | Bools, numbers: Ints, probability: Floats) -> Floats:
         """The Monte Carlo standard error of the weighted mean of (B, ...) `values` over the replicates `numbers`.
@@ -106,7 +109,7 @@ class Scheme(ABC):
             if self.group == 1:
                 variance = np.where((weights > 0).sum(axis=0) > 1, (pulls**2).sum(axis=0), np.nan)
             else:
-                starts = np.flatnonzero(np.diff(numbers // self.group, prepend=-1))
+                starts = np.flatnonzero(np.diff(self.groups(numbers), prepend=-1))
                 splits = (np.add.reduceat(weights, starts) > 0).sum(axis=0)
                 variance = (np.add.reduceat(pulls, starts) ** 2).sum(axis=0) * splits
                 variance = np.where(splits > 1, variance / (splits - 1), np.nan)
@@ -122,7 +125,11 @@ class Scheme(ABC):
         noun = "whole clusters" if self.units.clusters is not None else self.units.noun
         return f"of {noun}" + ("" if self.units.strata is None else " within strata")
 
-    def _resamples(self, numbers: Ints, counts: Floats, **more: Any) -> Resamples:
+    @property
+    def _splits_rows(self) -> bool:
+        return self.units.divisible
+
+    def _resamples(self, numbers: Ints, counts: Floats, replaced: bool) -> Resamples:
         units = self.units
         return Resamples(
             numbers,
@@ -132,6 +139,6 @@ class Scheme(ABC):
             np.ones(len(numbers)),
             self.seed,
             strata=units.strata,
-            members=units.frequencies if units.divisible else None,
-            **more,
+            members=units.frequencies if self._splits_rows else None,
+            replaced=replaced,
         )

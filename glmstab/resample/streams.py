@@ -1,20 +1,33 @@
 """Random numbers that depend on a seed, a purpose and a replicate's number alone."""
 
+from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
 
 from glmstab.arrays import Floats, Ints
 
+# The stride of NumPy's own `jumped`: 2^128 over the golden ratio, which spaces any number of streams evenly.
+_STRIDE = 0x9E3779B97F4A7C15F39CC0605CEDC835
+
 
 def _entropy(seed: int, purpose: str, *key: int) -> np.random.SeedSequence:
-    # R's seeds may be negative; NumPy's may not.
-    return np.random.SeedSequence(seed % 2**64, spawn_key=(*key, *purpose.encode()))
+    return np.random.SeedSequence(seed, spawn_key=(*key, *purpose.encode()))
 
 
 def generator(seed: int, purpose: str, number: int) -> np.random.Generator:
     """A generator of one replicate's own, for draws that use an unknown amount of randomness."""
     return np.random.default_rng(_entropy(seed, purpose, number + 1))
+
+
+def generators(seed: int, purpose: str, numbers: Ints) -> Iterator[np.random.Generator]:
+    """One generator, moved to each number's own stream in turn: cheap, but valid for that turn only."""
+    stream = np.random.PCG64DXSM(_entropy(seed, purpose))
+    source, origin = np.random.Generator(stream), stream.state
+    for number in numbers.tolist():
+        stream.state = origin
+        stream.advance((number + 1) * _STRIDE % 2**128)
+        yield source
 
 
 def child_seed(seed: int, purpose: str, number: int) -> int:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from glmstab.arrays import Floats, Ints
+from glmstab.arrays import Bools, Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,6 +92,13 @@ class Units:
         """(b, lots) how often each lot is among the (b, m) drawn `slots`."""
         lots = slots if self._slot_is_lot else self.slots[slots]
         return tally(lots, len(self.stock))
+
+    def tally_marked(self, marked: Bools) -> Ints:
+        """(b, lots) how many of each lot's slots are marked in (b, total) `marked`."""
+        if self._slot_is_lot:
+            return marked.view(np.int8)
+        lots = len(self.stock)
+        return tally(np.where(marked, self.slots, lots), lots + 1)[:, :lots]
 
     def spread(self, drawn: Ints) -> Floats:
         """(b, n) counts a row, from (b, lots) counts a lot."""
