@@ -62,6 +62,9 @@ class Predictions:
             theta=None if self.theta is None else self.theta[which],
         )
 
+    def against(self, y: Floats) -> "Predictions":
+        return replace(self, y=y)
+
     @property
     def binomial(self) -> bool:
         return self.family.distribution == "binomial"
