@@ -90,7 +90,9 @@ def _misplaced(token: Token, read: list[Token], whole: bool) -> tuple[str, str]:
         return f"`{shown}` is neither a number nor a name.", "A name that starts with a digit goes in backticks."
     if token in _CLOSERS.values() and not opened:
         return "This bracket closes nothing.", "Remove it, or add the one that opens."
-    if token == "[" and (in_formula or _complete(read)):
+    if token == "[" and in_formula and not _complete(read):
+        return "A formula cannot hold a list in `[ ]`.", "Write `c(1, 2, 3)`."
+    if token == "[" and _complete(read):
         return "`[` cannot pick rows or columns.", "Take the subset of the data first, and name the column alone."
     if not _complete(read):
         where = f"between `{read[-1]}` and" if read else "before"

@@ -93,7 +93,7 @@ def _across(text: str, first: Any, last: Any) -> Span:
     """From the start of one token or node to the end of another."""
     start = first.start_pos if isinstance(first, Token) else first.span.start
     end = last.end_pos if isinstance(last, Token) else last.span.end
-    return Span(text, start, end)
+    return Span(text, start or 0, end or 0)
 
 
 def _node(tree: Any, text: str, depth: int = 0) -> Node:

@@ -1,6 +1,7 @@
 """The formula and the options of a run, read from a string and from keywords."""
 
 from glmstab.procedure.declaration import Form, Word
+from glmstab.procedure.explanation import in_words, selection_clauses
 from glmstab.procedure.forms import (
     Abe,
     Auto,
@@ -42,7 +43,9 @@ __all__ = [
     "Subsample",
     "Wild",
     "Word",
+    "in_words",
     "options_help",
     "options_page",
     "parse",
+    "selection_clauses",
 ]

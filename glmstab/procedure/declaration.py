@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
-from functools import cache
 from typing import Any
 
 from glmstab.errors import GlmstabError, did_you_mean
@@ -33,7 +32,6 @@ def option(kind: Kind, default: Any, example: str, help: str, *, bare: bool = Fa
     return field(default=default, metadata={"option": Option(kind, default, example, help, bare, unset)})
 
 
-@cache
 def declared(owner: type) -> dict[str, Option]:
     """The options of a dataclass, by their names in lower case."""
     options = [replace(each.metadata["option"], attribute=each.name) for each in fields(owner) if each.metadata]

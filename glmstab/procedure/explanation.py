@@ -1,9 +1,9 @@
 """A Procedure in words."""
 
-import textwrap
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from glmstab.document import Facts
 from glmstab.families import FAMILY_LINKS
 from glmstab.language import deparse, quote_name
 from glmstab.procedure import forms
@@ -13,14 +13,9 @@ if TYPE_CHECKING:
 
 _TESTS = {"lr": "likelihood-ratio", "wald": "Wald", "f": "F"}
 _HIERARCHY = {
-    "strong": "An interaction needs all its parts.",
-    "weak": "An interaction needs one of its parts.",
-    "none": "An interaction may stand without its parts.",
-}
-_TIES = {
-    "first": "A tie goes to the first choice: staying, then dropping, then the earlier term or model.",
-    "last": "A tie goes to the last choice.",
-    "random": "A tie is broken at random.",
+    "strong": "interactions need their main effects",
+    "weak": "interactions need one of their main effects",
+    "none": "interactions need no main effects",
 }
 _FAILURES = {
     "count": "stays in every denominator",
@@ -32,22 +27,20 @@ _FAILURES = {
 _SOURCES = {"full": "the largest model", "selected": "the selected model", "null": "the null model"}
 
 
-def explain(p: "Procedure") -> str:
+def in_words(p: "Procedure") -> Facts:
+    selection = "; ".join(selection_clauses(p))
     parts = {
         "Model": _model(p),
         "Data": _data(p),
-        "Selection": _selection(p),
+        "Selection": [f"{selection[0].upper()}{selection[1:]}."],
         "Resampling": _resampling(p),
         "Performance": _performance(p),
     }
-    return "\n".join(
-        textwrap.fill(" ".join(sentences), 80, initial_indent=f"{title + ':':13}", subsequent_indent=" " * 13)
-        for title, sentences in parts.items()
-    )
+    return Facts(tuple((title, " ".join(sentences)) for title, sentences in parts.items()))
 
 
 def _model(p: "Procedure") -> Iterator[str]:
-    yield f"{'The model' if p.search.name == 'fixed' else 'The largest model'} is {deparse(p.formula)}."
+    yield f"{deparse(p.formula)} is {'the model' if p.search.name == 'fixed' else 'the largest model'}."
     if p.family:
         yield f"The family is {p.family}, with the {p.link or FAMILY_LINKS[p.family][0]} link."
     else:
@@ -71,45 +64,57 @@ def _data(p: "Procedure") -> Iterator[str]:
         yield f"A row stands for as many units as {quote_name(p.freq)} says."
 
 
-def _selection(p: "Procedure") -> Iterator[str]:
+def selection_clauses(p: "Procedure", terms: int | None = None) -> Iterator[str]:
+    """The steps and rules of selection, in lower case. `terms` is the number of candidates, once that is known."""
     if p.screen:
         passing = f"those with p < {p.screen.alpha:g}" if p.screen.alpha else f"the best {p.screen.top}"
-        yield f"Terms are screened one at a time by likelihood ratio, and {passing} go on."
+        yield f"terms screened singly by likelihood ratio, passing {passing}"
     if p.decorrelate:
-        yield f"Of two terms that correlate more than {p.decorrelate:g}, one is dropped."
-    yield _search(p) + (f", by {_criterion(p)}." if p.criterion else ".")
+        yield f"one of any two terms that correlate above {p.decorrelate:g} dropped"
+    pool = "all the terms" if terms is None else f"{terms:,} term{'s' * (terms != 1)}"
+    yield _search(p, pool) + (f" by {_criterion(p)}" if p.criterion else "")
     if p.keep:
-        yield f"Every model keeps {deparse(p.keep)}."
+        yield f"{deparse(p.keep)} always kept"
     if p.max_terms is not None:
-        yield f"The number of terms is at most {p.max_terms}."
+        yield f"at most {p.max_terms} term{'s' * (p.max_terms != 1)}"
     if p.search.name != "fixed":
         yield _HIERARCHY[p.hierarchy]
     if p.criterion:
-        yield _TIES[p.ties]
+        yield _ties(p)
     if p.probes:
-        yield f"Permuted copies of the candidates, {p.probes} of each, give a noise baseline."
+        yield f"{p.probes} permuted {'copy' if p.probes == 1 else 'copies'} of each candidate as a noise baseline"
 
 
-def _search(p: "Procedure") -> str:
+def _search(p: "Procedure", pool: str) -> str:
     start = deparse(p.start) if p.start else None
     match p.search:
         case forms.Lasso(alpha=alpha, lambda_=penalty, folds=folds, refit=refit, q=q):
-            method = "The lasso" if alpha == 1 else f"The elastic net with alpha = {alpha:g}"
+            method = "lasso" if alpha == 1 else f"elastic net (alpha = {alpha:g})"
             tuned = f"lambda.{penalty} of {folds}-fold cross-validation" if isinstance(penalty, str) else None
-            rule = f"the first {q} terms to enter" if q else f"at {tuned or f'lambda = {penalty}'}"
-            return f"{method} selects {rule}" + (", and they are fitted again without a penalty" if refit else "")
+            rule = f"until {q} have entered" if q else f"at {tuned or f'lambda = {penalty}'}"
+            return f"{method} on {pool} {rule}" + (", then an unpenalised refit" if refit else "")
         case forms.Abe(tau=tau):
-            return f"Augmented backward elimination with tau = {tau:g}"
+            return f"augmented backward elimination (tau = {tau:g}) from {pool}"
         case forms.Fastbw(type=kind):
-            return f"Fast backward elimination on the {kind} Wald statistics of one full fit"
+            return f"fast backward elimination ({kind} Wald statistics of one fit) from {pool}"
     return {
-        "backward": f"Backward elimination from {start or 'the largest model'}",
-        "forward": f"Forward selection from {start or ('the kept terms' if p.keep else 'the empty model')}",
-        "both": f"Steps in both directions from {start or 'the largest model'}",
-        "exhaustive": "The best of all subsets of the terms",
-        "candidates": f"The best of the models [{', '.join(map(deparse, p.candidates or ()))}]",
-        "fixed": "No search: every term stays",
+        "backward": f"backward from {start or pool}",
+        "forward": f"forward from {start or ('the kept terms' if p.keep else 'the empty model')} towards {pool}",
+        "both": f"both directions from {start} among {pool}" if start else f"both directions from {pool}",
+        "exhaustive": f"the best subset of {pool}",
+        "candidates": f"the best of the models [{', '.join(map(deparse, p.candidates or ()))}]",
+        "fixed": f"no search among {pool}" if p.screen or p.decorrelate else f"{pool}, with no selection",
     }[p.search.name]
+
+
+def _ties(p: "Procedure") -> str:
+    if p.ties == "random":
+        return "ties are broken at random"
+    if p.search.name == "candidates":
+        return f"a tie goes to the {'earlier' if p.ties == 'first' else 'later'} model"
+    if p.search.name == "exhaustive":
+        return f"a tie goes to the {'smaller' if p.ties == 'first' else 'larger'} model"
+    return "a tie keeps the current model" if p.ties == "first" else "a tie goes to the last move"
 
 
 def _criterion(p: "Procedure") -> str:

@@ -1,5 +1,7 @@
 """The options that take arguments."""
 
+# ruff: noqa: RUF009  (`option` makes a dataclass field)
+
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any

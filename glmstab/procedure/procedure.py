@@ -1,16 +1,19 @@
 """The Procedure: a formula and every statistical option, with no data."""
 
+# ruff: noqa: RUF009  (`option` makes a dataclass field)
+
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from glmstab.document import Code, Document
 from glmstab.errors import GlmstabError, Span
 from glmstab.families import FAMILY_LINKS, LINKS
 from glmstab.language import deparse, parse_text
 from glmstab.language.syntax import Formula, Node
 from glmstab.procedure import forms
 from glmstab.procedure.declaration import Form, Forms, Word, declared, option
-from glmstab.procedure.explanation import explain
+from glmstab.procedure.explanation import in_words
 from glmstab.procedure.kinds import Choice, Choices, Column, Either, Flag, Level, Real, Whole
 from glmstab.procedure.reading import Setting, overridden, read_keywords, read_options
 from glmstab.procedure.rules import check, implied
@@ -174,13 +177,16 @@ class Procedure:
 
     def explain(self) -> str:
         """The procedure in words."""
-        return explain(self)
+        return str(Document((in_words(self),)))
 
     def __str__(self) -> str:
         return f"{deparse(self.formula, exact=True)} | {', '.join(filter(None, map(self._shown, OPTIONS)))}"
 
     def __repr__(self) -> str:
         return f"parse({str(self)!r})"
+
+    def _repr_html_(self) -> str:
+        return Document((Code("Call", str(self)), in_words(self))).to_html()
 
     def _shown(self, key: str) -> str | None:
         each = OPTIONS[key]

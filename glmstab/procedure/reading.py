@@ -81,7 +81,7 @@ def read_keywords(keywords: Mapping[str, Any], options: Mapping[str, Option]) ->
             spelled = option.kind.spell(value)
         except (TypeError, RecursionError):
             raise GlmstabError(
-                f"`{option.name}` must be {option.kind.expects}, not a {type(value).__name__}.",
+                f"`{option.name}` must be {option.kind.expects}, not a value of type {type(value).__name__}.",
                 fix="Give a column by its name, as a string." if "column" in option.kind.expects else None,
             ) from None
         if option.name == "screen" and not spelled.lstrip().lower().startswith("screen"):
@@ -130,7 +130,7 @@ def _resolved(argument: Argument, options: Mapping[str, Option], earlier: Mappin
             return option, Logical(True, span=node.span)
         raise GlmstabError(f"`{option.name}` needs one value.", node.span, f"Write, for example, `{option.example}`.")
     lists = {"keep": "keep=a + b", "start": "start=a + b", "metrics": "metrics=[auc, brier]"}
-    previous = next(reversed(earlier), "")
+    previous = next(reversed(list(earlier)), "")
     hint = f"Several values are written `{lists[previous]}`." if previous in lists else None
     raise _unknown(node.function if isinstance(node, Call) else abridged(node), node.span, options, hint)
 

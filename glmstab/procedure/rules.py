@@ -82,6 +82,10 @@ def _search(p: "Procedure") -> Iterator[Fault]:
         yield "ties", "`lasso` compares no models, so it has no ties to break.", "Remove `ties`."
     if search == "candidates" and p.probes:
         yield "probes", "No model among `candidates` holds a probe.", "Remove `probes`, or use a search."
+    if p.firth and p.link not in (None, "logit"):
+        yield "link", f"`firth` needs the logit link, not {p.link}.", "Remove one of the two."
+    if p.firth and criterion == "qaic":
+        yield "criterion firth", "`firth` has no `qaic`.", "Use `binomial` with `aic`, or remove `firth`."
     if p.firth and search == "lasso":
         yield "firth", "`firth` and `lasso` are two penalties on one fit.", "Remove one of the two."
 
