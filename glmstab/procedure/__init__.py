@@ -3,6 +3,7 @@
 from glmstab.procedure.declaration import Form, Word
 from glmstab.procedure.explanation import in_words, selection_clauses
 from glmstab.procedure.forms import (
+    MAX_REPLICATES,
     Abe,
     Auto,
     Block,
@@ -19,7 +20,7 @@ from glmstab.procedure.forms import (
     Subsample,
     Wild,
 )
-from glmstab.procedure.procedure import MAX_REPLICATES, OPTIONS, Procedure, parse
+from glmstab.procedure.procedure import OPTIONS, Procedure, parse
 from glmstab.procedure.reference import options_help, options_page
 
 __all__ = [

@@ -151,7 +151,7 @@ def _scheme(p: "Procedure") -> str:
         case forms.Subsample(size=size):
             return f"subsamples of {100 * size:g}% of the {units}"
         case forms.Block(length=length, order=order):
-            return f"moving blocks of {length} {units}" + (f" in the order of {quote_name(order)}" if order else "")
+            return f"moving blocks of {length} " + (f"periods of {quote_name(order)}" if order else units)
         case forms.CrossValidation(folds=folds):
             return f"the training sets of {folds}-fold cross-validation of {units}"
         case forms.Simulated(name=name, from_=source):

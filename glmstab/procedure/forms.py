@@ -12,6 +12,9 @@ from glmstab.procedure.declaration import Form, Option, option
 from glmstab.procedure.kinds import Choice, Column, Either, Flag, Real, Whole
 from glmstab.procedure.term_lists import Source
 
+MAX_REPLICATES = 1_000_000
+_SMALLEST_SE = 0.5 / MAX_REPLICATES**0.5
+
 
 def _named(name: str) -> Any:
     return field(default=name, init=False, repr=False)
@@ -109,7 +112,13 @@ class Subsample(Form):
 @dataclass(frozen=True)
 class Block(Form):
     name: str = _named("block")
-    length: int = option(Whole(1), None, "length=12", "The rows in a block.", unset="required")
+    length: int = option(
+        Whole(1),
+        None,
+        "length=12",
+        "The periods in a block; rows that share a value of `order` are one period.",
+        unset="required",
+    )
     order: str | None = option(Column(), None, "order=month", "The column that orders the rows.", unset="as they stand")
 
     def check(self, given: Mapping[str, Argument], call: Node) -> None:
@@ -143,6 +152,14 @@ class Wild(Simulated):
 class Auto(Form):
     name: str = _named("auto")
     se: float = option(Real(0.5), 0.01, "se=0.005", "The Monte Carlo error that every inclusion frequency must reach.")
+
+    def check(self, given: Mapping[str, Argument], call: Node) -> None:
+        if self.se < _SMALLEST_SE:
+            raise GlmstabError(
+                f"That precision can take more than {MAX_REPLICATES:,} replicates.",
+                given["se"].span,
+                f"Ask for `se={_SMALLEST_SE:g}` or more.",
+            )
 
     def prints(self, argument: Option, value: Any) -> bool:
         return True

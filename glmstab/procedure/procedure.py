@@ -11,6 +11,7 @@ from glmstab.errors import GlmstabError, Span
 from glmstab.families import FAMILY_LINKS, LINKS
 from glmstab.language import deparse, parse_text
 from glmstab.language.syntax import Formula, Node
+from glmstab.metrics import METRIC_NAMES
 from glmstab.procedure import forms
 from glmstab.procedure.declaration import Form, Forms, Word, declared, option
 from glmstab.procedure.explanation import in_words
@@ -19,22 +20,6 @@ from glmstab.procedure.reading import Setting, overridden, read_keywords, read_o
 from glmstab.procedure.rules import check, implied
 from glmstab.procedure.term_lists import Models, TermSum
 
-MAX_REPLICATES = 1_000_000
-
-_METRICS = (
-    "auc",
-    "brier",
-    "log_loss",
-    "r2",
-    "citl",
-    "slope",
-    "mse",
-    "mae",
-    "deviance",
-    "oe",
-    "misclassification",
-    "ici",
-)
 _SEARCHES = Forms(("backward", "forward", "both", "exhaustive", forms.Lasso, forms.Abe, forms.Fastbw, "fixed"))
 _CRITERIA = Forms(("aic", "bic", "aicc", "qaic", forms.Ebic, forms.CrossValidation))
 _SCHEMES = Forms(
@@ -130,7 +115,7 @@ class Procedure:
         _SCHEMES, forms.Bootstrap(), "resample=subsample(size=0.5)", "How resamples are drawn.", bare=True
     )
     B: int | Literal["exact"] | forms.Auto = option(
-        Either((Whole(1, MAX_REPLICATES), Choice(("exact",)), Forms((forms.Auto,)))),
+        Either((Whole(1, forms.MAX_REPLICATES), Choice(("exact",)), Forms((forms.Auto,)))),
         1000,
         "B=500",
         "The number of replicates; `exact` enumerates every distinct resample.",
@@ -139,7 +124,7 @@ class Procedure:
     strata: str | None = option(Column(), None, "strata=sex", "Resample within each stratum.")
     probes: int = option(Whole(0, 100), 0, "probes=1", "Permuted copies of each candidate, as a noise baseline.")
     metrics: tuple[str, ...] | None = option(
-        Choices((*_METRICS, "rms")),
+        Choices((*METRIC_NAMES, "rms")),
         None,
         "metrics=[auc, brier]",
         "The measures of performance; `rms` gives the indexes of `rms::validate`.",

@@ -147,9 +147,17 @@ def _scheme(p: "Procedure") -> Iterator[Fault]:
         yield "seed", f"R's seeds go up to {_LARGEST_R_SEED:,}.", "Use a smaller seed."
     if isinstance(p.resample, Simulated) and p.strata is not None and scheme != "residual":
         yield "strata", f"`{scheme}` keeps every row in its place, so `strata` would do nothing.", "Remove `strata`."
-    if scheme == "parametric" and p.cluster is not None:
+    if isinstance(p.resample, Simulated) and p.freq is not None:
+        yield (
+            "freq",
+            f"`{scheme}` gives each unit its own response, so a row cannot stand for several.",
+            ("Give each unit a row, or write the response with `cbind`."),
+        )
+    if p.rng and scheme not in ("bootstrap", "subsample"):
+        yield "rng", f"`resample={scheme}` has no counterpart in R.", "Remove `rng`, or use `bootstrap` or `subsample`."
+    if scheme in ("parametric", "residual") and p.cluster is not None:
         yield (
             "cluster",
-            "`parametric` draws each response independently, so it cannot respect clusters.",
+            f"`{scheme}` draws each response independently, so it cannot respect clusters.",
             ("Use `resample=bootstrap` or `resample=wild`."),
         )

@@ -54,7 +54,7 @@ fastbw, alpha=0.1, test=lr ; fixed, max_terms=2 ; fixed, keep=a ; lasso, ties=la
 firth, lasso ; firth, link=probit ; firth, qaic ; poisson, firth ; poisson(link=logit) ; gaussian, event=1
 quasipoisson, aic ; gaussian, qaic ; poisson, alpha=0.1, test=f ; binomial, resample=wild ; quasipoisson, parametric
 cluster=g, strata=g ; weights=n, freq=n ; pairs, B=exact ; B=exact, rng=R ; rng=R, seed=1e10 ; wild, strata=g
-parametric, cluster=g
+parametric, cluster=g ; residual, cluster=g ; wild, freq=n ; pairs, rng=R ; B=auto(se=0.0001)
 """
 KEYWORDS = [
     {"clutser": "g"},
