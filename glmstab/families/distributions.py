@@ -43,6 +43,10 @@ class Family:
         return self.name.removeprefix("quasi")
 
     @property
+    def discrete(self) -> bool:
+        return self.distribution in ("binomial", "poisson", "negbin")
+
+    @property
     def estimates_dispersion(self) -> bool:
         return self.name not in ("binomial", "poisson", "negbin")
 

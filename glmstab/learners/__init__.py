@@ -1,0 +1,18 @@
+"""Whole procedures, built in or the user's own, behind one seam."""
+
+from glmstab.learners.batch import CONSTANT_RESPONSE, predict
+from glmstab.learners.builtin import builtin_learner, fit_model
+from glmstab.learners.learner import Estimates, Fits, Fitted, Learner
+from glmstab.learners.rules import kept_terms
+
+__all__ = [
+    "CONSTANT_RESPONSE",
+    "Estimates",
+    "Fits",
+    "Fitted",
+    "Learner",
+    "builtin_learner",
+    "fit_model",
+    "kept_terms",
+    "predict",
+]

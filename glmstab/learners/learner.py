@@ -29,11 +29,12 @@ class Fits:
     y: Floats  # (n,) or (b, n) the response that was fitted, which may be learned or simulated
     mean: Floats  # (b, n) predictions for every analysed row; NaN where not usable
     linear: Floats  # (b, n) the same on the scale of the link
+    offset: Floats | None = None  # (n,) or (b, n), as learned; part of `linear`
     selected: Bools | None = None  # (b, T); all false where not usable
     screened: Bools | None = None  # (b, T) the terms that reached the search, if any step could stop one
     estimates: Estimates | None = None
     theta: Floats | None = None  # (b,) of the negative binomial
-    # Hard cases met, by kind, each (b, T): "separated", "aliased", "absent level", "tied".
+    # Hard cases met, by kind, each (b, T): "separated", "aliased", "not estimable", "absent level", "tied".
     events: dict[str, Bools] = field(default_factory=dict)
 
 
@@ -50,7 +51,8 @@ class Fitted:
     dispersion: float | None = None  # Pearson's statistic over the residual df, whatever the family
     standard_errors: Floats | None = None  # (p,)
     columns: Bools | None = None  # (p,) the selected model's
-    path: pd.DataFrame | None = None
+    penalty: float | None = None  # the lasso's lambda
+    path: Callable[[], pd.DataFrame] | None = None
     statsmodels: Callable[[], Any] | None = None
     # Given a slope: this model with its coefficients scaled by it and the intercept estimated again.
     shrink: Callable[[float], "Fitted"] | None = None

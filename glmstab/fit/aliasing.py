@@ -1,0 +1,85 @@
+"""Which columns a resample cannot tell apart. As in R, the earlier column stays and the later one is aliased."""
+
+import numpy as np
+
+from glmstab.arrays import Bools, Floats, Ints
+from glmstab.fit.linalg import dependencies, diagonal, inverse
+from glmstab.fit.problem import Problem
+
+_NEGLIGIBLE = 1e-6  # an entry of a null vector, for columns of length 1
+_FLOATS_AT_ONCE = 4_000_000
+
+
+class Aliasing:
+    """The null space of each replicate's largest model, from which that of any smaller model follows cheaply.
+
+    Without a `scope` (b, p), for designs too wide to study whole, each model is studied when it is asked about.
+    """
+
+    def __init__(self, problem: Problem, scope: Bools | None) -> None:
+        self.problem, self.known = problem, scope is not None
+        count, p = len(problem.counts), problem.matrix.p
+        self.empty = np.zeros((count, p), bool)  # columns of zeros
+        self.entangled = np.full(count, not self.known)  # whether other columns may depend on each other
+        if scope is not None:
+            self.empty, self._null, self._length = _study(problem, np.arange(count), scope)
+            self.entangled = self._null.any((1, 2))
+
+    def independent(self, replicate: Ints, wanted: Bools) -> Bools:
+        """(m, p) the wanted columns that are not aliased."""
+        active = wanted & ~self.empty[replicate]
+        doubtful = np.flatnonzero(self.entangled[replicate])
+        floats = self._null[0].size if self.known else wanted.shape[1] + wanted.sum(1).max(initial=0) ** 2
+        at_once = max(1, _FLOATS_AT_ONCE // max(1, floats))
+        for first in range(0, len(doubtful), at_once):
+            at = doubtful[first : first + at_once]
+            active[at] = self._reduce(replicate[at], wanted[at])[0]
+        return active
+
+    def null_vectors(self, replicate: Ints, wanted: Bools) -> Floats:
+        """(m, d, p) a basis, padded with zeros, of the changes in coefficients that change no fitted value."""
+        active, null, empty = self._reduce(replicate, wanted)
+        columns = self.problem.matrix.indices(wanted & empty & ~active)
+        return np.concatenate([null, columns[:, :, None] == np.arange(wanted.shape[1])], axis=1)
+
+    def _reduce(self, replicate: Ints, wanted: Bools) -> tuple[Bools, Floats, Bools]:
+        """Bring the null vectors to echelon form: unwanted columns lead, then wanted ones from the last."""
+        if self.known:
+            empty, null, length = self.empty[replicate], self._null[replicate], self._length[replicate]
+        else:
+            empty, null, length = _study(self.problem, replicate, wanted)
+        active, each = wanted & ~empty, np.arange(len(replicate))
+        for row in range(null.shape[1]):
+            vector = null[:, row]
+            size = np.abs(vector)
+            present = size > _NEGLIGIBLE * size.max(1, keepdims=True)
+            vector *= present
+            outside = present & ~wanted
+            within = ~outside.any(1)
+            last = wanted.shape[1] - 1 - present[:, ::-1].argmax(1)
+            pivot = np.where(within, last, (size * outside).argmax(1))
+            real = present.any(1)
+            active[each[real], pivot[real]] = False
+            scaled = vector / np.where(real, vector[each, pivot], 1)[:, None]
+            null[:, row + 1 :] -= null[each, row + 1 :, pivot][:, :, None] * scaled[:, None, :]
+            vector *= within[:, None]
+        return active, null / length[:, None, :], empty
+
+
+def _study(problem: Problem, replicate: Ints, scope: Bools) -> tuple[Bools, Floats, Floats]:
+    """Empty columns (m, p), a null basis (m, d, p) of the others when scaled to length 1, and their lengths."""
+    matrix = problem.matrix
+    columns = matrix.indices(scope)
+    grams = problem.gram(replicate, columns)
+    empty = diagonal(grams) == 0
+    length = np.sqrt(diagonal(grams) + empty)
+    grams /= length[:, :, None] * length[:, None, :]
+    diagonal(grams)[:] = 1
+    doubtful = np.flatnonzero(~(np.abs(diagonal(inverse(grams))).max(1) < 1e8))
+    aliased, vectors = dependencies(grams[doubtful]) if len(doubtful) else (empty[:0], grams[:0])
+    null = np.zeros((len(replicate), aliased.sum(1).max(initial=0), matrix.p + 2))
+    which, column = np.nonzero(aliased)
+    row = (np.cumsum(aliased, axis=1) - 1)[which, column]
+    null[doubtful[which, None], row[:, None], columns[doubtful[which]]] = vectors[which, column]
+    lengths = matrix.spread(columns, length / np.sqrt(problem.total_weight[replicate, None]))[:, : matrix.p]
+    return matrix.spread(columns, empty)[:, : matrix.p], null[:, :, : matrix.p], np.where(scope, lengths, 1)

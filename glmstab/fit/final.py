@@ -1,0 +1,86 @@
+"""Selected models, fitted to full precision and put in the terms in which they are reported."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from glmstab.arrays import Bools, Floats, Ints
+from glmstab.fit.aliasing import Aliasing
+from glmstab.fit.completion import completed
+from glmstab.fit.linalg import inverse
+from glmstab.fit.models import Models, merge
+from glmstab.fit.newton import fit, refit
+from glmstab.fit.separation import find_separation
+from glmstab.terms import Terms
+
+_PRECISION = 1e-16
+
+
+@dataclass(frozen=True, eq=False)
+class Final:
+    """Arrays are (m,) or (m, p), in raw units."""
+
+    converged: Bools
+    rank: Ints
+    coefficients: Floats  # NaN where aliased, infinite where separated, 0 where left out
+    variances: Floats  # for a dispersion of 1; NaN where there is no finite estimate
+    scoring: Floats  # finite, for predictions
+    theta: Floats
+    dispersion: Floats  # Pearson's where the family has one, else 1
+    aliased: Bools
+    entangled: Bools  # estimated, but with a meaning that depends on an aliased column
+    separated: Bools
+
+    @classmethod
+    def given(cls, coefficients: Floats) -> "Final":
+        """For coefficients that were found by other means, and have no standard errors."""
+        every, none = np.ones(len(coefficients), bool), np.zeros(coefficients.shape, bool)
+        rank, unknown = np.count_nonzero(coefficients, axis=1), np.full(coefficients.shape, np.nan)
+        return cls(every, rank, coefficients, unknown, coefficients, every * np.inf, every * 1.0, none, none, none)
+
+
+def finish(aliasing: Aliasing, terms: Terms, replicate: Ints, selected: Bools, warm: Models | None = None) -> Final:
+    """Report the models with (m, T) `selected` terms. `warm` holds their fits, if a search has made them."""
+    problem, matrix = aliasing.problem, aliasing.problem.matrix
+    wanted = terms.columns(selected)
+    rough = fit(problem, replicate, aliasing.independent(replicate, wanted)) if warm is None else warm.compact(matrix)
+    places, stand_ins, limits = find_separation(problem, rough)
+    ordinary = np.setdiff1d(np.arange(len(rough)), places)
+    polished = refit(problem, rough[ordinary] if len(places) else rough, _PRECISION, chord=False)
+    models = merge([(ordinary, polished), (places, stand_ins)], matrix)
+    converged = ~np.isnan(models.deviance)
+    columns, beta = models.columns, np.where(converged[:, None], models.optimum, 0)
+
+    active = models.active(matrix)
+    aliased, entangled, separated = wanted & ~active, np.zeros_like(active), np.zeros_like(active)
+    coefficients = matrix.raw_coefficients(columns, beta)
+    scoring = coefficients.copy()
+    if len(short := np.flatnonzero(aliased.any(1))):
+        null = aliasing.null_vectors(replicate[short], wanted[short])
+        scoring[short] = completed(matrix, terms, coefficients[short], null)
+        entangled[short] = active[short] & (np.abs(matrix.in_raw_units(null) * matrix.scale) > 1e-7).any(1)
+    separated[places] = limits != 0
+    coefficients[places] = np.where(separated[places], limits, coefficients[places])
+    coefficients[aliased] = np.nan
+
+    covariance = models.covariance if problem.plain else inverse(problem.information(replicate, columns, beta))
+    rank = models.rank(matrix)
+    if problem.family.least_squares:
+        left = problem.size[replicate] - rank
+        dispersion = models.deviance / np.where(left > 0, left, np.nan)
+    else:
+        estimated = problem.family.estimates_dispersion
+        dispersion = problem.dispersion(replicate, columns, beta) if estimated else np.ones(len(models))
+    theta = problem.theta(columns, beta)
+    return Final(
+        converged,
+        rank,
+        coefficients,
+        np.where(active & ~separated, matrix.raw_variances(columns, covariance), np.nan),
+        scoring,
+        np.where(theta > 1e6 * (1 + np.abs(problem.mean_response[replicate])), np.inf, theta),
+        dispersion,
+        aliased,
+        entangled,
+        separated,
+    )

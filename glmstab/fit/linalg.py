@@ -1,0 +1,55 @@
+"""Small dense linear algebra on stacks of matrices."""
+
+import numpy as np
+
+from glmstab.arrays import Bools, Floats
+
+# A column is aliased when the earlier ones explain all but this share of its square: about 3e-7 of its length.
+_ALIASED = 1e-13
+
+
+def diagonal(matrices: Floats) -> Floats:
+    """A writable view of each matrix's diagonal."""
+    return np.einsum("mii->mi", matrices)
+
+
+def times(matrices: Floats, vectors: Floats) -> Floats:
+    return (matrices @ vectors[:, :, None])[:, :, 0]
+
+
+def inverse(matrices: Floats) -> Floats:
+    """The inverses of positive definite matrices, whose rows of zeros are padding and stay zero."""
+    real = diagonal(matrices) > 0
+    if matrices.shape[1] == 1:
+        return np.divide(1, matrices, out=np.zeros_like(matrices), where=real[:, :, None])
+    # A nudge in the last digits: one exactly singular matrix would make LAPACK refuse the whole stack.
+    for nudge in (1e-15, 1e-12, 1e-6):
+        nudged = matrices.copy()
+        diagonal(nudged)[:] = np.where(real, diagonal(matrices) * (1 + nudge), 1)
+        try:
+            inverses = np.linalg.inv(nudged)
+        except np.linalg.LinAlgError:
+            continue
+        diagonal(inverses)[~real] = 0
+        return inverses
+    return np.full_like(matrices, np.nan)
+
+
+def dependencies(grams: Floats) -> tuple[Bools, Floats]:
+    """Which columns depend on earlier ones, and in row j the null vector that shows it for column j.
+
+    The Gram matrices have unit diagonals. This is Cholesky's method, which passes over a vanishing pivot.
+    """
+    count, size, _ = grams.shape
+    aliased = np.zeros((count, size), bool)
+    inverse_factor, null = np.zeros_like(grams), np.zeros_like(grams)
+    for j in range(size):
+        earlier = inverse_factor[:, :j, :j]
+        shares = times(earlier, grams[:, j, :j])
+        null[:, j, :j] = -(shares[:, None] @ earlier)[:, 0]
+        null[:, j, j] = 1
+        pivot = 1 - np.vecdot(shares, shares)
+        # Rounding in the pivot grows with the size of the combination that cancels.
+        aliased[:, j] = pivot < _ALIASED * np.vecdot(null[:, j], null[:, j]) / 2
+        inverse_factor[:, j] = null[:, j] / np.sqrt(np.where(aliased[:, j], np.inf, pivot))[:, None]
+    return aliased, null * aliased[:, :, None]

@@ -1,0 +1,104 @@
+"""The negative binomial, whose theta is estimated with each model's coefficients, as `MASS::glm.nb` does."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse, special
+
+from glmstab.arrays import Floats, Ints
+from glmstab.fit import losses
+from glmstab.fit.matrix import Tile
+from glmstab.fit.problem import Problem, Sums
+
+_LOG_THETA_RANGE = (-30.0, 45.0)
+_SERIES_FROM = 12
+
+
+@dataclass(frozen=True, eq=False)
+class NegativeBinomial(Problem):
+    """The spare parameter is log theta, and the deviance is measured from the saturated Poisson model.
+
+    That baseline is the same for every theta, so differences in deviance are likelihood ratios. Without overdispersion
+    log theta diverges as a separated coefficient does, and the deviance tends to the Poisson's.
+    """
+
+    has_spare = True
+
+    def theta(self, columns: Ints, beta: Floats) -> Floats:
+        return np.exp(np.vecdot(beta, columns == self.matrix.spare).clip(*_LOG_THETA_RANGE))
+
+    @cached_property
+    def _tally(self) -> tuple[Floats, Floats]:
+        """The distinct responses (u,) and their weights (b, u): gamma functions are too dear to take row by row."""
+        values, which = np.unique(self.y, return_inverse=True)
+        replicate = np.broadcast_to(np.arange(len(self.counts))[:, None], self.counts.shape)
+        which = np.broadcast_to(which.reshape(self.y.shape), self.counts.shape)
+        return values, sparse.coo_array((self.weights.ravel(), (replicate.ravel(), which.ravel()))).toarray()
+
+    def evaluate(self, replicate: Ints, columns: Ints, beta: Floats, curved: bool) -> Sums:
+        theta = self.theta(columns, beta)[:, None]
+        values, tally = self._tally
+        # The log likelihood's part that is free of the means, and its derivatives in log theta.
+        shape = np.stack([np.vecdot(tally[replicate], part) for part in _gamma_ratio(values, theta)])
+        mixed = np.zeros_like(beta)
+
+        def on_tile(tile: Tile) -> losses.Derivatives:
+            y, weights, own = tile.of(self.y), tile.of(self.weights), theta[tile.models]
+            mu, slope = losses.means(self.family, weights, self.linear(tile, beta))
+            total = mu + own
+            share, shrink, gap = own / total, np.log1p(mu / own), (y - mu) / total
+            shape[1, tile.models] -= np.vecdot(weights, own * (shrink + gap) - y)
+            shape[2, tile.models] -= np.vecdot(weights, own * (shrink + gap) - share * (mu + own * gap))
+            deviance = 2 * np.vecdot(weights, y * (np.log(np.maximum(y, 1e-300) / mu) - 1 + shrink) + own * shrink)
+            residual = weights * own * gap * slope / mu
+            if self.family.link.name != "log":
+                return losses.Derivatives(deviance, residual, weights * (share * slope**2 / mu + 1e-14))
+            if curved:
+                mixed[tile.models] -= tile.cross(residual * mu / total)
+            return losses.Derivatives(deviance, residual, weights * (share * mu * (1 + gap) + 1e-14))
+
+        deviance, score, hessian = self.add_up(replicate, columns, curved, on_tile)
+        model, slot = np.nonzero(columns == self.matrix.spare)
+        score[model, slot] = shape[1]
+        if curved:
+            # Far from the optimum the likelihood need not be concave in log theta: then go uphill by a bounded step.
+            bend = np.maximum(-shape[2], np.abs(shape[1]) / 2 + 1e-14)
+            mixed *= (np.einsum("mk,mk->m", mixed**2, 1 / (np.einsum("mkk->mk", hessian) + 1e-300)) < bend / 4)[:, None]
+            hessian[model, slot, :] = hessian[model, :, slot] = mixed
+            hessian[model, slot, slot] = bend
+        return deviance - 2 * shape[0], score, hessian
+
+    def comparable_deviance(self, y: Floats, mu: Floats, theta: Floats) -> Floats:
+        theta = np.minimum(theta, np.exp(_LOG_THETA_RANGE[1]))
+        return 2 * (special.rel_entr(y, mu) - y + (y + theta) * np.log1p(mu / theta) - log_gamma_ratio(y, theta))
+
+
+def log_gamma_ratio(y: Floats, theta: Floats) -> Floats:
+    """log(gamma(y + theta) / gamma(theta) / theta^y), accurate however large theta is."""
+    return _gamma_ratio(y, theta)[0]
+
+
+def _gamma_ratio(y: Floats, theta: Floats) -> tuple[Floats, Floats, Floats]:
+    """`log_gamma_ratio` and its first two derivatives in log theta."""
+    total, rise = y + theta, np.log1p(y / theta)
+    upper, lower = _stirling(total), _stirling(theta)
+    value = (total - 0.5) * rise - y + upper[0] - lower[0]
+    first = theta * (rise + upper[1] - lower[1]) - y + y / (2 * total)
+    second = theta * (rise - y / total - y / (2 * total**2) + upper[1] - lower[1] + theta * (upper[2] - lower[2]))
+    return value, first, second
+
+
+def _stirling(x: Floats) -> tuple[Floats, Floats, Floats]:
+    """The error of Stirling's formula for log gamma(x), and its first two derivatives."""
+    r = 1 / np.maximum(x, _SERIES_FROM)
+    r2 = r * r
+    error = r * (1 / 12 - r2 * (1 / 360 - r2 * (1 / 1260 - r2 * (1 / 1680 - r2 / 1188))))
+    first = -r2 * (1 / 12 - r2 * (1 / 120 - r2 * (1 / 252 - r2 * (1 / 240 - r2 / 132))))
+    second = r * r2 * (1 / 6 - r2 * (1 / 30 - r2 * (1 / 42 - r2 / 30)))
+    small = x < _SERIES_FROM
+    s = x[small]
+    error[small] = special.gammaln(s) - (s - 0.5) * np.log(s) + s - 0.5 * np.log(2 * np.pi)
+    first[small] = special.digamma(s) - np.log(s) + 0.5 / s
+    second[small] = special.zeta(2, s) - 1 / s - 0.5 / s**2
+    return error, first, second

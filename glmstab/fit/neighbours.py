@@ -1,0 +1,139 @@
+"""The models one term away from fitted ones: their ranks, estimates and bounds, and their fits when needed."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from glmstab.arrays import Bools, Floats, Ints
+from glmstab.fit.aliasing import Aliasing
+from glmstab.fit.duality import deviance_floor
+from glmstab.fit.linalg import diagonal
+from glmstab.fit.models import Models, merge
+from glmstab.fit.newton import fit, refit
+from glmstab.fit.updates import Entering, Leaving, Update, by_width, column_bounds
+from glmstab.terms import Terms
+
+
+class Neighbours:
+    """A move drops or adds one term of one parent. Tables are (m, T), and methods take moves as two index arrays.
+
+    A move is regular if it only takes columns away or only brings columns in. Then the parent's quadratic
+    approximation estimates its deviance, and for well-conditioned least squares that estimate is exact.
+    """
+
+    def __init__(self, aliasing: Aliasing, terms: Terms, parents: Models, selected: Bools, movable: Bools) -> None:
+        self.problem, self.aliasing, self.terms = aliasing.problem, aliasing, terms
+        self.parents, self.selected, self.movable = parents, selected, movable
+        self.matrix = self.problem.matrix
+        self.parent_rank = parents.rank(self.matrix)
+        self._bounds = column_bounds(terms)
+        self._find_ranks()
+        self.estimate = np.full(movable.shape, np.nan)
+        parent, term = np.nonzero(self.regular)
+        for at, update in self._updates(parent, term):
+            self.estimate[update.parent, term[at]] = parents.deviance[update.parent] + update.change
+        self.regular &= ~np.isnan(self.estimate)
+        self.exact = np.zeros_like(movable)
+        if self.problem.family.least_squares:
+            # Near collinearity or a near-perfect fit would let rounding into an update.
+            tame = diagonal(parents.covariance).max(1) * self.problem.total_weight[parents.replicate] < 1e5
+            self.exact = tame[:, None] & (self.estimate > 1e-4 * parents.deviance[:, None])
+
+    def _find_ranks(self) -> None:
+        active = self.parents.active(self.matrix)
+        replicate, owner = self.parents.replicate, self.terms.owner
+        # Whether a column leaves or enters when its own term moves.
+        self._changes = np.where(self.selected[:, owner], active, ~self.aliasing.empty[replicate])
+        self.regular = self.movable.copy()
+        doubtful = self.movable & (self.aliasing.entangled[replicate] | self.terms.recodes)[:, None]
+        if not self.aliasing.known and not self.terms.recodes:
+            # Too many to check; a lone column that proves aliased gets no estimate.
+            doubtful &= self.selected | (np.diff(self._bounds) > 1)
+        parent, term = np.nonzero(doubtful)
+        child = self._child_columns(parent, term)
+        differs, own = child != active[parent], owner == term[:, None]
+        self.regular[parent, term] = ~(differs & ~own).any(1)
+        move, column = np.nonzero(own)
+        self._changes[parent[move], column] = differs[move, column]
+        df = np.add.reduceat(self._changes, self._bounds[:-1], axis=1, dtype=np.intp)
+        self.rank = self.parent_rank[:, None] + np.where(self.selected, -df, df)
+        self.rank[parent, term] = child.sum(1)
+        self.regular &= self.rank != self.parent_rank[:, None]
+
+    def _child_columns(self, parent: Ints, term: Ints) -> Bools:
+        """As in R's `drop1`, a term leaves without recoding the others."""
+        larger = self.selected[parent]
+        leaving = larger[np.arange(len(term)), term]
+        larger[np.arange(len(term)), term] = True
+        wanted = self.terms.columns(larger) & ~(leaving[:, None] & (self.terms.owner == term[:, None]))
+        return self.aliasing.independent(self.parents.replicate[parent], wanted)
+
+    @cached_property
+    def _leaving(self) -> Leaving:
+        return Leaving(self.matrix, self.parents)
+
+    @cached_property
+    def _entering(self) -> Entering:
+        outside = (self.movable & ~self.selected).any(0)
+        return Entering(
+            self.problem,
+            self.parents,
+            np.flatnonzero(outside[self.terms.owner] & (self.terms.owner >= 0)),
+            self.terms.owner,
+        )
+
+    def _updates(self, parent: Ints, term: Ints) -> Iterator[tuple[Ints, Update]]:
+        """Regular moves in groups of one direction and width, each with its places among the moves given."""
+        inside = self.selected[parent, term]
+        for leaving in (True, False):
+            moves = np.flatnonzero(inside == leaving)
+            for group, columns in by_width(self.terms, term[moves]):
+                at = moves[group]
+                columns = np.where(self._changes[parent[at, None], columns], columns, self.matrix.pad)
+                yield at, (self._leaving if leaving else self._entering).update(parent[at], columns)
+
+    @property
+    def widest(self) -> int:
+        """The most columns that a move's model can have."""
+        return self.parents.columns.shape[1] + int(np.diff(self._bounds).max())
+
+    @property
+    def bounds(self) -> list[Callable[[Ints, Ints], Floats]]:
+        """Functions that bound moves' deviances from below, the cheapest first. Minus infinity is no bound."""
+        return [self._dual_floors] if self.problem.canonical and self.problem.nested else []
+
+    def _dual_floors(self, parent: Ints, term: Ints) -> Floats:
+        floors = np.full(len(parent), -np.inf)
+        regular = np.flatnonzero(self.regular[parent, term])
+        for at, update in self._updates(parent[regular], term[regular]):
+            base, free, direction = update.linearised()
+            if update.drops:
+                floors[regular[at]] = deviance_floor(self.problem, base, free, direction)
+            else:
+                floors[regular[at]] = deviance_floor(
+                    self.problem, replace(base, step=base.step + direction), free, None
+                )
+        return floors
+
+    def fit(self, parent: Ints, term: Ints) -> Models:
+        """The moves' models, in the order given."""
+        is_regular = self.regular[parent, term]
+        regular, irregular = np.flatnonzero(is_regular), np.flatnonzero(~is_regular)
+        parts = []
+        if len(regular):
+            updates = self._updates(parent[regular], term[regular])
+            moved = merge([(at, update.models()) for at, update in updates], self.matrix)
+            inexact = np.flatnonzero(~self.exact[parent[regular], term[regular]])
+            if len(inexact) < len(regular):
+                sparse = 3 * moved.rank(self.matrix).max() < 2 * moved.columns.shape[1]
+                parts.append((regular, moved.compact(self.matrix) if sparse else moved))
+                moved = moved[inexact]
+            if len(inexact):
+                chord = not self.problem.family.least_squares
+                parts.append((regular[inexact], refit(self.problem, moved.compact(self.matrix), chord=chord)))
+        if len(irregular) or not parts:
+            active = self._child_columns(parent[irregular], term[irregular])
+            parts.append((irregular, fit(self.problem, self.parents.replicate[parent[irregular]], active)))
+        return merge(parts, self.matrix)

@@ -1,0 +1,189 @@
+"""What a fitted model's quadratic approximation says of it without some columns, or with some more."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+import numpy as np
+
+from glmstab.arrays import Bools, Floats, Ints
+from glmstab.fit.linalg import diagonal, inverse, times
+from glmstab.fit.matrix import Matrix
+from glmstab.fit.models import Models
+from glmstab.fit.problem import Problem
+from glmstab.terms import Terms
+
+
+@dataclass(frozen=True, eq=False)
+class Update:
+    """Moves of q columns each. Coefficients change by `lever @ inner @ pull`, and the deviance by `change`."""
+
+    matrix: Matrix
+    parents: Models
+    parent: Ints  # (c,)
+    columns: Ints  # (c, q)
+    inner: Floats  # (c, q, q)
+    pull: Floats  # (c, q)
+
+    drops: ClassVar[bool]
+
+    @property
+    def change(self) -> Floats:
+        statistic = np.einsum("ci,cij,cj->c", self.pull, self.inner, self.pull)
+        return statistic if self.drops else -statistic
+
+    def _base(self) -> tuple[Models, Floats, Bools]:
+        """The parents with room for every column concerned, the (c, k, q) lever, and the columns that stay."""
+        raise NotImplementedError
+
+    def linearised(self) -> tuple[Models, Bools, Floats]:
+        """The parents, the columns that the moves' models estimate, and the change in coefficients."""
+        base, lever, free = self._base()
+        return base, free, times(lever, times(self.inner, self.pull))
+
+    def models(self) -> Models:
+        base, lever, free = self._base()
+        scaled = lever @ self.inner if self.inner.shape[1] > 1 else lever * self.inner
+        beta = (base.optimum + times(scaled, self.pull)) * free
+        scaled *= free[:, :, None] * (-1 if self.drops else 1)
+        covariance = base.covariance
+        covariance += np.einsum("ciq,cjq->cij", scaled, lever)
+        move, slot = np.nonzero(~free)
+        covariance[move, slot, :] = covariance[move, :, slot] = 0
+        columns = np.where(free, base.columns, self.matrix.pad)
+        return Models(base.replicate, columns, beta, np.zeros_like(beta), covariance, base.deviance + self.change)
+
+
+@dataclass(frozen=True, eq=False)
+class _Drop(Update):
+    """Conditioning on coefficients being zero; `change` is the Wald statistic."""
+
+    slots: Ints  # (c, q) the columns' places in the parent
+
+    drops = True
+
+    def _base(self) -> tuple[Models, Floats, Bools]:
+        base = self.parents[self.parent]
+        lever = base.covariance[np.arange(len(base))[:, None], self.slots].swapaxes(1, 2)
+        return base, lever, (base.columns[:, :, None] != self.columns[:, None, :]).all(2)
+
+
+@dataclass(frozen=True, eq=False)
+class _Addition(Update):
+    """Bordering the Hessian; `change` is minus the score statistic."""
+
+    regression: Floats  # (c, q, k) of the new columns on the parent's
+
+    drops = False
+
+    def _base(self) -> tuple[Models, Floats, Bools]:
+        base, q = self.parents[self.parent], self.columns.shape[1]
+        count, k = base.columns.shape
+        room, covariance = np.zeros((count, q)), np.zeros((count, k + q, k + q))
+        covariance[:, :k, :k] = base.covariance
+        base = replace(
+            base,
+            columns=np.concatenate([base.columns, self.columns], axis=1),
+            beta=np.concatenate([base.beta, room], axis=1),
+            step=np.concatenate([base.step, room], axis=1),
+            covariance=covariance,
+        )
+        lever = np.concatenate([-self.regression.swapaxes(1, 2), np.broadcast_to(np.eye(q), (count, q, q))], axis=1)
+        return base, lever, base.columns != self.matrix.pad
+
+
+class Leaving:
+    def __init__(self, matrix: Matrix, parents: Models) -> None:
+        self._matrix, self._parents, self._optimum = matrix, parents, parents.optimum
+        self._slots = matrix.spread(parents.columns, np.arange(parents.columns.shape[1]))
+
+    def update(self, parent: Ints, columns: Ints) -> Update:
+        real, slots = columns != self._matrix.pad, self._slots[parent[:, None], columns]
+        block = self._parents.covariance[parent[:, None, None], slots[:, :, None], slots[:, None, :]]
+        inner = inverse(block * (real[:, :, None] & real[:, None, :]))
+        pull = -self._optimum[parent[:, None], slots] * real
+        return _Drop(self._matrix, self._parents, parent, columns, inner, pull, slots)
+
+
+class Entering:
+    """The parents' scores and Hessians, extended to the `outside` columns. Only those of one `owner` enter together."""
+
+    def __init__(self, problem: Problem, parents: Models, outside: Ints, owner: Ints) -> None:
+        self._matrix, self._parents = problem.matrix, parents
+        (count, k), c = parents.columns.shape, len(outside)
+        self._place = np.full(problem.matrix.p + 2, c)  # the last place stays zero, for padding
+        self._place[outside] = np.arange(c)
+        # Pairs within a term are neighbours in `outside`, so they lie on a few diagonals.
+        lags = int(np.bincount(owner[outside]).max())
+        pairs = [np.flatnonzero(owner[outside[lag:]] == owner[outside[: c - lag]]) for lag in range(lags)]
+        self._score, self._cross = np.zeros((count, c + 1)), np.zeros((count, c + 1, k))
+        self._band = np.zeros((count, c + 1, lags))
+        for tile in problem.tiles(parents.replicate, parents.columns, curved=True):
+            _, residual, curvature = problem.derivatives(tile, parents.beta)
+            assert curvature is not None
+            values = tile.values(outside)
+            self._score[tile.models, :c] += _against(residual[:, None], values)[:, 0]
+            self._cross[tile.models, :c] += _against(tile.gathered * curvature[:, None], values).swapaxes(1, 2)
+            for lag, first in enumerate(pairs):
+                products = values**2 if lag == 0 else values[..., first, :] * values[..., first + lag, :]
+                self._band[tile.models, first, lag] += _against(curvature[:, None], products)[:, 0]
+        self._regression = self._cross @ parents.covariance
+        self._score -= times(self._cross, parents.step)
+
+    def update(self, parent: Ints, columns: Ints) -> Update:
+        real, place = columns != self._matrix.pad, self._place[columns]
+        both = real[:, :, None] & real[:, None, :]
+        rows, cols = place[:, :, None], place[:, None, :]
+        own = self._band[parent[:, None, None], np.minimum(rows, cols), np.abs(rows - cols) * both] * both
+        regression = self._regression[parent[:, None], place]
+        left = own - regression @ self._cross[parent[:, None], place].swapaxes(1, 2)
+        inner = inverse(left)
+        # Where the parent all but explains a new column, rounding is most of what is left.
+        inflation = diagonal(inner) * diagonal(own)
+        sound = (((inflation > 0.5) & (inflation < 1e6)) | ~real).all(1)
+        pull = np.where(sound[:, None], self._score[parent[:, None], place], np.nan)
+        return _Addition(self._matrix, self._parents, parent, columns, inner, pull, regression)
+
+
+def with_information(problem: Problem, models: Models) -> Models:
+    """The models at their optimum, with the covariance that Wald tests use."""
+    covariance = inverse(problem.information(models.replicate, models.columns, models.optimum))
+    return replace(models, beta=models.optimum, step=np.zeros_like(models.step), covariance=covariance)
+
+
+def term_updates(
+    matrix: Matrix, terms: Terms, models: Models, which: Ints, term: Ints
+) -> Iterator[tuple[Ints, Update]]:
+    """Updates that take terms out of the models `which`, in groups of one width, each with its places."""
+    leaving, active = Leaving(matrix, models), models.active(matrix)
+    for at, columns in by_width(terms, term):
+        yield at, leaving.update(which[at], np.where(active[which[at, None], columns], columns, matrix.pad))
+
+
+def wald_statistics(matrix: Matrix, terms: Terms, models: Models, which: Ints, term: Ints) -> tuple[Floats, Ints]:
+    """Each term's statistic in its model, for a dispersion of 1, and its degrees of freedom."""
+    statistic, df = np.zeros(len(term)), np.zeros(len(term), np.intp)
+    for at, update in term_updates(matrix, terms, models, which, term):
+        statistic[at], df[at] = update.change, (update.columns != matrix.pad).sum(1)
+    return statistic, df
+
+
+def column_bounds(terms: Terms) -> Ints:
+    """(T + 1,) where each term's columns begin, and the last one's end."""
+    return np.searchsorted(terms.owner, np.arange(len(terms.labels) + 1))
+
+
+def by_width(terms: Terms, term: Ints) -> Iterator[tuple[Ints, Ints]]:
+    """Groups of terms with one number of columns: their places in `term`, and their (c, q) columns."""
+    bounds = column_bounds(terms)
+    starts, widths = bounds[term], bounds[term + 1] - bounds[term]
+    for width in np.flatnonzero(np.bincount(widths)):
+        at = np.flatnonzero(widths == width)
+        yield at, starts[at, None] + np.arange(width)
+
+
+def _against(left: Floats, values: Floats) -> Floats:
+    """(m, k, c) inner products of (m, k, rows) with columns that are shared, (c, rows), or not, (m, c, rows)."""
+    if values.ndim == 3:
+        return left @ values.swapaxes(1, 2)
+    return (left.reshape(-1, left.shape[2]) @ values.T).reshape(*left.shape[:2], -1)

@@ -1,0 +1,170 @@
+"""The whole procedure that a string states, as a learner."""
+
+from dataclasses import dataclass, fields
+from functools import cached_property, partial
+
+import numpy as np
+
+from glmstab.arrays import Bools, Floats, Ints, Texts
+from glmstab.design import Design
+from glmstab.fit import Final, Matrix, finish
+from glmstab.learners.batch import Batch
+from glmstab.learners.learner import Estimates, Fits, Fitted
+from glmstab.learners.model import Model
+from glmstab.learners.path import step_table
+from glmstab.learners.rules import Rules
+from glmstab.procedure import CrossValidation, Procedure
+from glmstab.resample import Resamples
+from glmstab.select import NO_CONVERGENCE, Constraints, Outcome, Task, Ties
+
+_EVENTS = ("separated", "aliased", "not estimable", "absent level", "tied")
+
+
+def builtin_learner(procedure: Procedure, design: Design) -> "Builtin":
+    rules = Rules(procedure, design)
+    rules.check()
+    return Builtin(rules)
+
+
+def fit_model(design: Design, terms: Bools, resample: Resamples, firth: bool = False) -> Fitted:
+    """One stated model, with no search, on a batch of one."""
+    with np.errstate(all="ignore"):
+        results = _Results(Batch(design, resample, firth))
+        results.settle(np.flatnonzero(results.failure == ""), terms)
+        return results.fitted()
+
+
+@dataclass(frozen=True, eq=False)
+class Builtin:
+    rules: Rules
+
+    def __reduce__(self) -> tuple[type, tuple[Rules]]:
+        return Builtin, (self.rules,)  # a worker makes its own matrix
+
+    @cached_property
+    def _matrix(self) -> Matrix | None:
+        design = self.rules.design
+        return None if design.learns else Matrix(design.X, design.terms.intercept)
+
+    def floats_needed(self, design: Design) -> int:
+        procedure, n, p = self.rules.procedure, design.n, len(design.terms.owner)
+        reduced = self.rules.grows or procedure.screen is not None
+        folds = procedure.criterion.folds if isinstance(procedure.criterion, CrossValidation) else 0
+        width = min(p, 50) if reduced else p
+        return n * (3 + 3 * folds + 2 * p * design.learns) + 4 * width * p + 20 * p
+
+    def fit(self, design: Design, resamples: Resamples) -> Fits:
+        with np.errstate(all="ignore"):
+            return self._run(resamples)[0].fits()
+
+    def fit_one(self, design: Design, resample: Resamples) -> Fitted:
+        with np.errstate(all="ignore"):
+            results, task, outcome = self._run(resample)
+            if task is None or outcome is None or results.failure[0]:
+                return results.fitted()
+            path = partial(step_table, results.batch, task, self.rules.criterion(task, resample), outcome)
+            return results.fitted(path, None if outcome.penalty is None else float(outcome.penalty[0]))
+
+    def _run(self, resamples: Resamples) -> tuple["_Results", Task | None, Outcome | None]:
+        rules, procedure = self.rules, self.rules.procedure
+        batch = Batch(rules.design, resamples, procedure.firth, self._matrix)
+        results, task, outcome = _Results(batch), None, None
+        if procedure.screen is not None or procedure.decorrelate is not None:
+            results.screened = np.zeros_like(results.selected)
+        if len(sound := np.flatnonzero(results.failure == "")):
+            problem, learned, part = batch.part(sound)
+            ties = Ties(procedure.ties, partial(part.uniforms, "ties", 1))
+            everything = np.ones((len(sound), results.selected.shape[1]), bool)
+            task = rules.screened(Task(problem, rules.constraints, everything, ties, rules.grows))
+            outcome = rules.search(task, learned, part)
+            results.take(sound, task, outcome)
+        if procedure.failures in ("null", "full"):
+            fallback = rules.constraints.kept | (procedure.failures == "full")
+            # Where learning failed, the design holds nothing to fit but the intercept.
+            fittable = (batch.learned.failure == "") | (not fallback.any() and batch.learned.y.ndim == 1)
+            results.settle(np.flatnonzero(~results.usable & fittable & (batch.problem.total_weight > 0)), fallback)
+        return results, task, outcome
+
+
+class _Results:
+    """The arrays of a batch's Fits, filled in as its replicates get their models."""
+
+    def __init__(self, batch: Batch) -> None:
+        self.batch, self.terms = batch, batch.design.terms
+        count, size, p = len(batch.resamples), len(self.terms.labels), len(self.terms.owner)
+        self.failure: Texts = batch.failures()
+        self.usable, self.selected = np.zeros(count, bool), np.zeros((count, size), bool)
+        self.screened: Bools | None = None
+        self.estimates = Estimates(np.zeros((count, p)), np.full((count, p), np.nan), np.zeros((count, p)))
+        self.theta = np.full(count, np.nan)
+        self.events = {kind: np.zeros((count, size), bool) for kind in _EVENTS}
+        self.events["absent level"] |= batch.learned.absent
+        self.last: Final | None = None
+        self.penalised = batch.firth
+
+    def settle(self, replicates: Ints, terms: Bools) -> None:
+        """Give some replicates one stated model."""
+        if len(replicates):
+            scope = np.tile(terms, (len(replicates), 1))
+            ties = Ties("first", partial(np.zeros, (len(scope), 1)))
+            task = Task(self.batch.problem.subset(replicates), Constraints(self.terms, "none", terms), scope, ties)
+            self.take(replicates, task, Outcome.of(scope))
+
+    def take(self, replicates: Ints, task: Task, outcome: Outcome) -> None:
+        """Keep a search's outcome for some replicates. An earlier failure stands, although a model is found."""
+        failure, chosen = outcome.failure.copy(), np.flatnonzero(outcome.failure == "")
+        if self.screened is not None:
+            self.screened[replicates] |= task.scope & (self.failure[replicates] == "")[:, None]
+        self.events["tied"][replicates] |= outcome.tied
+        if task.aliasing.known:
+            wanted = self.terms.columns(task.scope)
+            active = task.aliasing.independent(task.everyone, wanted)
+            self.events["not estimable"][replicates] = task.scope & ~self._terms_with(active)
+            self.events["aliased"][replicates] = self._terms_with(wanted & ~active) & self._terms_with(active)
+        if len(chosen):
+            selected = outcome.selected[chosen]
+            if outcome.coefficients is not None:
+                final, self.penalised = Final.given(outcome.coefficients[chosen]), True
+            else:
+                warm = (
+                    outcome.models if outcome.models is None or len(chosen) == len(failure) else outcome.models[chosen]
+                )
+                final = finish(task.aliasing, self.terms, chosen, selected, warm)
+            failure[chosen[~final.converged]] = NO_CONVERGENCE
+            at, good = replicates[chosen], final.converged
+            estimates = self.batch.estimates(at, selected, final)
+            at, self.last = at[good], final
+            for field in fields(estimates):
+                getattr(self.estimates, field.name)[at] = getattr(estimates, field.name)[good]
+            self.usable[at], self.selected[at], self.theta[at] = True, selected[good], final.theta[good]
+            self.events["separated"][at] = self._terms_with(final.separated[good])
+            if not task.aliasing.known:
+                self.events["aliased"][at] = self._terms_with(final.aliased[good])
+        self.failure[replicates] = np.where(self.failure[replicates] == "", failure, self.failure[replicates])
+
+    def _terms_with(self, columns: Bools) -> Bools:
+        """(m, T) the terms that own any of the (m, p) columns."""
+        starts = np.searchsorted(self.terms.owner, np.arange(len(self.terms.labels)))
+        return np.logical_or.reduceat(columns, starts, axis=1) if len(starts) else columns[:, :0]
+
+    def fits(self) -> Fits:
+        batch = self.batch
+        mean, linear = batch.predictions(self.estimates.scoring)
+        mean[~self.usable] = linear[~self.usable] = np.nan
+        theta: Floats | None = self.theta if batch.problem.has_spare else None
+        return Fits(
+            self.failure,
+            self.usable,
+            batch.y,
+            mean,
+            linear,
+            batch.learned.offset,
+            self.selected,
+            self.screened,
+            self.estimates,
+            theta,
+            self.events,
+        )
+
+    def fitted(self, path: "partial | None" = None, penalty: float | None = None) -> Fitted:
+        return Model(self.batch, self.fits(), self.last, self.penalised).fitted(path, penalty)

@@ -1,0 +1,126 @@
+"""From a Procedure's words to the constraints, criterion and search that act on a design."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from glmstab import select
+from glmstab.arrays import Bools
+from glmstab.design import Design, Learned
+from glmstab.errors import GlmstabError
+from glmstab.language.syntax import Node
+from glmstab.procedure import Abe, CrossValidation, Ebic, Fastbw, Lasso, Procedure
+from glmstab.resample import Resamples
+from glmstab.select import Constraints, Criterion, Outcome, Task
+
+
+def kept_terms(procedure: Procedure, design: Design) -> Bools:
+    """(T,) the terms that are in every model."""
+    return Rules(procedure, design).constraints.kept
+
+
+@dataclass(frozen=True, eq=False)
+class Rules:
+    procedure: Procedure
+    design: Design
+
+    @property
+    def name(self) -> str:
+        return self.procedure.search.name
+
+    @cached_property
+    def constraints(self) -> Constraints:
+        procedure, terms = self.procedure, self.design.terms
+        keep = np.zeros(len(terms.labels), bool) if procedure.keep is None else self.design.term_mask(procedure.keep)
+        return Constraints(terms, procedure.hierarchy, keep, procedure.max_terms)
+
+    @cached_property
+    def start(self) -> Bools:
+        """(T,) the first model of a stepwise search, before any screening."""
+        if self.procedure.start is not None:
+            return self._stated(self.procedure.start, "start")
+        return self.constraints.kept | (self.name != "forward")
+
+    @cached_property
+    def candidates(self) -> Bools:
+        return np.array([self._stated(node, "candidates") for node in self.procedure.candidates or ()])
+
+    @property
+    def grows(self) -> bool:
+        """Whether the search can do without the largest model."""
+        return self.name in ("lasso", "candidates") or not self.start.all()
+
+    def _stated(self, node: Node, option: str) -> Bools:
+        """A model that the user wrote out, with the kept terms."""
+        model = self.design.term_mask(node) | self.constraints.kept
+        lacking = self.constraints.closed(model[None])[0] & ~model
+        if lacking.any():
+            names = ", ".join(f"`{self.design.terms.labels[term]}`" for term in np.flatnonzero(lacking)[:5])
+            raise GlmstabError(
+                f"A model in `{option}` has an interaction without its parts: it lacks {names}.",
+                node.span or self.procedure.span_of(option),
+                "Write the interaction with `*`, or set `hierarchy=none`.",
+            )
+        return model
+
+    def check(self) -> None:
+        """Refuse, before any replicate runs, what no resample could satisfy."""
+        procedure, constraints = self.procedure, self.constraints
+        if not constraints.small_enough(constraints.kept.sum()):
+            raise GlmstabError(
+                f"`max_terms={procedure.max_terms}` is fewer than the {constraints.kept.sum()} kept terms.",
+                procedure.span_of("max_terms"),
+                "`max_terms` counts kept terms, and the parts of kept interactions.",
+            )
+        if self.name == "forward" and not constraints.small_enough(self.start.sum()):
+            raise GlmstabError(
+                f"`forward` starts from {self.start.sum()} terms, and cannot come down to `max_terms`.",
+                procedure.span_of("max_terms"),
+                "Use `both`, or start from fewer terms.",
+            )
+        if self.name == "candidates" and not constraints.small_enough(self.candidates.sum(1)).any():
+            raise GlmstabError("Every candidate has more than `max_terms` terms.", procedure.span_of("max_terms"))
+
+    def criterion(self, task: Task, resamples: Resamples) -> Criterion | None:
+        procedure, form = self.procedure, self.procedure.criterion
+        if form is None:
+            return None
+        if isinstance(form, CrossValidation):
+            return select.CrossValidated(task, resamples.fold_counts(form.folds))
+        if procedure.alpha is not None:
+            return select.Significance(task, procedure.alpha, procedure.test or "lr")
+        k = 2 if procedure.k is None else procedure.k
+        return select.Information(task, form.name, k, form.gamma if isinstance(form, Ebic) else 0)
+
+    def screened(self, task: Task) -> Task:
+        """The task without the terms that fall before the search."""
+        screen, limit = self.procedure.screen, self.procedure.decorrelate
+        if screen is None and limit is None:
+            return task
+        return select.screened(task, screen and screen.alpha, screen and screen.top, limit)
+
+    def search(self, task: Task, learned: Learned, resamples: Resamples) -> Outcome:
+        form, criterion = self.procedure.search, self.criterion(task, resamples)
+        if isinstance(form, Lasso):
+            from glmstab.learners.lasso import lasso_search
+
+            return lasso_search(form, task, learned, resamples)
+        if criterion is None:
+            outcome = Outcome.of(task.scope)
+            outcome.models, outcome.failure = task.largest, task.faults(task.largest)
+            return outcome
+        if isinstance(form, Abe):
+            outcome = select.abe(criterion, form.tau)
+        elif isinstance(form, Fastbw):
+            outcome = select.fastbw(criterion, jointly=form.type == "residual")
+        elif self.name == "exhaustive":
+            outcome = select.exhaustive(criterion)
+        elif self.name == "candidates":
+            outcome = select.among(criterion, self.candidates[self.constraints.small_enough(self.candidates.sum(1))])
+        else:
+            start = self.constraints.pruned(self.start & task.scope)
+            outcome = select.stepwise(criterion, start, drops=self.name != "forward", adds=self.name != "backward")
+        if criterion.needs_dispersion:
+            outcome.failure[np.isnan(criterion.dispersion)] = select.NO_DISPERSION
+        return outcome

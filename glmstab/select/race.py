@@ -1,0 +1,79 @@
+"""Finding the best move without fitting those that provably cannot win."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from glmstab.arrays import Bools, Floats, Ints
+from glmstab.fit import Models, Neighbours, merge
+from glmstab.select.ties import TOLERANCE
+
+_FLOATS_AT_ONCE = 4_000_000
+
+
+class Race:
+    """One step's moves. `floor` (m, T) bounds each move's deviance from below, and equals it where that is `known`."""
+
+    def __init__(self, near: Neighbours, floor: Floats) -> None:
+        self.near, self.known = near, near.exact.copy()
+        self.floor = np.where(self.known, near.estimate, floor)
+        self.broken = np.zeros(len(floor), bool)  # the parents for which a fit failed
+        self._fitted: list[tuple[Ints, Ints, Models]] = []
+
+    def run(self, merit_of: Callable[[Floats], Floats], contenders: Bools, ceiling: Floats) -> Floats:
+        """(m, T) merits: exact for moves that beat or tie all others and the (m,) ceiling, and else maybe infinite.
+
+        `merit_of` takes a table of deviances, and never falls as one rises.
+        """
+
+        def merits() -> Floats:
+            return np.where(contenders & self.known, merit_of(self.floor), np.inf)
+
+        if (contenders & ~self.known).any():
+            guess = np.where(contenders, merit_of(np.fmax(self.near.estimate, self.floor)), np.inf)
+            favourite = guess.argmin(1)
+            each = np.arange(len(guess))
+            hopeful = (guess[each, favourite] < ceiling) & ~self.known[each, favourite]
+            self.fit(each[hopeful], favourite[hopeful], remember=True)
+            bar = np.minimum(ceiling, merits().min(1))[:, None] + TOLERANCE
+            rivals = contenders & ~self.known
+            for bound in self.near.bounds:
+                rivals &= merit_of(self.floor) <= bar
+                # A move whose estimate wins is fitted in any case.
+                parent, term = np.nonzero(rivals & (guess > bar))
+                for at in self.chunks(len(parent)):
+                    moves = parent[at], term[at]
+                    self.floor[moves] = np.maximum(self.floor[moves], bound(*moves))
+            parent, term = np.nonzero(rivals & (merit_of(self.floor) <= bar))
+            self.fit(parent, term, remember=len(self.chunks(len(parent))) == 1)
+        return merits()
+
+    def chunks(self, count: int) -> list[slice]:
+        size = max(1, _FLOATS_AT_ONCE // (self.near.widest**2 + self.near.matrix.p))
+        return [slice(first, first + size) for first in range(0, count, size)]
+
+    def fit(self, parent: Ints, term: Ints, remember: bool = False) -> None:
+        for at in self.chunks(len(parent)):
+            models = self.near.fit(parent[at], term[at])
+            failed = np.isnan(models.deviance)
+            self.broken[parent[at][failed]] = True
+            # In a wide design, only the fit shows that a column is aliased; such a term never enters.
+            useless = models.rank(self.near.matrix) != self.near.rank[parent[at], term[at]]
+            self.floor[parent[at], term[at]] = np.where(failed | useless, np.inf, models.deviance)
+            self.known[parent[at], term[at]] = True
+            if remember:
+                self._fitted.append((parent[at], term[at], models))
+
+    def models(self, parent: Ints, term: Ints) -> Models:
+        """The fits of one move for each of some parents."""
+        place = np.full(self.floor.shape, -1)
+        place[parent, term] = np.arange(len(parent))
+        missing, parts = np.ones(len(parent), bool), []
+        for fitted_parent, fitted_term, models in self._fitted:
+            places = place[fitted_parent, fitted_term]
+            wanted = places >= 0
+            missing[places[wanted]] = False
+            parts.append((places[wanted], models if wanted.all() else models[wanted]))
+        if missing.any() or not parts:
+            parts.append((np.flatnonzero(missing), self.near.fit(parent[missing], term[missing])))
+        return merge(parts, self.near.matrix)
