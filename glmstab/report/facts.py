@@ -1,0 +1,116 @@
+"""The lines at the head of a summary: what was analysed, and how."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+from scipy import sparse
+
+from glmstab.arrays import Bools, Floats
+from glmstab.design import Design
+from glmstab.engine import Run
+from glmstab.learners.learner import Fitted
+from glmstab.procedure import Procedure, selection_clauses
+from glmstab.report.wording import abridged, counted, listed
+from glmstab.summaries.labels import model_label
+
+NOT_ESTIMABLE = "not estimable"
+
+_MOST_TERMS = 25
+_CASES = {
+    "separated": "separation",
+    "aliased": "aliased columns",
+    "absent level": "an absent level",
+    "tied": "a tie",
+    NOT_ESTIMABLE: "a term not estimable",
+}
+_FAILURES = {
+    "count": "and stay in every denominator",
+    "drop": "and are left out: figures are conditional on success",
+    "null": "and fall back to the null model",
+    "full": "and fall back to the full model",
+}
+
+
+def data(design: Design) -> str:
+    rows = counted(design.n, "row")
+    if (units := design.population.sum()) != design.n:
+        rows += f" for {counted(units, 'unit')}"
+    if design.cluster_labels is not None:
+        rows += f" in {counted(len(design.cluster_labels), 'cluster')}"
+    if design.strata_labels is not None:
+        rows += f", {len(design.strata_labels):,} {'stratum' if len(design.strata_labels) == 1 else 'strata'}"
+    parts = [rows]
+    if design.dropped:
+        parts.append(f"{counted(design.dropped, 'row')} dropped ({_by_cause(design.dropped_by)})")
+    if design.imputed:
+        parts.append(f"{counted(sum(design.imputed.values()), 'value')} imputed ({_by_cause(design.imputed)})")
+    return "; ".join(parts)
+
+
+def _by_cause(counts: Mapping[str, int]) -> str:
+    ordered = sorted(counts, key=counts.__getitem__, reverse=True)
+    return ordered[0] if len(ordered) == 1 else listed([f"{cause}: {counts[cause]:,}" for cause in ordered])
+
+
+def family(procedure: Procedure, design: Design, fitted: Fitted) -> str:
+    said = f"{design.family.name}{' (inferred)' * design.family_inferred}"
+    if fitted.rank is not None:
+        said += f", {design.family.link.name} link" + ", Firth's penalty" * procedure.firth
+    return said if design.event is None else f"{said}; the event is {design.event}"
+
+
+def rule(procedure: Procedure, design: Design, fitted: Fitted) -> str:
+    if fitted.rank is None and fitted.fits.usable[0]:
+        return f"a learner of your own, given {counted(len(design.terms.labels), 'term')}"
+    return "; ".join(abridged(clause, 200) for clause in selection_clauses(procedure, len(design.terms.labels)))
+
+
+def formula(design: Design, selected: Bools) -> str:
+    terms = model_label(design.terms.labels, selected, _MOST_TERMS)
+    if not design.terms.intercept:
+        terms = f"{terms} - 1" if selected.any() else "0"
+    return f"{design.response_label} ~ {terms}"
+
+
+def resampling(run: Run) -> str:
+    replicates = run.replicates
+    said = f"{len(replicates):,} {run.scheme.description}{' (partial run)' * replicates.partial}"
+    failed = replicates.failure != ""
+    if not failed.any():
+        return f"{said}; 0 failed"
+    said += f"; {how_often(failed, replicates.probability)} failed {_FAILURES[run.procedure.failures]}"
+    if run.procedure.failures in ("null", "full") and (lost := ~replicates.usable).any():
+        said += f", but for {how_often(lost, replicates.probability)} where that fails too, which are counted"
+    return said
+
+
+def how_often(met: Bools, probability: Floats) -> str:
+    """A count of replicates, and their probability where the count would mislead."""
+    count = f"{np.count_nonzero(met):,}"
+    equal = (probability == probability[0]).all()
+    return count if equal else f"{count} (probability {probability @ met / probability.sum():.3g})"
+
+
+def hard_cases(run: Run) -> Iterator[str]:
+    """Each kind that any replicate met, with the terms that met it most."""
+    replicates, labels = run.replicates, run.design.terms.labels
+    for kind, met in replicates.events.items():
+        if met.nnz:
+            times = how_often(np.diff(met.indptr) > 0, replicates.probability)
+            yield f"{_CASES.get(kind, kind)} in {times} ({_commonest(met, labels)})"
+    if replicates.selected is not None and len(labels):
+        empty = replicates.usable & (replicates.failure == "") & ~replicates.selected.any(axis=1)
+        if empty.any():
+            yield f"the empty model in {how_often(empty, replicates.probability)}"
+
+
+def _commonest(met: sparse.csr_array, labels: tuple[str, ...]) -> str:
+    terms, counts = np.unique(met.indices, return_counts=True)
+    if len(terms) == 1:
+        return labels[terms[0]]
+    return listed([f"{labels[terms[each]]} {counts[each]:,}" for each in np.argsort(-counts, kind="stable")], 3)
+
+
+def met_on(fitted: Fitted, kind: str, design: Design) -> Bools:
+    """(T,) the terms that met a hard case in one fit."""
+    return fitted.fits.events.get(kind, np.zeros((1, len(design.terms.labels)), bool))[0]

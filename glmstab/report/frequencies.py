@@ -1,0 +1,122 @@
+"""The stability tables as a summary shows them: sorted, and cut with a count of what is left out."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from glmstab.arrays import Bools, Floats, Ints
+from glmstab.document import Footnote, Table
+from glmstab.report.wording import counted
+from glmstab.summaries.models import Models
+from glmstab.summaries.pairs import together
+from glmstab.summaries.tally import Tally
+
+_MODEL_TERMS = 15
+_HEADER_ROOM = 54
+
+
+@dataclass(frozen=True)
+class Lengths:
+    """The most rows that each table shows."""
+
+    terms: int = 20
+    paired: int = 6
+    models: int = 5
+
+
+def proportions(values: Floats) -> list[str]:
+    return ["NA" if value != value else f"{value:.3f}" for value in values.tolist()]
+
+
+def commonest(tally: Tally, most: int) -> Ints:
+    """Terms by falling frequency. Those selected on the original data come before others that are as frequent."""
+    original = np.zeros(len(tally.terms.labels), bool) if tally.original is None else tally.original
+    return np.lexsort((~original, -tally.inclusion.frequency))[:most]
+
+
+def inclusion(tally: Tally, most: int, probes: Floats | None = None, inestimable: Bools | None = None) -> Table:
+    terms, (frequency, mc_se), labels = commonest(tally, most), tally.inclusion, tally.terms.labels
+    columns = {"Freq": frequency[terms], "MC SE": mc_se[terms]}
+    remarks = []
+    if tally.failed_share > 0:
+        columns["Upper"] = frequency[terms] + tally.failed_share
+        remarks.append("Upper: if every failed replicate had selected the term.")
+    if tally.screened is not None:
+        columns["Screened"] = tally.share(tally.screened[:, terms]).frequency
+    if probes is not None:
+        columns["Probe"] = probes[terms]
+        remarks.append("Probe: the frequency of a permuted copy, which is pure noise.")
+    if left := len(labels) - len(terms):
+        remarks.insert(0, f"... and {counted(left, 'more term')}, at most {frequency[terms[-1]]:.3f}; see inclusion().")
+    names = [labels[term] + " (not estimable)" * bool(inestimable is not None and inestimable[term]) for term in terms]
+    rows = tuple(zip(names, *map(proportions, columns.values()), strict=True))
+    starred = frozenset(() if tally.original is None else np.flatnonzero(tally.original[terms]).tolist())
+    return Table("Inclusion frequencies", ("", *columns), rows, starred=starred, remark=" ".join(remarks))
+
+
+def coselection(tally: Tally, most: int) -> Table | None:
+    """A lower triangle. If not all terms fit, it is of the commonest that were not selected every time."""
+    frequency, total = tally.inclusion.frequency, len(tally.terms.labels)
+    terms = commonest(tally, total)
+    if total > most:
+        terms = terms[(frequency[terms] > 0) & (frequency[terms] < 1 - tally.failed_share - 1e-12)][:most]
+    if len(terms) < 2:
+        return None
+    labels, both = [tally.terms.labels[term] for term in terms], together(tally, terms)
+    header, first = labels[:-1], 1
+    if sum(max(len(label), 5) + 2 for label in header) > _HEADER_ROOM:
+        header, first = [f"({place})" for place in range(1, len(labels))], 0
+        labels = [f"({place}) {label}" for place, label in enumerate(labels, 1)]
+    rows = tuple(
+        (labels[row], *proportions(both[row, :row]), *[""] * (len(header) - row)) for row in range(first, len(labels))
+    )
+    remark = f"... {len(terms)} of {total:,} terms, the commonest that vary; see coselection()." * (len(terms) < total)
+    return Table("Co-selection frequencies", ("", *header), rows, remark=remark)
+
+
+def models(distinct: Models, most: int) -> Table:
+    """The commonest, and wherever they stand, the original model and the failures."""
+    failed, original = distinct.failed, distinct.tally.original
+    shown = np.flatnonzero((np.arange(len(distinct)) < most) | distinct.original | failed)
+    rows = zip(
+        [distinct.label(model, _MODEL_TERMS) for model in shown],
+        ["" if failed[model] else str(distinct.size[model]) for model in shown],
+        map(str, distinct.count[shown].tolist()),
+        *(proportions(each[shown]) for each in (distinct.frequency, distinct.mc_se, distinct.cumulative)),
+        strict=True,
+    )
+    remarks = []
+    if left := len(distinct) - len(shown):
+        remarks.append(f"... and {counted(left, 'more model')}; see models().")
+    if original is not None and not distinct.original.any():
+        remarks.append("No replicate chose the original model.")
+    elif (rank := distinct.original.argmax() + 1) > most:
+        remarks.append(f"The original model is number {rank:,}.")
+    return Table(
+        f"Models ({np.count_nonzero(~failed):,} distinct)",
+        ("", "Size", "Count", "Freq", "MC SE", "Cum."),
+        tuple(rows),
+        starred=frozenset(np.flatnonzero(distinct.original[shown]).tolist()),
+        remark=" ".join(remarks),
+    )
+
+
+def tables(
+    distinct: Models, lengths: Lengths, probes: Floats | None = None, inestimable: Bools | None = None
+) -> list[Table]:
+    tally = distinct.tally
+    found = (
+        inclusion(tally, lengths.terms, probes, inestimable),
+        coselection(tally, lengths.paired),
+        models(distinct, lengths.models),
+    )
+    return [table for table in found if table is not None and table.rows]
+
+
+def footnote(tally: Tally) -> Footnote:
+    return Footnote(
+        "* selected on the original data. "
+        * (tally.original is not None)
+        + "A frequency says how often this procedure chose a term in resamples of these data; "
+        "it is not the probability that the term matters."
+    )

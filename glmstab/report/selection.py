@@ -1,0 +1,76 @@
+"""What `print` and a notebook show of one selected model."""
+
+import numpy as np
+
+from glmstab.design import Design
+from glmstab.document import Block, Code, Document, Facts, Footnote, Notes, Table, format_numbers
+from glmstab.learners.learner import Fitted
+from glmstab.procedure import Procedure
+from glmstab.report import facts, notes
+from glmstab.report.wording import abridged, counted
+
+_MOST_COEFFICIENTS = 30
+
+
+def of_selection(procedure: Procedure, design: Design, fitted: Fitted, origin: str) -> Document:
+    fits = fitted.fits
+    items = {
+        "Model": origin,
+        "Data": facts.data(design),
+        "Family": facts.family(procedure, design, fitted),
+        "Procedure": facts.rule(procedure, design, fitted),
+        "Failed": fits.failure[0],
+    }
+    if fits.usable[0] and fits.selected is not None:
+        items["Falls back" if fits.failure[0] else "Selected"] = facts.formula(design, fits.selected[0])
+        items["Fit"] = _fit(fitted)
+    blocks: list[Block] = [
+        Code("Call", abridged(str(procedure))),
+        Facts(tuple((name, said) for name, said in items.items() if said)),
+    ]
+    if not fits.usable[0]:
+        return Document(tuple(blocks))
+    table = _coefficients(design, fitted)
+    blocks += [table] if table else []
+    if said := tuple(notes.on_fit(procedure, design, fitted)):
+        blocks.append(Notes("Notes", said))
+    ignored = ["the selection"] * (procedure.search.name != "fixed" or bool(procedure.screen))
+    ignored += ["the clusters"] * (design.clusters is not None)
+    if table and "p" in table.header and ignored:
+        blocks.append(Footnote(f"Standard errors and p-values ignore {' and '.join(ignored)}, so they flatter."))
+    return Document(tuple(blocks))
+
+
+def _fit(fitted: Fitted) -> str:
+    theta = None if fitted.fits.theta is None else fitted.fits.theta[0]
+    figures = {"deviance": fitted.deviance, "rank": fitted.rank, "AIC": fitted.aic, "theta": theta}
+    return "; ".join(f"{name} {value:.6g}" for name, value in figures.items() if value is not None and value == value)
+
+
+def _coefficients(design: Design, fitted: Fitted) -> Table | None:
+    estimates, errors = fitted.fits.estimates, fitted.standard_errors
+    if estimates is None or fitted.columns is None or not fitted.columns.any():
+        return None
+    columns = np.flatnonzero(fitted.columns)
+    shown = columns[:_MOST_COEFFICIENTS]
+    tested = errors is not None and bool(np.isfinite(errors[columns]).any())
+    rows = []
+    for column in shown:
+        label, value, p = (
+            design.terms.column_labels[column],
+            estimates.coefficients[0, column],
+            estimates.p_values[0, column],
+        )
+        if tested and errors is not None:
+            rows.append(
+                (
+                    label,
+                    *format_numbers([value, errors[column]]),
+                    "<0.001" if p < 0.001 else "NA" if p != p else f"{p:.3f}",
+                )
+            )
+        else:
+            rows.append((label, *format_numbers([value])))
+    left = len(columns) - len(shown)
+    remark = f"... and {counted(left, 'more coefficient')}; see coefficients." * (left > 0)
+    return Table("Coefficients", ("", "Estimate", *("SE", "p") * tested), tuple(rows), remark=remark)

@@ -1,0 +1,65 @@
+"""What `print` and a notebook show of a run, and of selections recorded elsewhere."""
+
+import pandas as pd
+
+from glmstab.arrays import Floats
+from glmstab.document import Block, Code, Document, Facts, Notes, Table, format_numbers
+from glmstab.engine import Run
+from glmstab.report import facts, frequencies, notes
+from glmstab.report.frequencies import Lengths
+from glmstab.report.wording import abridged, counted
+from glmstab.summaries.models import Models
+from glmstab.summaries.performance import performance_summary
+
+_HEADINGS = {"mc_se": "MC SE", "n": "n"}
+
+
+def of_run(run: Run, models: Models | None, probes: Floats | None, lengths: Lengths) -> Document:
+    """`models` is None where nothing is selected, and so there is no stability to show."""
+    blocks: list[Block] = [Code("Call", abridged(str(run.procedure))), _head(run)]
+    said = list(notes.on_run(run))
+    if models is not None:
+        inestimable = facts.met_on(run.original, facts.NOT_ESTIMABLE, run.design)
+        blocks += frequencies.tables(models, lengths, probes, inestimable)
+        said += notes.on_tally(models.tally)
+    if performance := performance_summary(run):
+        blocks.append(performance_table(performance.heading, performance.table))
+        said += performance.notes
+    if said:
+        blocks.append(Notes("Notes", tuple(said)))
+    if models is not None:
+        blocks.append(frequencies.footnote(models.tally))
+    return Document(tuple(blocks))
+
+
+def of_recorded(models: Models, lengths: Lengths) -> Document:
+    tally = models.tally
+    total, failed = counted(tally.counted.sum(), "recorded selection"), tally.counted[tally.failed].sum()
+    head = Facts((("Selections", f"{total} of {counted(len(tally.terms.labels), 'term')}; {failed:,} failed"),))
+    said = tuple(notes.on_tally(tally))
+    closing = [*[Notes("Notes", said)] * bool(said), frequencies.footnote(tally)]
+    return Document((head, *frequencies.tables(models, lengths), *closing))
+
+
+def performance_table(heading: str, table: pd.DataFrame) -> Table:
+    """A metric's figures are read along its row, so they share their decimals."""
+    names = [name for name in table.columns if name != "n"]
+    figures = dict(zip(table.columns, table.to_numpy(float).T, strict=True))
+    rows = tuple(
+        (str(metric), *format_numbers([figures[name][row] for name in names]), f"{figures['n'][row]:.0f}")
+        for row, metric in enumerate(table.index)
+    )
+    return Table(heading, ("", *(_HEADINGS.get(name, name.capitalize()) for name in (*names, "n"))), rows)
+
+
+def _head(run: Run) -> Facts:
+    procedure, design, original = run.procedure, run.design, run.original
+    items = {
+        "Data": facts.data(design),
+        "Family": facts.family(procedure, design, original),
+        "Resampling": facts.resampling(run),
+        "Procedure": facts.rule(procedure, design, original),
+        "Selected": "" if original.fits.selected is None else facts.formula(design, original.fits.selected[0]),
+        "Hard cases": "; ".join(facts.hard_cases(run)),
+    }
+    return Facts(tuple((name, said) for name, said in items.items() if said))

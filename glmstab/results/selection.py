@@ -1,0 +1,97 @@
+"""One run of the procedure."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from glmstab.design import Design
+from glmstab.document import Document
+from glmstab.errors import GlmstabError
+from glmstab.learners.learner import Fitted
+from glmstab.metrics import Metric
+from glmstab.procedure import Procedure
+from glmstab.report.selection import of_selection
+from glmstab.results.shown import Shown
+from glmstab.results.validation import evaluate
+
+
+class Selection(Shown):
+    """The model that the procedure chose on the original data, or on one resample."""
+
+    def __init__(
+        self, procedure: Procedure, design: Design, fitted: Fitted, metrics: tuple[Metric, ...], origin: str = ""
+    ) -> None:
+        self.procedure = procedure
+        self._design, self._fitted, self._metrics, self._origin = design, fitted, metrics, origin
+
+    @property
+    def failure(self) -> str | None:
+        """Why this replicate failed, if it did."""
+        return self._fitted.fits.failure[0] or None
+
+    @property
+    def terms(self) -> tuple[str, ...]:
+        """The labels of the selected terms; none for a replicate that failed."""
+        fits = self._fitted.fits
+        if not fits.usable[0]:
+            return ()
+        return tuple(self._design.terms.labels[term] for term in np.flatnonzero(self._own(fits.selected, "terms")[0]))
+
+    @property
+    def coefficients(self) -> pd.Series:
+        """As R's `coef`: NaN where aliased. Under separation a coefficient that diverges is infinite."""
+        values = self._own(self._fitted.fits.estimates, "coefficients").coefficients[0]
+        columns = np.flatnonzero(self._own(self._fitted.columns, "coefficients"))
+        labels = pd.Index([self._design.terms.column_labels[column] for column in columns], name="coefficient")
+        return pd.Series(values[columns], labels, name="estimate")
+
+    @property
+    def deviance(self) -> float:
+        return float(self._own(self._fitted.deviance, "deviance"))
+
+    @property
+    def rank(self) -> int:
+        return int(self._own(self._fitted.rank, "rank"))
+
+    @property
+    def aic(self) -> float:
+        """As R's `glm`: NaN for a quasi family."""
+        return float(self._own(self._fitted.aic, "AIC"))
+
+    @cached_property
+    def model(self) -> Any:
+        """The selected model as a fitted statsmodels result."""
+        return self._own(self._fitted.statsmodels, "statsmodels fit")()
+
+    def path(self) -> pd.DataFrame:
+        """The steps of the search, as R's `step` tabulates them."""
+        return self._own(self._fitted.path, "steps").copy()
+
+    def predict(self, newdata: Any = None) -> pd.Series:
+        """The mean response for new rows, NaN where one is incomplete; by default, for the analysed rows."""
+        self._require_model("predictions")
+        if newdata is None:
+            return pd.Series(self._fitted.fits.mean[0], self._design.index, name="prediction", copy=True)
+        index = newdata.index if isinstance(newdata, pd.DataFrame) else None
+        return pd.Series(self._fitted.predict(newdata), index, name="prediction")
+
+    def evaluate(self, newdata: Any) -> pd.Series:
+        """The run's metrics on new rows, which hold the response too."""
+        self._require_model("performance")
+        return evaluate(self._design, self._fitted, self._metrics, newdata)
+
+    def summary(self) -> Document:
+        return of_selection(self.procedure, self._design, self._fitted, self._origin)
+
+    def _require_model(self, what: str) -> None:
+        if not self._fitted.fits.usable[0]:
+            raise GlmstabError(f"This replicate failed, so it has no {what}: {self.failure}")
+
+    def _own(self, value: Any, what: str) -> Any:
+        self._require_model(what)
+        if value is None:
+            model = "a learner of your own" if self._fitted.rank is None else "this model"
+            raise GlmstabError(f"glmstab has no {what} for {model}.")
+        return value

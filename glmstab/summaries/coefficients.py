@@ -1,0 +1,77 @@
+"""The coefficients over the replicates: Heinze, Wallisch and Dunkler's table, with shares of sign and significance."""
+
+import numpy as np
+import pandas as pd
+
+from glmstab.arrays import Bools, Floats
+from glmstab.engine import Run
+from glmstab.errors import GlmstabError
+from glmstab.learners import fit_model
+from glmstab.learners.learner import Estimates
+from glmstab.summaries import arguments
+from glmstab.summaries.quantiles import quantiles
+from glmstab.summaries.tally import Tally
+
+# Past this many columns, a model with more columns than rows is not worth the fit: it is mostly aliased.
+_ALWAYS_FITTED = 100
+
+
+def coefficients_table(run: Run, tally: Tally, level: float, alpha: float) -> pd.DataFrame:
+    tail = (1 - arguments.number("level", level, 0, 1)) / 2
+    alpha = arguments.number("alpha", alpha, 0, 1)
+    stored, original, terms = run.replicates.estimates, run.original.fits.estimates, tally.terms
+    if stored is None or original is None:
+        raise GlmstabError("A learner of your own has no coefficients to tabulate.", fix="See `inclusion()`.")
+    tally = tally.with_models()
+    full, full_se = _largest_model(run)
+    inside = terms.columns(tally.selected)
+    parts = [
+        _describe(stored.columns(block), inside[:, block], tally.weights, full[block], full_se[block], tail, alpha)
+        for block in tally.blocks(len(full))
+    ]
+    columns = {"full": full, "full_se": full_se, "selected": original.coefficients[0]}
+    columns |= {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    table = pd.DataFrame(columns, pd.Index(list(terms.column_labels), name="coefficient"))
+    if not terms.recodes:
+        return table
+    used = terms.columns(np.ones((1, len(terms.labels)), bool))[0] | (columns["selected"] != 0)
+    return table[used | (columns["frequency"] > 0)]
+
+
+def _largest_model(run: Run) -> tuple[Floats, Floats]:
+    """Its coefficients and their standard errors; NaN where it lacks the column or cannot be fitted."""
+    design = run.design
+    everything = np.ones(len(design.terms.labels), bool)
+    columns = design.terms.columns(everything[None])[0]
+    if columns.sum() <= design.n or len(columns) <= _ALWAYS_FITTED:
+        fitted = fit_model(design, everything, run.scheme.original())
+        if fitted.fits.usable[0] and fitted.fits.estimates is not None and fitted.standard_errors is not None:
+            full = np.where(columns, fitted.fits.estimates.coefficients[0], np.nan)
+            return full, np.where(np.isfinite(full), fitted.standard_errors, np.nan)
+    return np.full(len(columns), np.nan), np.full(len(columns), np.nan)
+
+
+def _describe(
+    estimates: Estimates, inside: Bools, weights: Floats, full: Floats, full_se: Floats, tail: float, alpha: float
+) -> dict[str, np.ndarray]:
+    """A coefficient is 0 where its term was left out. Where it was aliased, the replicate says nothing of it."""
+    values, counted = estimates.coefficients, (weights > 0)[:, None]
+    known = ~np.isnan(values) & counted
+    chosen = known & inside
+    median, lower, upper = quantiles(values, weights, (0.5, tail, 1 - tail))
+    values = np.where(known, values, 0)
+    reference = np.where(np.isfinite(full), full, np.nan)
+    with np.errstate(invalid="ignore", divide="ignore", over="ignore"):
+        total, times = weights @ known, weights @ chosen
+        return {
+            "median": median,
+            "lower": lower,
+            "upper": upper,
+            "positive": weights @ (values > 0) / times,
+            "significant": weights @ (chosen & (estimates.p_values < alpha)) / times,
+            "rmsd_ratio": np.sqrt(weights @ np.where(known, values - reference, 0) ** 2 / total) / full_se,
+            "bias": weights @ values / times / np.where(reference == 0, np.nan, reference) - 1,
+            "frequency": times / total,
+            "infinite": np.isinf(values).sum(axis=0),
+            "n": known.sum(axis=0),
+        }

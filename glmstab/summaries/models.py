@@ -1,0 +1,110 @@
+"""How often each whole model, and each size of model, was selected."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from glmstab.arrays import Bools, Floats, Ints
+from glmstab.summaries import arguments
+from glmstab.summaries.labels import EMPTY, FAILED, model_label
+from glmstab.summaries.tally import Tally
+
+_ROUNDING = 1e-12
+
+
+@dataclass(frozen=True, eq=False)
+class Models:
+    """The distinct outcomes, commonest first; then the smaller, then the one with the earlier terms."""
+
+    tally: Tally
+    rows: Ints  # a row of the tally that shows each
+    size: Ints
+    count: Ints
+    frequency: Floats
+    mc_se: Floats
+    cumulative: Floats
+    original: Bools
+
+    @classmethod
+    def of(cls, tally: Tally) -> "Models":
+        rows = np.flatnonzero(tally.counted)
+        selected = tally.selected[:, tally.seen]
+        codes = np.full(len(selected), -1)
+        first, codes[rows] = _distinct(np.column_stack([tally.failed, ~selected])[rows])
+        rows = rows[first]
+        frequency, mc_se = tally.share_of_codes(codes, len(rows))
+        count = np.bincount(codes + 1, tally.counted, len(rows) + 1)[1:].astype(np.int64)
+        size, failed = selected[rows].sum(axis=1), tally.failed[rows]
+        original = np.zeros(len(rows), bool)
+        if tally.original is not None:
+            shared = selected[rows][:, tally.original[tally.seen]].sum(axis=1)
+            original = (size == tally.original.sum()) & (shared == size) & ~failed
+        order = np.lexsort((size, failed, -frequency.round(14)))
+        mass = np.cumsum(np.bincount(codes + 1, tally.weights, len(rows) + 1)[1:][order])
+        return cls(
+            tally, *(each[order] for each in (rows, size, count, frequency, mc_se)), mass / mass[-1:], original[order]
+        )
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def failed(self) -> Bools:
+        return self.tally.failed[self.rows]
+
+    def label(self, model: int, most: int | None = None) -> str:
+        row = self.rows[model]
+        return (
+            FAILED if self.tally.failed[row] else model_label(self.tally.terms.labels, self.tally.selected[row], most)
+        )
+
+    def labels(self) -> list[str]:
+        """Every label at once, which is several times quicker than one by one."""
+        tally = self.tally
+        seen = np.array(tally.terms.labels, object)[tally.seen]
+        words = seen[np.nonzero(tally.selected[:, tally.seen][self.rows])[1]].tolist()
+        spans = zip(np.cumsum(self.size).tolist(), self.size.tolist(), self.failed.tolist(), strict=True)
+        return [FAILED if failed else " + ".join(words[end - size : end]) or EMPTY for end, size, failed in spans]
+
+
+def _distinct(bits: Bools) -> tuple[Ints, Ints]:
+    """A position of each distinct row, in the rows' sorted order, and each row's code."""
+    padded = np.zeros((len(bits), -(-bits.shape[1] // 64) * 64), bool)
+    padded[:, : bits.shape[1]] = bits
+    packed = np.packbits(padded, axis=1)
+    # Integers sort many times faster than bytes.
+    keys = packed.view(">u8").astype(np.uint64) if packed.shape[1] == 8 else packed.view(f"V{packed.shape[1]}")
+    distinct, codes = np.unique(keys.ravel(), return_inverse=True)
+    places = np.empty(len(distinct), np.intp)
+    places[codes] = np.arange(len(codes))
+    return places, codes
+
+
+def models_table(models: Models, cover: float | None = None) -> pd.DataFrame:
+    columns = {
+        "size": pd.arrays.IntegerArray(models.size, models.failed),
+        "count": models.count,
+        "frequency": models.frequency,
+        "mc_se": models.mc_se,
+        "cumulative": models.cumulative,
+        "original": models.original,
+    }
+    table = pd.DataFrame(columns, pd.Index(models.labels(), name="model"))
+    if cover is None:
+        return table
+    cover = arguments.number("cover", cover, 0, 1)
+    table = table[~models.failed]  # a failure is in the denominator, but covers nothing
+    if models.failed.any():
+        table = table.assign(cumulative=table["frequency"].cumsum())
+    return table.iloc[: table["cumulative"].searchsorted(cover - _ROUNDING) + 1]
+
+
+def sizes_table(tally: Tally) -> pd.DataFrame:
+    known = ~tally.failed & (tally.counted > 0)
+    sizes = np.count_nonzero(tally.selected[:, tally.seen], axis=1)
+    smallest, largest = (sizes[known].min(), sizes[known].max()) if known.any() else (0, -1)
+    codes, span = np.where(known, sizes - smallest, -1), largest - smallest + 1
+    count = np.bincount(codes[known], tally.counted[known], span).astype(np.int64)
+    columns = {"count": count, **tally.share_of_codes(codes, span)._asdict()}
+    return pd.DataFrame(columns, pd.Index(np.arange(smallest, largest + 1), name="size"))

@@ -1,0 +1,91 @@
+"""Tables that need the selection run again on the same resamples: with other penalties, or with probes."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from glmstab.arrays import Bools, Floats
+from glmstab.design import Design
+from glmstab.engine import Run, replicate
+from glmstab.errors import GlmstabError
+from glmstab.learners import builtin_learner
+from glmstab.procedure import Lasso, Procedure
+from glmstab.summaries import arguments
+from glmstab.summaries.tally import Tally
+
+_K = (1, 2, 3, 4, 6, 9, 13)
+_ALPHA = (0.001, 0.01, 0.05, 0.1, 0.157, 0.25, 0.5)
+_LAMBDAS = 8
+
+
+def _rerun(run: Run, procedure: Procedure, design: Design) -> Tally:
+    job = replace(run.job, learner=builtin_learner(procedure, design), design=design)
+    return Tally.of(replace(run, job=job, replicates=replicate(job, run.replicates.numbers)))
+
+
+def path_table(
+    run: Run, tally: Tally, penalties: float | Iterable[float] | None, known: dict[float, Floats]
+) -> pd.DataFrame:
+    """Inclusion frequencies at each penalty. `known` holds those already run, and gains the others."""
+    name = _penalty_name(run)
+    given = _default_penalties(run, name) if penalties is None else arguments.several("penalties", penalties)
+    values = sorted({arguments.number("penalties", value, -math.inf, math.inf) for value in given})
+    procedures = {value: _with_penalty(run.procedure, name, value) for value in values}
+    for value, procedure in procedures.items():
+        if value not in known:
+            known[value] = _rerun(run, procedure, run.design).inclusion.frequency
+    return pd.DataFrame(np.array([known[value] for value in values]), pd.Index(values, name=name), tally.index())
+
+
+def _penalty_name(run: Run) -> str:
+    procedure = run.procedure
+    if run.original.rank is None or procedure.search.name == "fixed":
+        raise GlmstabError(
+            f"{'A learner of your own' if run.original.rank is None else '`fixed`'} has no penalty to vary.",
+            fix="A stability path needs a search, or `lasso`.",
+        )
+    if procedure.criterion and procedure.criterion.name == "qaic" and not run.design.family.quasi:
+        raise GlmstabError(
+            "A plain penalty `k` would not allow for overdispersion, as `qaic` does.",
+            procedure.span_of("criterion"),
+            f"Use the family `quasi{run.design.family.name}`, under which it does.",
+        )
+    return "lambda" if isinstance(procedure.search, Lasso) else "k" if procedure.alpha is None else "alpha"
+
+
+def _default_penalties(run: Run, name: str) -> list[float]:
+    procedure = run.procedure
+    if name == "alpha":
+        return [*_ALPHA, procedure.alpha or _ALPHA[0]]
+    if name == "k":
+        bic = procedure.criterion is not None and procedure.criterion.name == "bic"
+        return [*_K, math.log(run.design.population.sum()) if bic else 2 if procedure.k is None else procedure.k]
+    assert run.original.path is not None
+    largest, chosen = run.original.path["lambda"].iloc[[0, -1]]
+    return [float(f"{value:.3g}") for value in np.geomspace(largest, min(chosen, largest / 20), _LAMBDAS)]
+
+
+def _with_penalty(procedure: Procedure, name: str, value: float) -> Procedure:
+    if isinstance(lasso := procedure.search, Lasso):
+        return procedure.updated(search=f"lasso(alpha={lasso.alpha!r}, lambda={value!r})")
+    return procedure.updated(**{name: value})
+
+
+def probes_table(run: Run, tally: Tally, free: Bools) -> pd.DataFrame:
+    """A second pass in which each `free` term has permuted copies, so the run itself never sees them."""
+    copies, count = run.procedure.probes, len(free)
+    if not copies:
+        raise GlmstabError("This run has no probes.", fix="Add `probes=1` to the procedure.")
+    frequency, error, beside = np.full((3, count), np.nan)
+    if free.any():
+        second = _rerun(run, run.procedure, run.design.with_probes(copies, free))
+        beside = second.inclusion.frequency[:count]
+        probes, terms = second.selected[:, count:].reshape(len(second.selected), copies, -1), np.flatnonzero(free)
+        frequency[terms] = second.inclusion.frequency[count:].reshape(copies, -1).mean(axis=0)
+        for block in second.blocks(len(terms)):  # copies share a replicate, so their mean is what varies
+            error[terms[block]] = run.scheme.mean_error(probes[..., block].mean(axis=1), second.numbers, second.weights)
+    columns = {"frequency": tally.inclusion.frequency, "probe": frequency, "mc_se": error, "beside_probes": beside}
+    return pd.DataFrame(columns, tally.index())
