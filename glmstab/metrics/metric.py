@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from glmstab.arrays import Bools, Floats
-from glmstab.metrics.predictions import Predictions, rows_of
+from glmstab.metrics.predictions import Predictions
+from glmstab.metrics.rows import rows_of
 from glmstab.metrics.scored import Scored
 
 # Predictions scored at a time: few enough to stay in the processor's cache, enough to hide the cost of a call.
-_CHUNK = 50_000
+_CHUNK = 100_000
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class Metric:
     row_losses: Callable[[Predictions], Floats] | None = None  # (b, n), if the score is their weighted mean
     # For a batch of one: the score over all pairs of a response and a prediction. None if pairing hardly matters.
     no_information: Callable[[Scored], float] | None = None
+    calibrates: bool = False  # whether it measures calibration, which fitting makes perfect on the training rows
 
     @property
     def sign(self) -> int:

@@ -2,42 +2,15 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-from scipy import special
 
 from glmstab.arrays import Floats, Ints
 from glmstab.families import Family
 from glmstab.metrics.ranking import Ranking
+from glmstab.metrics.rows import Derivatives, canonical_derivatives, entropy, log_losses, rows_of
 
-# A probability of exactly 0 or 1 is moved this far in before its logarithm is taken, as in R.
-EDGE = float(np.finfo(float).eps)
 _UNITLESS_LINKS = ("logit", "probit", "cloglog", "cauchit", "log")
-
-
-def rows_of(values: Any, which: Ints | slice) -> Any:
-    """Some replicates of an array that may be shared by all of them, or absent."""
-    return values if values is None or np.ndim(values) < 2 else values[which]
-
-
-def weighted_sum(weights: Floats, values: Floats) -> Floats:
-    """Sums over rows, to which a row of weight 0 adds nothing even if its value is not finite."""
-    sums = np.vecdot(weights, values)
-    return sums if np.isfinite(sums).all() else np.vecdot(weights, np.where(weights > 0, values, 0))
-
-
-def log_losses(family: Family, y: Floats, linear: Floats) -> Floats:
-    """Minus the log-likelihood of one trial."""
-    if family.link.name == "logit":
-        return np.log1p(np.exp(-np.abs(linear))) + np.maximum(linear, 0) - y * linear
-    mean = np.clip(family.link.mean(linear), EDGE, 1 - EDGE)
-    return -y * np.log(mean) - (1 - y) * np.log1p(-mean)
-
-
-def entropy(share: Floats) -> Floats:
-    """The log loss of predicting a share by itself."""
-    return special.entr(share) + special.entr(1 - share)
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,6 +71,13 @@ class Predictions:
     @cached_property
     def residuals(self) -> Floats:
         return self.y - self.mean
+
+    @cached_property
+    def derivatives(self) -> Derivatives:
+        """Under a canonical link."""
+        if self.family.link.name == "logit":
+            return canonical_derivatives(self.family, self.y, self.linear.copy())
+        return self.residuals, np.ones(1) if self.family.least_squares else self.mean
 
     @cached_property
     def squared_errors(self) -> Floats:

@@ -5,19 +5,33 @@ import numpy as np
 from glmstab.arrays import Floats, Ints
 
 
+def _rough_order(values: Floats) -> Ints:
+    """`argsort` but for the last few digits: a sort, several times faster, of values that carry their places there."""
+    mask = (1 << values.shape[1].bit_length()) - 1
+    keys = values.view(np.int64) & ~mask
+    keys |= np.arange(values.shape[1])
+    keys.view(float).sort()
+    keys &= mask
+    return keys
+
+
 class Ranking:
     """The order of each row of (b, n) `values`. Neighbours within (b,) `resolution` are tied."""
 
     def __init__(self, values: Floats, resolution: Floats) -> None:
         count, n = values.shape
-        self._order = np.argsort(values, axis=1)
-        self._flat_order = self._order + np.arange(0, count * n, n)[:, None]
-        ascending = values.take(self._flat_order)
-        tied = ascending[:, 1:] - ascending[:, :-1] <= resolution[:, None]
+        for order_of in (_rough_order, np.argsort):
+            self._order = order_of(values)
+            self._flat_order = self._order + np.arange(0, count * n, n)[:, None]
+            ascending = values.take(self._flat_order, mode="clip")
+            gaps = ascending[:, 1:] - ascending[:, :-1]
+            least = gaps.min(axis=1, initial=np.inf)
+            if (least >= -resolution / 2).all():
+                break
         self._ties: tuple[Ints, Ints] | None = None
-        if tied.any():
+        if (least <= resolution).any():
             opens = np.ones((count, n), bool)
-            opens[:, 1:] = ~tied
+            opens[:, 1:] = gaps > resolution[:, None]
             first = np.flatnonzero(opens)
             sizes = np.diff(first, append=count * n)
             # Places in a (b, n + 1) array of running totals: before each value's run of ties, and after it.

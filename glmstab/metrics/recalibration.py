@@ -6,15 +6,23 @@ import numpy as np
 
 from glmstab.arrays import Floats, Ints
 from glmstab.families import Family
-from glmstab.metrics.predictions import EDGE, log_losses, rows_of, weighted_sum
+from glmstab.metrics.rows import (
+    EDGE,
+    Derivatives,
+    canonical_derivatives,
+    entropy,
+    is_canonical,
+    log_losses,
+    rows_of,
+    weighted_sum,
+)
 
 _MOST_STEPS = 100
 _MOST_HALVINGS = 25
 # Convergence is quadratic, so a step this short leaves an error of about its square.
-_LAST_STEP = 1e-5
+_LAST_STEP = 1e-4
 # Under a canonical link, a Newton step that moves no linear predictor further than this is sure to descend.
 _SAFE_STEP = 0.9
-_CANONICAL = (("binomial", "logit"), ("poisson", "log"), ("gaussian", "identity"))
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,19 +60,22 @@ class Recalibration:
             return 2 * weighted_sum(self.weights, log_losses(family, self.y, linear))
         rows = family.unit_deviance(self.y, family.link.mean(linear), self.theta)
         if family.distribution == "binomial":
-            rows += 2 * log_losses(family, self.y, family.link.linear(self.y).clip(-1e15, 1e15))
+            rows += 2 * entropy(self.y)
         return weighted_sum(self.weights, rows)
 
-    def solve(self, start: Floats, spare_start: Floats | None = None) -> Floats:
-        """The best coefficients; NaN where the start is NaN, or where the best lie on the edge of the mean's range."""
+    def solve(self, start: Floats, spare_start: Floats | None, at_start: Derivatives | None = None) -> Floats:
+        """The best coefficients; NaN where the start is NaN, or where the best lie on the edge of the mean's range.
+
+        `spare_start` replaces a start that proves worse. `at_start` saves working out the derivatives there.
+        """
         solution = np.full_like(start, np.nan)
         active = np.flatnonzero(~np.isnan(start).any(axis=1))
         problem, current = self.take(active), start[active]
-        safe = _SAFE_STEP if problem._canonical else _LAST_STEP
+        safe = _SAFE_STEP if is_canonical(self.family) else _LAST_STEP
         for _ in range(_MOST_STEPS):
             if not len(active):
                 break
-            step = problem._newton_step(current)
+            step = problem._newton_step(current) if at_start is None else self._step(*at_start)[active]
             reach = problem._reach(step)
             done = (reach < _LAST_STEP) | self.family.least_squares
             moved = current + step
@@ -72,14 +83,10 @@ class Recalibration:
             bold = np.flatnonzero(~done & ~(reach < safe))
             if len(bold):
                 moved[bold] = problem.take(bold)._descend(current[bold], step[bold], rows_of(spare_start, active[bold]))
-            spare_start = None
+            spare_start = at_start = None
             going = np.flatnonzero(~done & ~np.isnan(moved[:, 0]))
             problem, current, active = problem.take(going), moved[going], active[going]
         return solution
-
-    @property
-    def _canonical(self) -> bool:
-        return (self.family.distribution, self.family.link.name) in _CANONICAL
 
     def _reach(self, coefficients: Floats) -> Floats:
         return (np.abs(coefficients[:, 0]) + np.abs(coefficients[:, 1]) * self.extent) / self.unit
@@ -102,28 +109,15 @@ class Recalibration:
 
     def _newton_step(self, coefficients: Floats) -> Floats:
         linear = self.linear(coefficients)
-        if self._canonical:
-            return self._step(*self._canonical_derivatives(linear))
+        if is_canonical(self.family):
+            gradient, curvature = canonical_derivatives(self.family, self.y, linear)
+            gradient *= self.weights
+            curvature *= self.weights
+            return self._step(gradient, curvature)
         gradient, observed, expected = self._derivatives(linear)
         step = self._step(gradient, observed)
         indefinite = np.isnan(step[:, :1])
         return np.where(indefinite, self._step(gradient, expected), step) if indefinite.any() else step
-
-    def _canonical_derivatives(self, linear: Floats) -> tuple[Floats, Floats]:
-        """Each row's weighted gradient and curvature. `linear` is overwritten."""
-        if self.family.least_squares:
-            return self.weights * (self.y - linear), self.weights
-        rate = np.exp(np.minimum(linear, 300, out=linear), out=linear)
-        if self.family.link.name == "log":
-            return self.weights * (self.y - rate), self.weights * rate
-        # Both tails keep their precision, which y - p would lose where p is near 1.
-        miss = np.reciprocal(rate + 1)
-        hit = np.multiply(rate, miss, out=rate)
-        hit *= self.weights
-        gradient = self.weights * self.y * miss
-        gradient -= (1 - self.y) * hit
-        hit *= miss
-        return gradient, hit
 
     def _derivatives(self, linear: Floats) -> tuple[Floats, Floats, Floats]:
         """Each row's weighted gradient, observed curvature and expected curvature."""
@@ -142,11 +136,12 @@ class Recalibration:
     def _step(self, gradient: Floats, curvature: Floats) -> Floats:
         """(b, 2) Newton's step, or NaN where the curvature is not positive."""
         step = np.zeros((len(gradient), 2))
-        total = curvature.sum(axis=-1)
-        step[:, 0] = gradient.sum(axis=1) / np.where(total > 0, total, np.nan)
+        ones = np.ones(gradient.shape[1])  # a product is quicker than a sum
+        total = curvature @ ones
+        step[:, 0] = gradient @ ones / np.where(total > 0, total, np.nan)
         if self.x is not None:
             leverage = curvature * self.x
-            centre, square = leverage.sum(axis=1) / total, np.vecdot(leverage, self.x)
+            centre, square = leverage @ ones / total, np.vecdot(leverage, self.x)
             spread = square * (1 + 1e-14) - total * centre**2  # rounding must not turn it negative
             tilt = np.vecdot(gradient, self.x) - centre * total * step[:, 0]
             step[:, 1] = tilt / np.where(spread > 0, spread, np.nan)

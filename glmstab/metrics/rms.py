@@ -68,7 +68,7 @@ def _gp(scored: Scored) -> Floats:
     return _gini(scored, _LOGIT.mean(linear), ranking)
 
 
-_INTERCEPT = Metric("Intercept", False, _intercept)
+_INTERCEPT = Metric("Intercept", False, _intercept, calibrates=True)
 _SLOPE = replace(STANDARD["slope"], name="Slope")
 _G = Metric("g", False, _g, no_information=_ZERO)
 
@@ -77,9 +77,9 @@ LOGISTIC = (
     Metric("R2", False, _nagelkerke, no_information=_ZERO),
     _INTERCEPT,
     _SLOPE,
-    Metric("Emax", True, _emax),
+    Metric("Emax", True, _emax, calibrates=True),
     Metric("D", False, _discrimination, no_information=_ZERO),
-    Metric("U", True, _unreliability),
+    Metric("U", True, _unreliability, calibrates=True),
     Metric("Q", False, _quality),
     replace(STANDARD["brier"], name="B"),
     _G,

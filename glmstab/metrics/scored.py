@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from glmstab.arrays import Bools, Floats, Ints
-from glmstab.metrics.predictions import Predictions, entropy, log_losses, rows_of, weighted_sum
+from glmstab.metrics.predictions import Predictions
 from glmstab.metrics.recalibration import Recalibration
+from glmstab.metrics.rows import Derivatives, entropy, is_canonical, log_losses, rows_of, weighted_sum
 
 _NON_NEGATIVE = ("binomial", "poisson", "negbin")
 _CERTAIN = 100.0  # a logit whose probability is 1 to the last digit
@@ -65,7 +66,7 @@ class Scored:
     @cached_property
     def shift(self) -> Floats:
         """What must be added to the linear predictor for it to fit best."""
-        return self._shift(self.predictions.linear, self.predictions.mean)[1][:, 0]
+        return self._shift(self.predictions.linear, self.predictions.mean, self._derivatives)[1][:, 0]
 
     @property
     def intercept(self) -> Floats:
@@ -155,14 +156,21 @@ class Scored:
         extent = np.zeros(len(given)) if x is None else np.maximum(x.max(axis=1), -x.min(axis=1))
         return Recalibration(given.family, given.y, self.weights, given.shape_parameter, base, x, extent, given.unit)
 
-    def _shift(self, linear: Floats, mean: Floats) -> tuple[Recalibration, Floats]:
-        link = self.predictions.family.link
-        guess = link.linear(self.mean_response) - link.linear(self.average(mean))
-        start = np.zeros((len(guess), 2))
-        spare = np.where(self._inside_range[:, None], start, np.nan)
-        start[:, 0] = np.where(np.isfinite(guess), guess, 0) + spare[:, 0]
-        problem = self._problem(linear, None)
-        return problem, problem.solve(start, spare)
+    @cached_property
+    def _derivatives(self) -> Derivatives | None:
+        """At the predictions as given, where every recalibration starts, and where a training score also ends."""
+        if not is_canonical(self.predictions.family):
+            return None
+        gradient, curvature = self.predictions.derivatives
+        return self.weights * gradient, self.weights * curvature
+
+    def _shift(self, linear: Floats, mean: Floats, at_zero: Derivatives | None = None) -> tuple[Recalibration, Floats]:
+        """The regression on an intercept alone, with `linear` as its offset, and its coefficients."""
+        link, problem = self.predictions.family.link, self._problem(linear, None)
+        zero = np.where(self._inside_range[:, None], np.zeros(2), np.nan)
+        matching = link.linear(self.mean_response) - link.linear(self.average(mean))
+        guess = zero + np.outer(np.where(np.isfinite(matching), matching, 0), [1, 0])
+        return problem, problem.solve(guess, zero) if at_zero is None else problem.solve(zero, guess, at_zero)
 
     @cached_property
     def _line(self) -> tuple[Floats, Recalibration, Floats]:
@@ -175,4 +183,8 @@ class Scored:
         level = predictions.family.link.linear(self.mean_response)
         if predictions.offset is not None:
             level = level - self.average(predictions.offset)
-        return centre, problem, problem.solve(as_given, np.column_stack([level, np.zeros_like(level)]))
+        return (
+            centre,
+            problem,
+            problem.solve(as_given, np.column_stack([level, np.zeros_like(level)]), self._derivatives),
+        )

@@ -136,9 +136,9 @@ STANDARD = {
         mean_loss("mae", _absolute_errors, _absolute_over_pairs),
         mean_loss("deviance", _deviances, _deviance_over_pairs),
         Metric("r2", False, _r2, no_information=_r2_over_pairs),
-        Metric("citl", False, _citl),
-        Metric("oe", False, _observed_over_expected),
-        Metric("slope", False, _slope, no_information=partial(constant, 0.0)),
+        Metric("citl", False, _citl, calibrates=True),
+        Metric("oe", False, _observed_over_expected, calibrates=True),
+        Metric("slope", False, _slope, no_information=partial(constant, 0.0), calibrates=True),
         Metric("ici", True, _ici),
     )
 }

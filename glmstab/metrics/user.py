@@ -19,11 +19,11 @@ _MOST_PAIRS = 25_000_000
 _FEWEST_RESPONSES = 100
 
 
-def numbers_a_row(returned: Any, n: int, source: str, expected: str) -> Floats:
+def numbers_a_row(returned: Any, n: int, source: str, expected: str, allow_missing: bool = False) -> Floats:
     """What a user's function returned, as n floats, or an error that says what was expected."""
 
-    def refusal(found: str) -> GlmstabError:
-        return GlmstabError(f"{source} returned {found}.", fix=f"Expected {n} numbers: {expected}.")
+    def refusal(found: str, detail: str = "") -> GlmstabError:
+        return GlmstabError(f"{source} returned {found}.", fix=f"Expected {n} numbers: {expected}.{detail}")
 
     if returned is None:
         raise refusal("None")
@@ -39,8 +39,8 @@ def numbers_a_row(returned: Any, n: int, source: str, expected: str) -> Floats:
                 raise refusal(f"labels or other objects, such as {str(value)!r}")
     numbers = values.astype(float).reshape(n)
     missing = np.isnan(numbers)
-    if missing.any():
-        raise refusal(f"NaN for {missing.sum()} of {n} rows, first at position {missing.argmax()}")
+    if missing.any() and not allow_missing:
+        raise refusal("NaN", f" {missing.sum()} are NaN, the first at position {missing.argmax()}.")
     return numbers
 
 
