@@ -71,7 +71,7 @@ def _escape(text: str) -> str:
 def _element(block: Block) -> str:
     match block:
         case Code(label, text):
-            return f'<pre aria-label="{_escape(label)}">{_escape(text)}</pre>'
+            return f"<pre><b>{_escape(label)}:</b> {_escape(text)}</pre>"
         case Facts(items):
             return f"<dl>{''.join(f'<dt>{_escape(name)}</dt><dd>{_escape(said)}</dd>' for name, said in items)}</dl>"
         case Paragraph(text, title):

@@ -46,8 +46,8 @@ def _escape(text: str) -> str:
 
 def _parts(block: Block) -> list[str]:
     match block:
-        case Code(_, text):
-            return [_environment("flushleft", [rf"\texttt{{{_escape(text)}}}"])]
+        case Code(label, text):
+            return [_environment("flushleft", [rf"{_escape(label)}: \texttt{{{_escape(text)}}}"])]
         case Facts(items):
             return [_environment("description", [rf"\item[{_escape(name)}] {_escape(said)}" for name, said in items])]
         case Paragraph(text, title):

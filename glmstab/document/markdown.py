@@ -36,9 +36,9 @@ def _line(text: str) -> str:
 
 def _parts(block: Block) -> list[str]:
     match block:
-        case Code(_, text):
-            fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-            return [f"{fence}\n{one_line(text)}\n{fence}"]
+        case Code(label, text):
+            fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", label + text))])
+            return [f"{fence}\n{one_line(label)}: {one_line(text)}\n{fence}"]
         case Facts(items):
             return ["\n".join(f"- **{_escape(name)}:** {_escape(said)}" for name, said in items)]
         case Paragraph(text, title):

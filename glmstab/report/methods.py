@@ -5,7 +5,7 @@ from importlib.metadata import PackageNotFoundError, version
 from glmstab.engine import Run
 from glmstab.language import deparse
 from glmstab.report import facts
-from glmstab.report.wording import counted, listed
+from glmstab.report.wording import abridged, listed
 from glmstab.summaries.performance import describe_validation
 
 _MOST_TERMS = 40
@@ -16,15 +16,16 @@ def methods(run: Run) -> str:
     cluster = f" (clusters defined by {procedure.cluster})" if procedure.cluster else ""
     strata = f" (strata defined by {procedure.strata})" if procedure.strata else ""
     weights = f", with prior weights {procedure.weights}" if procedure.weights else ""
-    offsets = f" The largest model was {deparse(procedure.formula)}." if design.offset is not None else ""
+    offsets = f" The largest model was {abridged(deparse(procedure.formula))}." if design.offset is not None else ""
+    terms = "candidate term was" if len(labels) == 1 else f"{len(labels):,} candidate terms were"
+    resamples = f"{len(run.replicates):,} {run.scheme.description}{cluster}{strata}"
     sentences = [
         f"The data were {facts.data(design)}.",
         f"The response, {design.response_label}, was modelled as {_family(run)}{weights}.{offsets}",
-        f"The {counted(len(labels), 'candidate term')} {'was' if len(labels) == 1 else 'were'} {listed(labels, _MOST_TERMS)}."
-        * bool(labels),
+        f"The {terms} {listed(labels, _MOST_TERMS)}." * bool(labels),
         "Missing predictors were filled with their median, or mode, within each resample." * bool(design.imputed),
         f"The selection rule was: {facts.rule(procedure, design, run.original)}.",
-        f"The whole procedure was repeated on {len(run.replicates):,} {run.scheme.description}{cluster}{strata}, {_seed(run)}.",
+        f"The whole procedure was repeated on {resamples}, {_seed(run)}.",
         "The run was interrupted at that number." * run.replicates.partial,
         _failures(run),
         describe_validation(run),

@@ -9,7 +9,7 @@ from scipy import special
 from glmstab.arrays import Bools
 from glmstab.design import Design
 from glmstab.engine import Run
-from glmstab.learners.learner import Fitted
+from glmstab.learners import CONSTANT_RESPONSE, Fitted
 from glmstab.procedure import Procedure
 from glmstab.report.facts import NOT_ESTIMABLE, met_on
 from glmstab.report.wording import abridged, counted, listed
@@ -76,7 +76,7 @@ def _failures(run: Run, failed: Bools, many: bool) -> str:
     reasons = Counter(run.replicates.failure[failed].tolist()).most_common()
     causes = listed([f"{abridged(reason, 120).rstrip('.')} ({count:,})" for reason, count in reasons], 3)
     said = f"{'Many replicates failed' if many else 'Failures'}: {causes}."
-    constant = any("constant response" in reason for reason, _ in reasons)
+    constant = any(reason == CONSTANT_RESPONSE for reason, _ in reasons)
     if constant and run.design.strata is None and not run.scheme.simulates:
         said += " `strata=` can keep both outcomes in every resample."
     return f"{said} See `failures()` and `replicate({run.replicates.numbers[failed.argmax()]})`."
@@ -102,7 +102,7 @@ def _overdispersion(procedure: Procedure, design: Design, fitted: Fitted) -> Ite
     df = design.population @ (design.weights > 0) - fitted.rank
     if df > 0 and dispersion > _OVERDISPERSED and special.chdtrc(df, dispersion * df) < _OVERDISPERSED_P:
         remedy = "`negbin`, `quasipoisson` or `qaic`" if name == "poisson" else "`quasibinomial` or `qaic`"
-        yield f"Overdispersion: Pearson's statistic is {dispersion:.3g} times its df, which flatters every term. Consider {remedy}."
+        yield f"Overdispersion: Pearson's statistic is {dispersion:.3g} times its df. Consider {remedy}."
 
 
 def _little_data(procedure: Procedure, design: Design) -> Iterator[str]:

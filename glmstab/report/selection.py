@@ -43,7 +43,13 @@ def of_selection(procedure: Procedure, design: Design, fitted: Fitted, origin: s
 
 def _fit(fitted: Fitted) -> str:
     theta = None if fitted.fits.theta is None else fitted.fits.theta[0]
-    figures = {"deviance": fitted.deviance, "rank": fitted.rank, "AIC": fitted.aic, "theta": theta}
+    figures = {
+        "deviance": fitted.deviance,
+        "rank": fitted.rank,
+        "AIC": fitted.aic,
+        "theta": theta,
+        "lambda": fitted.penalty,
+    }
     return "; ".join(f"{name} {value:.6g}" for name, value in figures.items() if value is not None and value == value)
 
 

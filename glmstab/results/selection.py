@@ -67,7 +67,7 @@ class Selection(Shown):
 
     def path(self) -> pd.DataFrame:
         """The steps of the search, as R's `step` tabulates them."""
-        return self._own(self._fitted.path, "steps").copy()
+        return self._own(self._fitted.path, "steps")()
 
     def predict(self, newdata: Any = None) -> pd.Series:
         """The mean response for new rows, NaN where one is incomplete; by default, for the analysed rows."""

@@ -44,7 +44,7 @@ def _largest_model(run: Run) -> tuple[Floats, Floats]:
     everything = np.ones(len(design.terms.labels), bool)
     columns = design.terms.columns(everything[None])[0]
     if columns.sum() <= design.n or len(columns) <= _ALWAYS_FITTED:
-        fitted = fit_model(design, everything, run.scheme.original())
+        fitted = fit_model(design, everything, run.scheme.original(), run.procedure.firth)
         if fitted.fits.usable[0] and fitted.fits.estimates is not None and fitted.standard_errors is not None:
             full = np.where(columns, fitted.fits.estimates.coefficients[0], np.nan)
             return full, np.where(np.isfinite(full), fitted.standard_errors, np.nan)

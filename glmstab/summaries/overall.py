@@ -37,7 +37,7 @@ def stability_table(tally: Tally, free: Bools) -> pd.DataFrame:
 
 
 def false_selections_table(tally: Tally, free: Bools, cutoffs: float | Iterable[float]) -> pd.DataFrame:
-    """Meinshausen and Buehlmann's (2010) bound, q^2 / (p (2 t - 1)), with q the mean number of `free` terms selected."""
+    """Meinshausen and Buehlmann's (2010) bound, q^2 / (p (2 t - 1)), where q is the mean number of `free` terms in."""
     levels = np.array([arguments.number("cutoff", cutoff, 0.5, 1) for cutoff in arguments.several("cutoff", cutoffs)])
     frequency = tally.inclusion.frequency
     size = frequency[free].sum()

@@ -11,7 +11,7 @@ from glmstab.arrays import Bools, Floats
 from glmstab.design import Design
 from glmstab.engine import Run, replicate
 from glmstab.errors import GlmstabError
-from glmstab.learners import builtin_learner
+from glmstab.learners import builtin_learner, kept_terms
 from glmstab.procedure import Lasso, Procedure
 from glmstab.summaries import arguments
 from glmstab.summaries.tally import Tally
@@ -63,8 +63,12 @@ def _default_penalties(run: Run, name: str) -> list[float]:
     if name == "k":
         bic = procedure.criterion is not None and procedure.criterion.name == "bic"
         return [*_K, math.log(run.design.population.sum()) if bic else 2 if procedure.k is None else procedure.k]
-    assert run.original.path is not None
-    largest, chosen = run.original.path["lambda"].iloc[[0, -1]]
+    assert isinstance(procedure.search, Lasso)
+    kept = int(kept_terms(procedure, run.design).sum())
+    nothing_enters = procedure.updated(search=f"lasso(alpha={procedure.search.alpha!r}, q=1)", max_terms=kept)
+    largest = builtin_learner(nothing_enters, run.design).fit_one(run.design, run.scheme.original()).penalty
+    if not (chosen := run.original.penalty) or not largest:
+        raise GlmstabError("No term can enter this lasso, so it has no range of penalties.", fix="Give `penalties`.")
     return [float(f"{value:.3g}") for value in np.geomspace(largest, min(chosen, largest / 20), _LAMBDAS)]
 
 
