@@ -54,6 +54,28 @@ def deviance_floor(problem: Problem, parents: Models, free: Bools, optional: Flo
     return np.where(np.isnan(floor), -np.inf, floor)
 
 
+def largest_errors(problem: Problem, models: Models) -> Floats:
+    """(m,) the largest standard error of a drawn row's linear predictor."""
+    largest = np.zeros(len(models))
+    for tile in problem.tiles(models.replicate, models.columns, curved=True):
+        variances = tile.variances(models.covariance)
+        variances *= tile.of(problem.weights) > 0
+        largest[tile.models] = np.maximum(largest[tile.models], variances.max(1))
+    return np.sqrt(largest)
+
+
+def least_rise(wald: Floats, error: Floats, newton_gain: Floats) -> Floats:
+    """A cheaper and looser bound on what a drop adds to the deviance, from its Wald statistic and `largest_errors`.
+
+    The curvature of these losses falls by at most a factor e for each unit that a linear predictor moves.
+    """
+    slack = np.sqrt(newton_gain)
+    distance = np.maximum(np.sqrt(wald) - slack, 0)
+    move = error * distance
+    rise = 2 * (np.expm1(-move) + move) / error**2 - 2 * slack * distance
+    return np.where(rise > 0, rise * (1 - 1e-4), 0)
+
+
 def _share(problem: Problem, weights: Floats, mu: Floats, change: Floats) -> Floats:
     """(m,) how much of a change the means can take. Separated rows, with no room left, do not hold it back."""
     change = change * (weights > 0)

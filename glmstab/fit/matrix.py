@@ -158,10 +158,24 @@ class Tile:
             packed = weights @ products[:, self.rows].T
             if (self.columns == self.columns[0]).all():
                 return packed[:, place[np.ix_(self.columns[0], self.columns[0])]]
-            at = place.take((self.columns * len(place))[:, :, None] + self.columns[:, None, :])
-            at += np.arange(0, packed.size, len(products))[:, None, None]
-            return packed.take(at)
+            return packed.take(self._pairs())
         return (self.gathered * weights[:, None, :]) @ self.gathered.swapaxes(1, 2)
+
+    def variances(self, covariance: Floats) -> Floats:
+        """(m, rows) each row's x' C x, for the tile's part of the covariances."""
+        covariance = covariance[self.models]
+        if not self.paired:
+            return np.einsum("mkr,mkr->mr", covariance @ self.gathered, self.gathered)
+        products = self.matrix.products[0]
+        packed = np.bincount(self._pairs().ravel(), covariance.ravel(), len(covariance) * len(products))
+        return packed.reshape(len(covariance), -1) @ products[:, self.rows]
+
+    def _pairs(self) -> Ints:
+        """(m, k, k) where each model's pairs of columns lie in a flat array with all pairs for every model."""
+        products, place = self.matrix.products
+        at = place.take((self.columns * len(place))[:, :, None] + self.columns[:, None, :])
+        at += np.arange(0, len(at) * len(products), len(products))[:, None, None]
+        return at
 
     def values(self, columns: Ints) -> Floats:
         """The tile's rows of (c,) or (m, c) columns, as (c, rows) or (m, c, rows)."""

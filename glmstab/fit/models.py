@@ -6,6 +6,7 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 
 from glmstab.arrays import Bools, Floats, Ints
+from glmstab.fit.linalg import diagonal
 from glmstab.fit.matrix import Matrix
 
 
@@ -17,18 +18,24 @@ class Models:
     columns: Ints  # (m, k) none of them aliased
     beta: Floats  # (m, k) for the centred and scaled columns
     step: Floats  # (m, k) Newton's step from beta
+    gain: Floats  # (m,) the fall in deviance that the step promises
     covariance: Floats  # (m, k, k) at beta, for a dispersion of 1
     deviance: Floats  # (m,) at the optimum; NaN if the solver did not get there
 
     def __len__(self) -> int:
         return len(self.replicate)
 
-    def __getitem__(self, which: Ints | Bools) -> "Models":
+    def __getitem__(self, which: Ints | Bools | slice) -> "Models":
         return Models(*(getattr(self, field.name)[which] for field in fields(self)))
 
     @property
     def optimum(self) -> Floats:
         return self.beta + self.step
+
+    @property
+    def loose(self) -> Bools:
+        """(m,) whether some coefficient is hardly determined, as under separation."""
+        return diagonal(self.covariance).max(1) > 1e3
 
     def rank(self, matrix: Matrix) -> Ints:
         return (self.columns < matrix.p).sum(1)
@@ -63,12 +70,14 @@ def merge(parts: Sequence[tuple[Ints, Models]], matrix: Matrix) -> Models:
         np.full((count, width), matrix.pad),
         np.zeros((count, width)),
         np.zeros((count, width)),
+        np.zeros(count),
         np.zeros((count, width, width)),
         np.full(count, np.nan),
     )
     for places, models in parts:
         k = models.columns.shape[1]
         merged.replicate[places], merged.deviance[places] = models.replicate, models.deviance
+        merged.gain[places] = models.gain
         if k < width:
             merged.columns[places], merged.beta[places], merged.step[places] = matrix.pad, 0, 0
             merged.covariance[places] = 0

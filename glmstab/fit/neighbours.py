@@ -8,7 +8,7 @@ import numpy as np
 
 from glmstab.arrays import Bools, Floats, Ints
 from glmstab.fit.aliasing import Aliasing
-from glmstab.fit.duality import deviance_floor
+from glmstab.fit.duality import deviance_floor, largest_errors, least_rise
 from glmstab.fit.linalg import diagonal
 from glmstab.fit.models import Models, merge
 from glmstab.fit.newton import fit, refit
@@ -102,7 +102,21 @@ class Neighbours:
     @property
     def bounds(self) -> list[Callable[[Ints, Ints], Floats]]:
         """Functions that bound moves' deviances from below, the cheapest first. Minus infinity is no bound."""
-        return [self._dual_floors] if self.problem.canonical and self.problem.nested else []
+        return [self._curvature_floors, self._dual_floors] if self.problem.canonical and self.problem.nested else []
+
+    def _curvature_floors(self, parent: Ints, term: Ints) -> Floats:
+        floors, drops = np.full(len(parent), -np.inf), self.regular[parent, term] & self.selected[parent, term]
+        parent, term = parent[drops], term[drops]
+        # Under separation the bound is slack, and not worth its price.
+        useful = np.flatnonzero(np.bincount(parent, minlength=len(self.parents)) * ~self.parents.loose)
+        errors = np.full(len(self.parents), np.inf)
+        errors[useful] = largest_errors(
+            self.problem, self.parents if len(useful) == len(errors) else self.parents[useful]
+        )
+        deviance = self.parents.deviance[parent]
+        rise = least_rise(self.estimate[parent, term] - deviance, errors[parent], self.parents.gain[parent])
+        floors[drops] = deviance + rise
+        return floors
 
     def _dual_floors(self, parent: Ints, term: Ints) -> Floats:
         floors = np.full(len(parent), -np.inf)

@@ -114,5 +114,11 @@ def newton(
 
     reached = np.where(converged, objective - decrement, np.nan)
     return Models(
-        replicate, columns, beta, step, covariance, problem.deviance(replicate, columns, beta + step, reached)
+        replicate,
+        columns,
+        beta,
+        step,
+        decrement,
+        covariance,
+        problem.deviance(replicate, columns, beta + step, reached),
     )

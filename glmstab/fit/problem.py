@@ -7,7 +7,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from glmstab.arrays import Floats, Ints
+from glmstab.arrays import Bools, Floats, Ints
 from glmstab.families import Family
 from glmstab.fit import losses
 from glmstab.fit.linalg import inverse, times

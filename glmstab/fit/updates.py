@@ -51,7 +51,9 @@ class Update:
         move, slot = np.nonzero(~free)
         covariance[move, slot, :] = covariance[move, :, slot] = 0
         columns = np.where(free, base.columns, self.matrix.pad)
-        return Models(base.replicate, columns, beta, np.zeros_like(beta), covariance, base.deviance + self.change)
+        return Models(
+            base.replicate, columns, beta, np.zeros_like(beta), 0 * base.gain, covariance, base.deviance + self.change
+        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,7 +3,7 @@
 from glmstab.learners.batch import CONSTANT_RESPONSE, predict
 from glmstab.learners.builtin import builtin_learner, fit_model
 from glmstab.learners.learner import Estimates, Fits, Fitted, Learner
-from glmstab.learners.rules import kept_terms
+from glmstab.learners.rules import kept_terms, search_space
 
 __all__ = [
     "CONSTANT_RESPONSE",
@@ -15,4 +15,5 @@ __all__ = [
     "fit_model",
     "kept_terms",
     "predict",
+    "search_space",
 ]

@@ -7,6 +7,7 @@ import numpy as np
 
 from glmstab.arrays import Bools, Floats, Ints, Texts
 from glmstab.design import Design
+from glmstab.errors import GlmstabError
 from glmstab.fit import Final, Matrix, finish
 from glmstab.learners.batch import Batch
 from glmstab.learners.learner import Estimates, Fits, Fitted
@@ -14,8 +15,8 @@ from glmstab.learners.model import Model
 from glmstab.learners.path import step_table
 from glmstab.learners.rules import Rules
 from glmstab.procedure import CrossValidation, Procedure
-from glmstab.resample import Resamples
-from glmstab.select import NO_CONVERGENCE, Constraints, Outcome, Task, Ties
+from glmstab.resample import ORIGINAL, Resamples
+from glmstab.select import HOPELESS, NO_CONVERGENCE, Constraints, Outcome, Task, Ties
 
 _EVENTS = ("separated", "aliased", "not estimable", "absent level", "tied")
 
@@ -60,6 +61,12 @@ class Builtin:
     def fit_one(self, design: Design, resample: Resamples) -> Fitted:
         with np.errstate(all="ignore"):
             results, task, outcome = self._run(resample)
+            if results.failure[0] == HOPELESS and resample.numbers[0] == ORIGINAL:
+                raise GlmstabError(
+                    f"{HOPELESS[0].upper()}{HOPELESS[1:]}.",
+                    self.rules.procedure.span_of("search"),
+                    "Set a small `max_terms`, use `screen(top=...)`, or search with `both`.",
+                )
             if task is None or outcome is None or results.failure[0]:
                 return results.fitted()
             path = partial(step_table, results.batch, task, self.rules.criterion(task, resample), outcome)
@@ -75,8 +82,9 @@ class Builtin:
             problem, learned, part = batch.part(sound)
             ties = Ties(procedure.ties, partial(part.uniforms, "ties", 1))
             everything = np.ones((len(sound), results.selected.shape[1]), bool)
-            task = rules.screened(Task(problem, rules.constraints, everything, ties, rules.grows))
+            task, broken = rules.screened(Task(problem, rules.constraints, everything, ties, rules.grows))
             outcome = rules.search(task, learned, part)
+            outcome.failure[broken] = NO_CONVERGENCE
             results.take(sound, task, outcome)
         if procedure.failures in ("null", "full"):
             fallback = rules.constraints.kept | (procedure.failures == "full")

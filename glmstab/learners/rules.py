@@ -1,6 +1,6 @@
 """From a Procedure's words to the constraints, criterion and search that act on a design."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -18,6 +18,11 @@ from glmstab.select import Constraints, Criterion, Outcome, Task
 def kept_terms(procedure: Procedure, design: Design) -> Bools:
     """(T,) the terms that are in every model."""
     return Rules(procedure, design).constraints.kept
+
+
+def search_space(procedure: Procedure, design: Design) -> int | None:
+    """How many models the constraints allow; None if there are too many to count."""
+    return select.count_models(Rules(procedure, design).constraints)
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,12 +98,15 @@ class Rules:
         k = 2 if procedure.k is None else procedure.k
         return select.Information(task, form.name, k, form.gamma if isinstance(form, Ebic) else 0)
 
-    def screened(self, task: Task) -> Task:
-        """The task without the terms that fall before the search."""
-        screen, limit = self.procedure.screen, self.procedure.decorrelate
-        if screen is None and limit is None:
-            return task
-        return select.screened(task, screen and screen.alpha, screen and screen.top, limit)
+    def screened(self, task: Task) -> tuple[Task, Bools]:
+        """The task without the terms that fall before the search, and (b,) whether a fit for that failed."""
+        screen, limit, broken = self.procedure.screen, self.procedure.decorrelate, np.zeros(len(task.scope), bool)
+        if screen is not None:
+            scope, broken = select.screen(task, screen.alpha, screen.top)
+            task = replace(task, scope=scope)
+        if limit is not None:
+            task = replace(task, scope=select.decorrelate(task, limit))
+        return task, broken
 
     def search(self, task: Task, learned: Learned, resamples: Resamples) -> Outcome:
         form, criterion = self.procedure.search, self.criterion(task, resamples)

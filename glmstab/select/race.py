@@ -20,8 +20,8 @@ class Race:
         self.broken = np.zeros(len(floor), bool)  # the parents for which a fit failed
         self._fitted: list[tuple[Ints, Ints, Models]] = []
 
-    def run(self, merit_of: Callable[[Floats], Floats], contenders: Bools, ceiling: Floats) -> Floats:
-        """(m, T) merits: exact for moves that beat or tie all others and the (m,) ceiling, and else maybe infinite.
+    def run(self, merit_of: Callable[[Floats], Floats], contenders: Bools, ceiling: Floats, places: int = 1) -> Floats:
+        """(m, T) merits: exact for the best `places` moves and their ties, up to the (m,) ceiling; else maybe infinite.
 
         `merit_of` takes a table of deviances, and never falls as one rises.
         """
@@ -29,13 +29,14 @@ class Race:
         def merits() -> Floats:
             return np.where(contenders & self.known, merit_of(self.floor), np.inf)
 
+        def last_place(merits: Floats) -> Floats:
+            return (merits.min(1) if places == 1 else np.partition(merits, places - 1, axis=1)[:, places - 1])[:, None]
+
         if (contenders & ~self.known).any():
             guess = np.where(contenders, merit_of(np.fmax(self.near.estimate, self.floor)), np.inf)
-            favourite = guess.argmin(1)
-            each = np.arange(len(guess))
-            hopeful = (guess[each, favourite] < ceiling) & ~self.known[each, favourite]
-            self.fit(each[hopeful], favourite[hopeful], remember=True)
-            bar = np.minimum(ceiling, merits().min(1))[:, None] + TOLERANCE
+            favourites = (guess <= last_place(guess)) & (guess < ceiling[:, None]) & ~self.known
+            self.fit(*np.nonzero(favourites), remember=places == 1)
+            bar = np.minimum(ceiling[:, None], last_place(merits())) + TOLERANCE
             rivals = contenders & ~self.known
             for bound in self.near.bounds:
                 rivals &= merit_of(self.floor) <= bar
@@ -44,8 +45,7 @@ class Race:
                 for at in self.chunks(len(parent)):
                     moves = parent[at], term[at]
                     self.floor[moves] = np.maximum(self.floor[moves], bound(*moves))
-            parent, term = np.nonzero(rivals & (merit_of(self.floor) <= bar))
-            self.fit(parent, term, remember=len(self.chunks(len(parent))) == 1)
+            self.fit(*np.nonzero(rivals & (merit_of(self.floor) <= bar)), remember=places == 1)
         return merits()
 
     def chunks(self, count: int) -> list[slice]:
@@ -53,7 +53,8 @@ class Race:
         return [slice(first, first + size) for first in range(0, count, size)]
 
     def fit(self, parent: Ints, term: Ints, remember: bool = False) -> None:
-        for at in self.chunks(len(parent)):
+        chunks = self.chunks(len(parent))
+        for at in chunks:
             models = self.near.fit(parent[at], term[at])
             failed = np.isnan(models.deviance)
             self.broken[parent[at][failed]] = True
@@ -61,7 +62,7 @@ class Race:
             useless = models.rank(self.near.matrix) != self.near.rank[parent[at], term[at]]
             self.floor[parent[at], term[at]] = np.where(failed | useless, np.inf, models.deviance)
             self.known[parent[at], term[at]] = True
-            if remember:
+            if remember and len(chunks) == 1:
                 self._fitted.append((parent[at], term[at], models))
 
     def models(self, parent: Ints, term: Ints) -> Models:

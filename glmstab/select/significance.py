@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 
 from glmstab.arrays import Bools, Floats, Ints
-from glmstab.fit import Models, Neighbours
+from glmstab.fit import Models
 from glmstab.fit.likelihood import misfit
 from glmstab.fit.updates import wald_statistics, with_information
 from glmstab.select.criteria import Criterion
@@ -56,7 +56,7 @@ class Significance(Criterion):
             return np.full(contenders.shape, np.inf)
         if self.test == "wald":
             return np.where(contenders, sign * (self.wald(race, contenders, leaving) - np.log(self.alpha)), np.inf)
-        log_p = self.from_deviance(race.near, leaving)
+        log_p = self.from_deviance(race.near.parents, race.near.rank, leaving)
         return race.run(lambda deviance: sign * (log_p(deviance) - np.log(self.alpha)), contenders, ceiling)
 
     def scale(self, models: Models) -> Floats:
@@ -68,13 +68,14 @@ class Significance(Criterion):
             return problem.dispersion(models.replicate, models.columns, models.optimum)
         return np.ones(len(models))
 
-    def from_deviance(self, near: Neighbours, leaving: bool) -> Callable[[Floats], Floats]:
-        """A function from the moves' deviances to their log p-values."""
-        problem, replicate = self.task.problem, near.parents.replicate[:, None]
-        current, df = near.parents.deviance[:, None], np.abs(near.rank - near.parent_rank[:, None])
-        residual_df = problem.size[replicate] - np.maximum(near.rank, near.parent_rank[:, None])
+    def from_deviance(self, parents: Models, rank: Ints, leaving: bool) -> Callable[[Floats], Floats]:
+        """A function from the deviances of moves, which lead to `rank` (m, T), to their log p-values."""
+        problem, replicate = self.task.problem, parents.replicate[:, None]
+        parent_rank = parents.rank(problem.matrix)[:, None]
+        current, df = parents.deviance[:, None], np.abs(rank - parent_rank)
+        residual_df = problem.size[replicate] - np.maximum(rank, parent_rank)
         by_likelihood = self.test == "lr" and problem.family.name == "gaussian"
-        scale = 1 if by_likelihood or self.test == "f" else self.scale(near.parents)[:, None]
+        scale = 1 if by_likelihood or self.test == "f" else self.scale(parents)[:, None]
 
         def log_p(deviance: Floats) -> Floats:
             smaller, larger = (deviance, current) if leaving else (current, deviance)

@@ -17,16 +17,20 @@ STAY = -1
 Veto = Callable[[Race, Ints, Ints], Bools]
 
 
-def stepwise(criterion: Criterion, start: Bools, drops: bool, adds: bool, veto: Veto | None = None) -> Outcome:
+def stepwise(
+    criterion: Criterion, start: Bools, drops: bool, adds: bool, veto: Veto | None = None, first: Models | None = None
+) -> Outcome:
+    """Search from the (b, T) `start`; with `first`, which are fits of it, only for the replicates that these have."""
     task = criterion.task
     constraints, matrix = task.constraints, task.problem.matrix
     outcome = Outcome.of(start)
     outcome.start = start
-    models = task.largest if np.array_equal(start, task.scope) else task.fit(task.everyone, start)
-    floor = np.full(start.shape, -np.inf)
+    if first is None:
+        first = task.largest if np.array_equal(start, task.scope) else task.fit(task.everyone, start)
+    models, floor = first, np.full((len(first), start.shape[1]), -np.inf)
     visited = _Visited(start)
     finished: list[tuple[Ints, Models]] = []
-    going = np.ones(len(start), bool)
+    going = np.ones(len(models), bool)
 
     while True:
         outcome.failure[models.replicate] = faults = task.faults(models)
