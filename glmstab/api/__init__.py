@@ -1,0 +1,7 @@
+"""The calls that users make, and the wiring behind them."""
+
+from glmstab.api.calls import bootstrap, select
+from glmstab.api.comparing import compare
+from glmstab.api.examples import example
+
+__all__ = ["bootstrap", "compare", "example", "select"]

@@ -31,8 +31,8 @@ class StoredEstimates:
         """Dense (k, p) arrays for some replicates, by their positions in the run."""
         return Estimates(*(array[index].toarray() for array in (self.coefficients, self.p_values, self.scoring)))
 
-    def columns(self, index: Ints | slice) -> Estimates:
-        """Dense (B, k) arrays for some columns."""
+    def columns(self, index: Any) -> Estimates:
+        """Dense (B, k) arrays for some columns, by their positions or a slice."""
         return Estimates(*(array[:, index].toarray() for array in (self.coefficients, self.p_values, self.scoring)))
 
 

@@ -1,5 +1,6 @@
 """Running replicates in batches, here or on workers."""
 
+import multiprocessing
 import time
 from collections.abc import Generator
 from contextlib import closing
@@ -69,7 +70,9 @@ def _reductions(job: Job, numbers: Ints, reduce: Reduce[Any]) -> Generator[tuple
 
 def _worth_starting(seconds: float, batches: int) -> int:
     count = min(int(seconds / _SECONDS_A_WORKER), batches)
-    return count if count < 2 else min(count, workers.requested(-1) or 1)
+    if count < 2 or multiprocessing.parent_process():  # in someone's worker, the other cores are spoken for
+        return 1
+    return min(count, workers.requested(-1) or 1)
 
 
 def _on_workers(parcel: Any, batches: list[Ints], count: int) -> Generator[tuple[Ints, Any], None, None]:

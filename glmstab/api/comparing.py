@@ -1,0 +1,129 @@
+"""`compare`: several procedures on the same rows and the same resamples."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from glmstab.api.wiring import Extras, bind, design_for, draw_seed, run_model, scheme_and_fit
+from glmstab.design import Design
+from glmstab.engine import Run
+from glmstab.errors import GlmstabError
+from glmstab.procedure import Procedure, parse
+from glmstab.results import Result
+from glmstab.results.comparison import Comparison
+
+# The options that decide the resamples and how they are scored. Stated for one procedure, they hold for all.
+_SHARED = ("resample", "B", "seed", "rng", "cluster", "strata", "freq", "metrics")
+_OWN_OBJECTS = ("learner", "prepare")
+
+Entry = str | Procedure | tuple[str | Procedure, Mapping[str, Any]]
+
+
+def compare(
+    procedures: Mapping[str, Entry],
+    data: Any,
+    *,
+    resamples: Any = None,
+    learner: Any = None,
+    loss: Any = None,
+    prepare: Any = None,
+    functions: Mapping[str, Callable[..., Any]] | None = None,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+    **options: Any,
+) -> Comparison:
+    """Run several procedures on the same resamples; `.performance()` has their paired differences.
+
+    >>> compare({"aic": "y ~ age * trt | aic", "bic": "y ~ age * trt | bic"}, example("clinics"), B=500)
+
+    Keywords are those of `bootstrap`, and apply to every procedure. To give one its own, such as a learner, make
+    its entry a pair: `("y ~ age + trt", {"learner": forest})`. Only rows that are complete for all are analysed.
+    Simulated responses come from the first procedure's models.
+    """
+    if not isinstance(procedures, Mapping) or len(procedures) < 2:
+        raise GlmstabError(
+            "`compare` needs two or more procedures, by name.",
+            fix='Write `compare({"aic": "y ~ x | aic", "bic": "y ~ x | bic"}, data)`.',
+        )
+    common = Extras(resamples, learner, loss, prepare, functions, n_jobs, progress)
+    parsed, extras = {}, {}
+    for name, entry in procedures.items():
+        with _naming(name):
+            parsed[name], extras[name] = _read_entry(entry, options, common)
+    parsed = _sharing(parsed)
+    designs = _on_common_rows(parsed, data, extras)
+    scheme, ready = None, {}
+    for name, procedure in parsed.items():
+        with _naming(name):
+            model = bind(procedure, designs[name], extras[name])
+            scheme, original = scheme_and_fit(model, resamples) if scheme is None else (scheme, model.fit())
+            ready[name] = (model, scheme, original, extras[name])
+    runs = {}
+    for name, arguments in ready.items():
+        with _naming(name):
+            runs[name] = _whole(run_model(*arguments))
+    most = max(len(run.replicates) for run in runs.values())  # they differ under `B=auto`
+    for name, run in runs.items():
+        if len(run.replicates) < most:
+            runs[name] = _whole(run.extended(most - len(run.replicates)))
+    return Comparison({name: Result(run) for name, run in runs.items()})
+
+
+@contextmanager
+def _naming(name: str) -> Iterator[None]:
+    try:
+        yield
+    except GlmstabError as error:
+        raise GlmstabError(f"In procedure `{name}`: {error.message}", error.span, error.fix) from error.__cause__
+
+
+def _read_entry(entry: Entry, options: Mapping[str, Any], common: Extras) -> tuple[Procedure, Extras]:
+    text, own = entry if isinstance(entry, tuple) and len(entry) == 2 and isinstance(entry[1], Mapping) else (entry, {})
+    keywords: dict[str, Any] = {**options, **own}
+    objects = {key: keywords.pop(key) for key in _OWN_OBJECTS if key in keywords}
+    return parse(text, **keywords), replace(common, **objects)  # type: ignore[arg-type]
+
+
+def _sharing(procedures: dict[str, Procedure]) -> dict[str, Procedure]:
+    shared: dict[str, Any] = {"seed": draw_seed()}
+    for option in _SHARED:
+        stating = [name for name, procedure in procedures.items() if procedure.states(option)]
+        for name in stating:
+            shared[option] = getattr(procedures[stating[0]], option)
+            if getattr(procedures[name], option) != shared[option]:
+                raise GlmstabError(
+                    f"`{stating[0]}` and `{name}` differ in `{option}`, so their results could not be paired.",
+                    procedures[name].span_of(option),
+                    f"State `{option}` once, as a keyword of `compare`.",
+                )
+    updated = {}
+    for name, procedure in procedures.items():
+        with _naming(name):
+            updated[name] = procedure.updated(
+                **{key: value for key, value in shared.items() if not procedure.states(key)}
+            )
+    return updated
+
+
+def _on_common_rows(procedures: dict[str, Procedure], data: Any, extras: dict[str, Extras]) -> dict[str, Design]:
+    designs = {}
+    for name, procedure in procedures.items():
+        with _naming(name):
+            designs[name] = design_for(procedure, data, extras[name])
+    rows = reduce(np.intersect1d, (design.positions for design in designs.values()))
+    for name, design in designs.items():
+        if design.n > len(rows):
+            with _naming(name):
+                designs[name] = design_for(procedures[name], data, extras[name], only=rows)
+    return designs
+
+
+def _whole(run: Run) -> Run:
+    """A comparison needs every procedure, so an interrupt ends it."""
+    if run.replicates.partial:
+        raise KeyboardInterrupt
+    return run

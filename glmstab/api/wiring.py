@@ -1,0 +1,157 @@
+"""From a procedure and data to a design, a learner and a run."""
+
+import secrets
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from glmstab import procedure as forms
+from glmstab.api.schemes import build_scheme, units_of
+from glmstab.arrays import Ints
+from glmstab.design import Design, build_design
+from glmstab.engine import Job, Run, start
+from glmstab.engine.job import MAX_BATCH
+from glmstab.errors import GlmstabError
+from glmstab.learners import builtin_learner
+from glmstab.learners.learner import Fitted, Learner
+from glmstab.learners.user import UserLearner
+from glmstab.metrics import Metric, choose_metrics
+from glmstab.procedure import MAX_REPLICATES, Procedure
+from glmstab.resample import Bootstrap, Given, Scheme, read_positions
+from glmstab.summaries.performance import ScoreBatch
+
+_NAMED_BY_DESIGN = ("family", "link", "event", "weights", "freq", "cluster", "strata", "order", "impute", "hierarchy")
+# A user's code runs one resample at a time, so small batches cost nothing and keep progress and workers lively.
+_USER_BATCH = 8
+_PREPARED_BATCH = 32  # the search that follows `prepare=` still gains from batches
+
+
+@dataclass(frozen=True)
+class Extras:
+    """The keywords that hold Python objects or steer the machine, and so are no part of a procedure string."""
+
+    resamples: Any = None
+    learner: Any = None
+    loss: Any = None
+    prepare: Any = None
+    functions: Mapping[str, Callable[..., Any]] | None = None
+    n_jobs: int | None = None
+    progress: bool | None = None
+
+    def __post_init__(self) -> None:
+        whole = isinstance(self.n_jobs, int | np.integer) and not isinstance(self.n_jobs, bool)
+        if self.n_jobs is not None and not (whole and self.n_jobs):
+            raise GlmstabError(f"`n_jobs` must be a number of workers, or -1 for one a core, not {self.n_jobs!r}.")
+        if not isinstance(self.progress, bool | np.bool_ | None):
+            raise GlmstabError(f"`progress` must be True, False or None, not {self.progress!r}.")
+        if self.prepare is not None and callable(self.learner) and not hasattr(self.learner, "fit"):
+            raise GlmstabError(
+                "A learner function gets the columns as they are, so `prepare=` would not reach it.",
+                fix="Do that step inside the function.",
+            )
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """A procedure bound to data, and fitted once."""
+
+    procedure: Procedure
+    design: Design
+    learner: Learner
+    metrics: tuple[Metric, ...]
+    seed: int
+
+    def fit(self) -> Fitted:
+        original = Bootstrap(units_of(self.design), self.seed).original()
+        fitted = self.learner.fit_one(self.design, original)
+        if failure := fitted.fits.failure[0]:
+            raise GlmstabError(f"The procedure fails on the original data: {failure}", self.procedure.formula.span)
+        return fitted
+
+
+def draw_seed() -> int:
+    """Short enough to type, legal in R, and from no global generator."""
+    return secrets.randbelow(10**9)
+
+
+def design_for(procedure: Procedure, data: Any, extras: Extras, only: Ints | None = None) -> Design:
+    return build_design(
+        procedure.formula,
+        data,
+        family=procedure.family,
+        link=procedure.link,
+        event=procedure.event,
+        weights=procedure.weights,
+        freq=procedure.freq,
+        cluster=procedure.cluster,
+        strata=procedure.strata,
+        order=procedure.resample.order if isinstance(procedure.resample, forms.Block) else None,
+        impute=procedure.impute is not None,
+        prepare=extras.prepare,
+        functions=extras.functions,
+        recode=procedure.hierarchy == "strong",
+        spans={name: procedure.span_of(name) for name in _NAMED_BY_DESIGN},
+        only=only,
+    )
+
+
+def bind(procedure: Procedure, design: Design, extras: Extras, show_seed: bool = True) -> Model:
+    """Resolve the defaults that depend on data or chance, so that the procedure's `str` repeats the run."""
+    seed = draw_seed() if procedure.seed is None else procedure.seed
+    resolved: dict[str, Any] = {"seed": seed} if show_seed and procedure.seed is None else {}
+    if design.family_inferred:
+        resolved["family"] = design.family.name
+        if procedure.event is None and design.event not in (None, "1", "TRUE"):
+            resolved["event"] = design.event
+    procedure = procedure.updated(**resolved)
+    metrics = choose_metrics(procedure.metrics, design.family, loss=extras.loss, span=procedure.span_of("metrics"))
+    if extras.learner is None:
+        return Model(procedure, design, builtin_learner(procedure, design), metrics, seed)
+    learner = UserLearner.of(extras.learner, procedure, design)
+    return Model(procedure.updated(search="fixed"), design, learner, metrics, seed)  # no built-in search runs
+
+
+def scheme_and_fit(model: Model, resamples: Any) -> tuple[Scheme, Fitted]:
+    """A scheme is checked before the first fit, which may be slow, unless it is made from that fit."""
+    procedure, design = model.procedure, model.design
+    if resamples is not None:
+        return _given(procedure, design, model.seed, resamples), model.fit()
+    if isinstance(procedure.resample, forms.Simulated):
+        original = model.fit()
+        return build_scheme(procedure, design, model.seed, original), original
+    return build_scheme(procedure, design, model.seed), model.fit()
+
+
+def _given(procedure: Procedure, design: Design, seed: int, resamples: Any) -> Scheme:
+    drawing = {
+        "resample": procedure.resample != forms.Bootstrap(),
+        "rng": procedure.rng is not None,
+        "B": not isinstance(procedure.B, int),
+    }
+    for option in filter(drawing.get, drawing):
+        message = f"`resamples=` gives the resamples, so `{option}` has none to draw."
+        raise GlmstabError(message, procedure.span_of(option), "Remove one of the two.")
+    rows = read_positions(resamples, design.n)
+    if len(rows) > MAX_REPLICATES:
+        raise GlmstabError(f"{len(rows):,} resamples are more than the limit of {MAX_REPLICATES:,}.")
+    return Given(units_of(design), seed, rows)
+
+
+def run_model(model: Model, scheme: Scheme, original: Fitted, extras: Extras) -> Run:
+    procedure = model.procedure
+    if scheme.limit is not None and procedure.B != "exact":
+        procedure = procedure.updated(B=scheme.limit)
+    if isinstance(procedure.B, forms.Auto) and original.fits.selected is None:
+        raise GlmstabError(
+            "`B=auto` watches inclusion frequencies, and this learner does not say what it selected.",
+            procedure.span_of("B"),
+            "Give a number of replicates, or set a `selected` attribute on the prediction function.",
+        )
+    score = ScoreBatch(model.design, scheme, model.metrics)
+    if extras.loss is not None:  # a bad loss should fail before the run
+        score(scheme.original(), original.fits)
+    batch = _USER_BATCH if extras.learner is not None else MAX_BATCH if extras.prepare is None else _PREPARED_BATCH
+    job = Job(model.learner, model.design, scheme, extras.n_jobs, extras.progress, batch)
+    return start(procedure, job, original, model.metrics, score)
