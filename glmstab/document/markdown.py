@@ -52,7 +52,7 @@ def _parts(block: Block) -> list[str]:
 
 
 def _heading(title: str) -> str:
-    return f"**{_escape(title)}**" if title else ""
+    return f"**{_escape(title).strip()}**" if title else ""
 
 
 def _table(table: Table) -> str:

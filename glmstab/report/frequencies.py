@@ -79,7 +79,7 @@ def models(distinct: Models, most: int) -> Table:
     failed, original = distinct.failed, distinct.tally.original
     shown = np.flatnonzero((np.arange(len(distinct)) < most) | distinct.original | failed)
     rows = zip(
-        [distinct.label(model, _MODEL_TERMS) for model in shown],
+        [distinct.label(model, _MODEL_TERMS) for model in shown.tolist()],
         ["" if failed[model] else str(distinct.size[model]) for model in shown],
         map(str, distinct.count[shown].tolist()),
         *(proportions(each[shown]) for each in (distinct.frequency, distinct.mc_se, distinct.cumulative)),

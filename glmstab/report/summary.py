@@ -37,8 +37,8 @@ def of_recorded(models: Models, lengths: Lengths) -> Document:
     total, failed = counted(tally.counted.sum(), "recorded selection"), tally.counted[tally.failed].sum()
     head = Facts((("Selections", f"{total} of {counted(len(tally.terms.labels), 'term')}; {failed:,} failed"),))
     said = tuple(notes.on_tally(tally))
-    closing = [*[Notes("Notes", said)] * bool(said), frequencies.footnote(tally)]
-    return Document((head, *frequencies.tables(models, lengths), *closing))
+    noted = [Notes("Notes", said)] if said else []
+    return Document((head, *frequencies.tables(models, lengths), *noted, frequencies.footnote(tally)))
 
 
 def performance_table(heading: str, table: pd.DataFrame) -> Table:

@@ -21,7 +21,8 @@ from glmstab.report.saving import save_text
 from glmstab.results.frequencies import Frequencies, Labels
 from glmstab.results.selection import Selection
 from glmstab.results.validation import Validation
-from glmstab.summaries import arguments, coefficients, influence, overall, reruns
+from glmstab.summaries import arguments, coefficients, overall, reruns
+from glmstab.summaries.influence import Influence, influence
 from glmstab.summaries.tally import Tally
 
 if TYPE_CHECKING:
@@ -158,11 +159,11 @@ class Result(Frequencies, Validation):
         return reruns.probes_table(self._run, self._tally, self._free)
 
     @cached_property
-    def _all_influence(self) -> influence.Influence:
-        return influence.influence(self._run, self._tally, self._tally.positions(None))
+    def _all_influence(self) -> Influence:
+        return influence(self._run, self._tally, self._tally.positions(None))
 
-    def _influence(self, terms: Ints | None) -> influence.Influence:
-        return self._all_influence if terms is None else influence.influence(self._run, self._tally, terms)
+    def _influence(self, terms: Ints | None) -> Influence:
+        return self._all_influence if terms is None else influence(self._run, self._tally, terms)
 
     @property
     def _selects(self) -> bool:

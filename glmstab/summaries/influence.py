@@ -38,7 +38,8 @@ def influence(run: Run, tally: Tally, terms: Ints) -> Influence:
     frequency = tally.inclusion.frequency[terms]
     varying = np.flatnonzero((frequency > 0) & (frequency < 1))
     inside, gaps, squares, splits = _compare(run, tally, terms[varying], len(units))
-    difference, errors = np.zeros((2, len(units), len(terms)))
+    errors: Floats = np.zeros((len(units), len(terms)))
+    difference = errors.copy()
     difference[:, varying], errors[:, varying] = gaps, squares
     difference[~inside], errors[~inside] = np.nan, np.nan
     errors = tally.error(errors, splits)

@@ -42,9 +42,8 @@ class Models:
             original = (size == tally.original.sum()) & (shared == size) & ~failed
         order = np.lexsort((size, failed, -frequency.round(14)))
         mass = np.cumsum(np.bincount(codes + 1, tally.weights, len(rows) + 1)[1:][order])
-        return cls(
-            tally, *(each[order] for each in (rows, size, count, frequency, mc_se)), mass / mass[-1:], original[order]
-        )
+        rows, size, count, original = rows[order], size[order], count[order], original[order]
+        return cls(tally, rows, size, count, frequency[order], mc_se[order], mass / mass[-1:], original)
 
     def __len__(self) -> int:
         return len(self.rows)

@@ -51,7 +51,7 @@ def pairs_table(tally: Tally, terms: Ints) -> pd.DataFrame:
     first, second, columns = _pairs(tally, terms)
     columns["mc_se"] = _errors(tally, terms[first], terms[second], columns["frequency"])
     order = np.argsort(columns["correlation"].round(12), kind="stable")
-    index = pd.MultiIndex([tally.index(terms)] * 2, [first[order], second[order]], names=["term", "other"])
+    index = pd.MultiIndex([tally.index(terms)] * 2, [first[order], second[order]], names=["term", "other"])  # type: ignore[list-item]
     names = ("frequency", "expected", "either", "mc_se", "correlation")
     return pd.DataFrame({name: columns[name][order] for name in names}, index, copy=False)
 

@@ -83,7 +83,7 @@ def models(distinct: Models, terms: Ints) -> Draw:
             ax.add_patch(
                 Rectangle((column - 0.44, row - 0.42), 0.88, 0.84, fc=INK if inside else (0.5, 0.5, 0.5, 0.12))
             )
-        for column in np.flatnonzero(distinct.failed[shown]):
+        for column in np.flatnonzero(distinct.failed[shown]).tolist():
             ax.text(column, (len(terms) - 1) / 2, "failed", rotation=90, ha="center", va="center", fontsize="small")
         label_rows(ax, list(tally.index(terms)))
         marks = [f"{'* ' * int(distinct.original[model])}{distinct.frequency[model]:.3f}" for model in shown]
