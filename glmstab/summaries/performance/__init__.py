@@ -1,5 +1,20 @@
 """Performance corrected for optimism, and the tables about the model that the user takes away."""
 
+from glmstab.summaries.performance.model import calibration, corrected_slope, instability
+from glmstab.summaries.performance.overview import PerformanceSummary, describe_validation, performance_summary
 from glmstab.summaries.performance.scoring import ScoreBatch, Scores
+from glmstab.summaries.performance.tables import paired_differences, performance, scores
 
-__all__ = ["ScoreBatch", "Scores"]
+__all__ = [
+    "PerformanceSummary",
+    "ScoreBatch",
+    "Scores",
+    "calibration",
+    "corrected_slope",
+    "describe_validation",
+    "instability",
+    "paired_differences",
+    "performance",
+    "performance_summary",
+    "scores",
+]

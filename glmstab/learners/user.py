@@ -1,0 +1,228 @@
+"""A user's function or scikit-learn estimator as a learner."""
+
+import inspect
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from glmstab.arrays import Bools, Floats, Ints
+from glmstab.design import Design
+from glmstab.design.source import as_frame
+from glmstab.errors import GlmstabError, did_you_mean
+from glmstab.families import Family
+from glmstab.language.syntax import Name
+from glmstab.learners.estimator import Estimator
+from glmstab.learners.learner import Fits, Fitted
+from glmstab.learners.training import Trained, Training
+from glmstab.metrics import EDGE, numbers_a_row
+from glmstab.procedure import Procedure
+from glmstab.procedure.forms import Simulated
+from glmstab.resample import ORIGINAL, Resamples
+from glmstab.terms import Terms
+
+MOST_TRAINING_ROWS = 50_000_000
+_BUILT_IN_STEPS = (
+    *("search", "candidates", "start", "criterion", "k", "alpha", "test", "hierarchy", "keep", "max_terms", "ties"),
+    *("screen", "decorrelate", "firth", "probes"),
+)
+
+
+@dataclass(eq=False)
+class UserLearner:
+    train: Callable[[Design, Training], Trained]
+    names_terms: bool = False  # whether its models say what they selected; the fit to the original data settles it
+
+    @classmethod
+    def of(cls, learner: Any, procedure: Procedure, design: Design) -> "UserLearner":
+        _refuse_built_in_steps(procedure)
+        if design.population.sum() > MOST_TRAINING_ROWS:
+            raise GlmstabError(
+                f"A learner gets a row for each unit, and {design.population.sum():,.0f} units are more than the "
+                f"limit of {MOST_TRAINING_ROWS:,}.",
+                procedure.span_of("freq"),
+            )
+        if hasattr(learner, "fit"):
+            return cls(Estimator.of(learner, design))
+        if callable(learner):
+            return cls(_Function.of(learner, procedure))
+        raise GlmstabError(
+            f"`learner=` must be a function or a scikit-learn estimator, not {type(learner).__name__}.",
+            fix="A function takes a training frame and returns a function that predicts the mean response.",
+        )
+
+    def floats_needed(self, design: Design) -> int:
+        return 4 * design.n
+
+    def fit(self, design: Design, resamples: Resamples) -> Fits:
+        return self._fit(design, resamples)[0]
+
+    def fit_one(self, design: Design, resample: Resamples) -> Fitted:
+        fits, trained = self._fit(design, resample)
+        return Fitted(fits, partial(_predict_new, trained, design.family), learned=design.learn(resample.counts))
+
+    def _fit(self, design: Design, resamples: Resamples) -> tuple[Fits, Trained | None]:
+        """The batch's outcome, and the last model made."""
+        y, offset = self.observed(design, resamples)
+        failure, trained = np.full(len(resamples), "", object), None
+        mean = np.full(resamples.counts.shape, np.nan)
+        selected = np.zeros((len(resamples), len(design.terms.labels)), bool)
+        for index, number in enumerate(resamples.numbers):
+            try:
+                trained = self.train(design, Training(resamples.take([index]), y if y.ndim == 1 else y[index]))
+                predictions = _checked(trained.predict_analysed(), design.n, design.family)
+                if number == ORIGINAL:
+                    self.names_terms = trained.selected is not None
+                if self.names_terms:
+                    selected[index] = _term_mask(trained.selected, design.terms)
+                mean[index] = predictions
+            except GlmstabError as error:
+                if number == ORIGINAL:
+                    raise
+                failure[index] = error.message
+            except Exception as error:  # whatever a user's code raises is that replicate's failure
+                failure[index] = f"{type(error).__name__}: {error}".removesuffix(": ")
+                if number == ORIGINAL:
+                    raise GlmstabError(f"The learner fails on the original data: {failure[index]}") from error
+        linear, named = linear_of(design.family, mean), selected if self.names_terms else None
+        return Fits(failure, failure == "", y, mean, linear, offset=offset, selected=named), trained
+
+    @staticmethod
+    def observed(design: Design, resamples: Resamples) -> tuple[Floats, Floats | None]:
+        """The response and the offset, as each resample learned or simulated them."""
+        source = design.learn(resamples.counts) if design.learns else design
+        return source.y if resamples.responses is None else resamples.responses, source.offset
+
+
+def linear_of(family: Family, mean: Floats) -> Floats:
+    """Predicted means on the scale of the link. One at the end of its range is moved just inside, as R does."""
+    if family.distribution == "binomial":
+        mean = np.clip(mean, EDGE, 1 - EDGE)
+    elif family.distribution != "gaussian":
+        mean = np.where(mean == 0, EDGE, mean)
+    with np.errstate(all="ignore"):
+        return family.link.linear(mean)
+
+
+@dataclass(frozen=True)
+class _Function:
+    """A function from a training frame to a function that predicts."""
+
+    function: Callable[..., Any]
+    extras: tuple[str, ...]  # which of `groups` and `seed` it takes
+    response: str | None  # the column that simulated responses replace
+    freq: str | None
+
+    @classmethod
+    def of(cls, function: Callable[..., Any], procedure: Procedure) -> "_Function":
+        if procedure.impute:
+            raise GlmstabError(
+                "A learner function gets the columns as they are, so `impute` would not reach it.",
+                procedure.span_of("impute"),
+                "Impute inside the function, or give a scikit-learn estimator, which gets the imputed columns.",
+            )
+        response = procedure.formula.response
+        if isinstance(procedure.resample, Simulated) and not isinstance(response, Name):
+            raise GlmstabError(
+                "Simulated responses reach a learner function only if the response is one column.",
+                response.span,
+                "Compute the response as a column of the data.",
+            )
+        try:
+            parameters = list(inspect.signature(function).parameters)[1:]
+        except ValueError:  # a compiled function need not have a signature
+            parameters = []
+        extras = tuple(name for name in ("groups", "seed") if name in parameters)
+        return cls(function, extras, response.name if isinstance(response, Name) else None, procedure.freq)
+
+    def __call__(self, design: Design, training: Training) -> Trained:
+        frame = design.frame.take(training.rows).reset_index(drop=True)
+        if self.freq is not None:
+            frame[self.freq] = 1  # each row is now one unit
+        if training.resample.responses is not None:
+            frame[self.response] = _as_coded(design, design.frame[self.response], training.y, training.rows)
+        predict = self.function(frame, **{name: getattr(training, name) for name in self.extras})
+        if not callable(predict):
+            raise GlmstabError(
+                f"The learner returned {type(predict).__name__}, not a function.",
+                fix="Expected a function from a frame to the mean response, such as `model.predict`.",
+            )
+        on_copy = partial(_on_copy, predict)
+        return Trained(partial(on_copy, design.frame), on_copy, getattr(predict, "selected", None))
+
+
+def _on_copy(predict: Callable[[pd.DataFrame], Any], frame: pd.DataFrame) -> Any:
+    return predict(frame.copy())
+
+
+def _as_coded(design: Design, column: pd.Series, simulated: Floats, rows: Ints) -> Any:
+    """Simulated responses in the coding of the user's column, which may be labels."""
+    if (
+        design.family.distribution == "binomial"
+        and np.isin(design.y, (0, 1)).all()
+        and np.isin(simulated, (0, 1)).all()
+    ):
+        return column.array.take(np.where(simulated[rows] == 1, design.y.argmax(), design.y.argmin()))
+    return simulated[rows]
+
+
+def _predict_new(trained: Trained | None, family: Family, newdata: Any) -> Floats:
+    if trained is None:
+        raise GlmstabError("The learner failed, so there is no model to predict from.")
+    frame = as_frame(newdata)
+    return _checked(trained.predict(frame), len(frame), family, allow_missing=True)
+
+
+def _checked(returned: Any, n: int, family: Family, allow_missing: bool = False) -> Floats:
+    binomial = family.distribution == "binomial"
+    expected = f"the {'probability of the event' if binomial else 'mean response'} for each row"
+    mean = numbers_a_row(returned, n, "The learner's prediction function", expected, allow_missing)
+    low, high = -np.inf if family.distribution == "gaussian" else 0, 1 if binomial else np.inf
+    outside = np.isinf(mean) | (mean < low - 1e-12) | (mean > high + 1e-12)
+    if outside.any():
+        raise GlmstabError(
+            f"The learner predicted a value that a {family.name} mean cannot have.",
+            fix=f"Expected {expected}, not a linear predictor; row {outside.argmax()} got {mean[outside][0]:.4g}.",
+        )
+    return np.clip(mean, low, high)
+
+
+def _term_mask(selected: Any, terms: Terms) -> Bools:
+    if isinstance(selected, str) or not isinstance(selected, Iterable):
+        raise GlmstabError(
+            f"The model's `selected` attribute is {'missing' if selected is None else 'not a list'}.",
+            fix='Expected a list of term labels on every model, such as ["age", "age:trt"].',
+        )
+    places = dict(zip(terms.column_labels, terms.owner.tolist(), strict=True))
+    places |= {label: term for term, label in enumerate(terms.labels)}
+    mask = np.zeros(len(terms.labels) + 1, bool)  # the spare last place takes the intercept
+    for label in map(str, selected):
+        if label in places or f"`{label}`" in places:
+            mask[places.get(label, places.get(f"`{label}`"))] = True
+        elif (variables := frozenset(label.split(":"))) in terms.variables:
+            mask[terms.variables.index(variables)] = True
+        else:
+            raise GlmstabError(
+                f"The model's `selected` attribute names `{label}`, which is not a term of the formula.",
+                fix=did_you_mean(label, terms.labels) or "The formula must hold every term that can be selected.",
+            )
+    return mask[:-1]
+
+
+def _refuse_built_in_steps(procedure: Procedure) -> None:
+    for name in _BUILT_IN_STEPS:
+        if procedure.states(name) and not (name == "search" and procedure.search.name == "fixed"):
+            raise GlmstabError(
+                "This option sets up a built-in search, and `learner=` replaces the search.",
+                procedure.span_of(name),
+                f"Remove the `{name}` option, and do that step in the learner.",
+            )
+    if procedure.failures in ("null", "full"):
+        raise GlmstabError(
+            f"A user's learner has no {procedure.failures} model to fall back to.",
+            procedure.span_of("failures"),
+            "Catch the exception in the learner and return the model that you would use.",
+        )

@@ -1,0 +1,99 @@
+"""A result's methods for performance, and the scoring of new data."""
+
+import warnings
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from glmstab.design import Design
+from glmstab.engine import Run
+from glmstab.errors import GlmstabError, GlmstabWarning
+from glmstab.learners.learner import Fitted
+from glmstab.learners.user import linear_of
+from glmstab.metrics import Metric, Predictions, Scorer, choose_metrics
+from glmstab.summaries import performance as tables
+
+if TYPE_CHECKING:
+    from glmstab.results.selection import Selection
+
+
+class Validation:
+    _run: Run
+
+    def performance(
+        self,
+        method: str = "optimism",
+        interval: str | None = None,
+        *,
+        level: float = 0.95,
+        outer: int | None = None,
+        inner: int | None = None,
+    ) -> pd.DataFrame:
+        """Apparent performance and its correction, a row a metric.
+
+        `method` is "optimism", "oob", ".632" or ".632+". `interval` adds confidence limits at `level`: "shifted" is
+        free, and "two-stage" runs the procedure `outer` x `inner` more times (200 x 200 by default). `mc_se` is only
+        the error that more replicates would remove, and `n` counts the replicates in which the metric is defined.
+        """
+        return tables.performance(self._run, method, interval, level, outer, inner)
+
+    def scores(self) -> pd.DataFrame:
+        """Each replicate's training and test score; NaN where it failed or the metric is undefined."""
+        return tables.scores(self._run)
+
+    def calibration(self) -> pd.DataFrame:
+        """The smoothed mean response at each predicted value, as it appears and corrected for optimism."""
+        return tables.calibration(self._run)
+
+    def instability(self, level: float = 0.95) -> pd.DataFrame:
+        """Each row's prediction, the central `level` of the replicates' predictions, and their mean gap from it."""
+        return tables.instability(self._run, level)
+
+    def shrunken(self) -> "Selection":
+        """The selected model with its coefficients times the corrected slope, and its intercept estimated again."""
+        from glmstab.results.selection import Selection
+
+        run, fits = self._run, self._run.original.fits
+        if run.original.shrink is None:
+            raise GlmstabError("A user's learner has no coefficients to shrink.")
+        slope = 1.0 if fits.selected is not None and not fits.selected.any() else tables.corrected_slope(run)
+        if np.isnan(slope):
+            raise GlmstabError(
+                "The calibration slope is undefined, as it is when the predictions separate the responses.",
+                fix="Try `firth` or `lasso`, which shrink as they fit.",
+            )
+        if slope <= 0:
+            raise GlmstabError(
+                f"The corrected calibration slope is {slope:.3g}, so shrinking would reverse the model's effects.",
+                fix="The selected model predicts no better than the mean response.",
+            )
+        return Selection(run.procedure, run.design, run.original.shrink(slope), run.metrics)
+
+
+def evaluate(design: Design, fitted: Fitted, metrics: tuple[Metric, ...], newdata: Any) -> pd.Series:
+    """The metrics of a fitted model on new rows, which hold the response and any weights or exposure."""
+    metrics = metrics or choose_metrics(None, design.family)
+    fits = fitted.fits
+    # A built-in model needs only its own columns; a user's reads the frame itself.
+    needed = np.zeros(len(design.terms.labels), bool) if fits.estimates is None else fits.selected[0]
+    new = fitted.learned.apply(newdata, response=True, terms=needed)
+    if fits.estimates is None:
+        mean = np.asarray(fitted.predict(newdata))
+        linear = linear_of(design.family, mean)
+    else:
+        linear = new.X @ fits.estimates.scoring[0] + (0 if new.offset is None else new.offset)
+        with np.errstate(all="ignore"):
+            mean = design.family.link.mean(linear)
+    scored = np.flatnonzero(new.complete & ~np.isnan(linear))
+    if not len(scored):
+        raise GlmstabError("No row of the new data is complete, so there is nothing to score.")
+    if len(scored) < len(mean):
+        message = f"{len(mean) - len(scored)} of {len(mean)} new rows are incomplete, and were not scored."
+        warnings.warn(message, GlmstabWarning, stacklevel=3)
+    offset, trials = (None if values is None else values[scored] for values in (new.offset, new.trials))
+    predictions = Predictions(
+        design.family, new.y[scored], mean[None, scored], linear[None, scored], offset, fits.theta
+    )
+    values = Scorer(metrics, new.weights[scored], trials).score(predictions, np.ones(len(scored)))[0, 0]
+    return pd.Series(values, pd.Index([metric.name for metric in metrics], name="metric"), name="test")

@@ -1,0 +1,105 @@
+"""Tables about the model that the user takes away: its calibration, its instability and its shrinkage."""
+
+from collections.abc import Iterator
+from tempfile import SpooledTemporaryFile
+
+import numpy as np
+import pandas as pd
+
+from glmstab.arrays import Floats
+from glmstab.engine import Run
+from glmstab.metrics import choose_metrics, smooth_responses
+from glmstab.summaries.arguments import number
+from glmstab.summaries.performance.averages import central, weighted_mean
+from glmstab.summaries.performance.estimators import estimate
+from glmstab.summaries.performance.study import Study, study_of
+
+_POINTS = 50
+_TRIMMED = 4  # the most extreme predictions at each end, which the curve does not reach; as in rms
+_BLOCK = 1_000_000  # predictions summarised at a time
+_IN_MEMORY = 2**27  # bytes of predictions, beyond which they wait in a temporary file
+
+
+def calibration(run: Run) -> pd.DataFrame:
+    return study_of(run).remember(_calibration).copy()
+
+
+def instability(run: Run, level: float = 0.95) -> pd.DataFrame:
+    return study_of(run).remember(_instability, number("level", level, 0, 1)).copy()
+
+
+def corrected_slope(run: Run) -> float:
+    return study_of(run).remember(_corrected_slope)
+
+
+def _corrected_slope(study: Study) -> float:
+    (slope,) = choose_metrics("slope", study.original.family)
+    if all(metric.score is not slope.score for metric in study.metrics):
+        study = study.scoring_by((slope,))
+    column = [metric.score for metric in study.metrics].index(slope.score)
+    return float(study.remember(estimate, "optimism").corrected[column])
+
+
+def _grid(study: Study) -> Floats:
+    predicted = np.sort(study.original.mean[0, study.original_scored.weights > 0])
+    trimmed = _TRIMMED if len(predicted) > 5 * _TRIMMED else 0
+    low, high = predicted[trimmed], predicted[-1 - trimmed]
+    return np.linspace(low, high, _POINTS if high - low > 1e-9 * abs(high) else 1)
+
+
+def _calibration(study: Study) -> pd.DataFrame:
+    grid, scoring, replicates = _grid(study), study.scoring, study.replicates
+    apparent = smooth_responses(study.original_scored, grid)[0]
+    curves = np.full((len(replicates), len(grid)), np.nan)
+    for resamples, predictions in study.revisit():
+        curve = smooth_responses(scoring.scorer.scored(*scoring.tested(resamples, predictions)), grid)
+        if not study.job.scheme.out_of_bag:
+            curve += apparent - smooth_responses(scoring.scorer.scored(predictions, resamples.counts), grid)
+        curves[replicates.numbers.searchsorted(resamples.numbers)] = curve
+    columns = {
+        "apparent": apparent,
+        "corrected": weighted_mean(curves, replicates.probability[:, None]),
+        "mc_se": study.job.scheme.mean_error(curves, replicates.numbers, replicates.probability),
+        "n": (~np.isnan(curves)).sum(axis=0),
+    }
+    return pd.DataFrame(columns, pd.Index(grid, name="predicted"))
+
+
+def _instability(study: Study, level: float) -> pd.DataFrame:
+    design, prediction = study.job.design, study.original.mean[0]
+    probability = study.replicates.probability[study.replicates.usable]
+    lower, upper, gap = np.full((3, design.n), np.nan)
+    for rows, means in _predictions_by_rows(study) if len(probability) else ():
+        gaps = means - prediction[rows, None]
+        gap[rows] = np.abs(gaps, out=gaps) @ (probability / probability.sum())
+        lower[rows], upper[rows] = central(means.T, probability, level)
+    columns = {"prediction": prediction, "lower": lower, "upper": upper, "mean_gap": gap}
+    return pd.DataFrame(columns, design.index)
+
+
+def _predictions_by_rows(study: Study) -> Iterator[tuple[slice, Floats]]:
+    """Blocks of rows, each with its (rows, usable replicates) predictions."""
+    design, replicates = study.job.design, study.replicates
+    count = int(replicates.usable.sum())
+    size = max(1, _BLOCK // count)
+    blocks = [slice(start, min(start + size, design.n)) for start in range(0, design.n, size)]
+    if replicates.estimates is not None and not design.learns:
+        scoring = replicates.estimates.scoring[replicates.usable]
+        dense = scoring.shape[0] * scoring.shape[1] <= max(4 * scoring.nnz, _BLOCK)
+        coefficients = scoring.toarray().T if dense else scoring.T
+        for rows in blocks:
+            linear = design.X[rows] @ coefficients
+            yield rows, design.family.link.mean(linear if design.offset is None else linear + design.offset[rows, None])
+        return
+    # Predictions come a replicate at a time and are wanted a row at a time, so they are filed by block of rows.
+    with SpooledTemporaryFile(_IN_MEMORY) as store:
+        done = 0
+        for _, predictions in study.revisit():
+            for rows in blocks:
+                store.seek(8 * (rows.start * count + done * (rows.stop - rows.start)))
+                store.write(predictions.mean[:, rows].tobytes())
+            done += len(predictions)
+        for rows in blocks:
+            width = rows.stop - rows.start
+            store.seek(8 * rows.start * count)
+            yield rows, np.frombuffer(store.read(8 * width * done)).reshape(done, width).T.copy()

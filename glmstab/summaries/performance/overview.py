@@ -1,0 +1,77 @@
+"""What the printed summary and the methods paragraph say about performance."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from glmstab.engine import Run
+from glmstab.summaries.performance.tables import performance
+
+# How far each headline metric runs from chance to perfection; disagreement is judged as a share of that.
+_RANGES = {"auc": 0.5, "Dxy": 1.0, "r2": 1.0, "R-square": 1.0}
+_DISAGREEMENT = 0.1
+# The two estimates part only where the optimism is itself about that large, so .632+ is not computed below this.
+_LARGE_OPTIMISM = 0.08
+
+
+@dataclass(frozen=True, eq=False)
+class PerformanceSummary:
+    heading: str
+    table: pd.DataFrame
+    notes: tuple[str, ...]
+
+
+def performance_summary(run: Run) -> PerformanceSummary | None:
+    """The default table, with .632+ beside it if the two disagree or if there are more columns than rows."""
+    if not run.metrics:
+        return None
+    table = performance(run)
+    notes = _undefined_note(run, table)
+    if run.scheme.out_of_bag:
+        table = table.drop(columns=["test", "optimism"]).rename(columns={"corrected": "out-of-bag"})
+        return PerformanceSummary("Performance, out-of-bag", table, notes)
+    headline = _headline(run, table)
+    if headline and not run.scheme.simulates:
+        name, extent = headline
+        wide = len(run.design.terms.column_labels) > run.design.population.sum()
+        if wide or table.optimism[name] > _LARGE_OPTIMISM * extent:
+            plus, corrected = performance(run, ".632+").corrected, table.corrected[name]
+            disagree = abs(plus[name] - corrected) > max(_DISAGREEMENT * extent, 2 * table.mc_se[name])
+            if disagree or wide:
+                table.insert(list(table).index("corrected") + 1, ".632+", plus)
+            if disagree:
+                notes += (
+                    f"The corrected {name} ({corrected:.3g}) and .632+ ({plus[name]:.3g}) disagree. The ordinary "
+                    "correction is unreliable when a procedure overfits this much; report both.",
+                )
+    return PerformanceSummary("Performance, corrected for optimism", table, notes)
+
+
+def describe_validation(run: Run) -> str:
+    """A sentence for a paper's methods; empty if nothing was scored."""
+    if not run.metrics:
+        return ""
+    names = ", ".join(metric.name for metric in run.metrics)
+    if run.scheme.out_of_bag:
+        return f"Performance ({names}) was measured out-of-bag, on the rows that each resample left out."
+    test = "fresh responses simulated at the same design" if run.scheme.simulates else "the original data"
+    return (
+        f"Apparent performance ({names}) was corrected for optimism, estimated as the mean difference between the "
+        f"performance of each replicate's model on its own resample and on {test}."
+    )
+
+
+def _headline(run: Run, table: pd.DataFrame) -> tuple[str, float] | None:
+    """The metric by which the estimators are compared, and its range."""
+    for name, extent in _RANGES.items():
+        if name in table.index:
+            return name, extent
+    return next(((m.name, abs(table.test[m.name])) for m in run.metrics if m.row_losses), None)
+
+
+def _undefined_note(run: Run, table: pd.DataFrame) -> tuple[str, ...]:
+    scarce = table.index[table.n.to_numpy() < run.replicates.usable.sum() / 2]
+    if not len(scarce):
+        return ()
+    causes = "an empty model, predictions that separate the responses, or too few rows to score"
+    return (f"Undefined in most replicates: {', '.join(scarce)} (see n). The usual causes are {causes}.",)
