@@ -3,7 +3,7 @@
 import numpy as np
 
 from glmstab.arrays import Bools, Floats, Ints
-from glmstab.fit.linalg import dependencies, diagonal, inverse
+from glmstab.fit.linalg import cholesky_inverse, diagonal, inverse, standardised
 from glmstab.fit.problem import Problem
 
 _NEGLIGIBLE = 1e-6  # an entry of a null vector, for columns of length 1
@@ -72,11 +72,9 @@ def _study(problem: Problem, replicate: Ints, scope: Bools) -> tuple[Bools, Floa
     columns = matrix.indices(scope)
     grams = problem.gram(replicate, columns)
     empty = diagonal(grams) == 0
-    length = np.sqrt(diagonal(grams) + empty)
-    grams /= length[:, :, None] * length[:, None, :]
-    diagonal(grams)[:] = 1
+    grams, length = standardised(grams)
     doubtful = np.flatnonzero(~(np.abs(diagonal(inverse(grams))).max(1) < 1e8))
-    aliased, vectors = dependencies(grams[doubtful]) if len(doubtful) else (empty[:0], grams[:0])
+    aliased, vectors = cholesky_inverse(grams[doubtful])[1:] if len(doubtful) else (empty[:0], grams[:0])
     null = np.zeros((len(replicate), aliased.sum(1).max(initial=0), matrix.p + 2))
     which, column = np.nonzero(aliased)
     row = (np.cumsum(aliased, axis=1) - 1)[which, column]

@@ -55,13 +55,19 @@ def deviance_floor(problem: Problem, parents: Models, free: Bools, optional: Flo
 
 
 def largest_errors(problem: Problem, models: Models) -> Floats:
-    """(m,) the largest standard error of a drawn row's linear predictor."""
-    largest = np.zeros(len(models))
-    for tile in problem.tiles(models.replicate, models.columns, curved=True):
-        variances = tile.variances(models.covariance)
-        variances *= tile.of(problem.weights) > 0
-        largest[tile.models] = np.maximum(largest[tile.models], variances.max(1))
-    return np.sqrt(largest)
+    """(m,) a bound on the standard error of any row's linear predictor, found without a pass over the rows.
+
+    x' C x is at most the row's leverage times the largest eigenvalue of C X'X, which the mean and the spread of
+    its eigenvalues bound.
+    """
+    grams, leverage = problem.matrix.leverage
+    source = problem.sources(models.replicate) * (not problem.matrix.shared)
+    rows = (source[:, None] * grams.shape[1] + models.columns) * grams.shape[1]
+    product = models.covariance @ grams.take(rows[:, :, None] + models.columns[:, None, :])
+    rank = np.maximum(models.rank(problem.matrix), 1)
+    mean = np.einsum("mii->m", product) / rank
+    variance = np.maximum(np.einsum("mij,mji->m", product, product) / rank - mean**2, 0)
+    return np.sqrt(1.02 * leverage[source] * (mean + np.sqrt(variance * (rank - 1))))
 
 
 def least_rise(wald: Floats, error: Floats, newton_gain: Floats) -> Floats:

@@ -32,7 +32,9 @@ class Firth(Problem):
             # Each row gains half its leverage in successes, and half in failures.
             weights = tile.of(self.weights)
             mu, variance = losses.mean_and_variance(self.family, self.linear(tile, beta))
-            leverage = weights * variance * tile.variances(covariance)
+            leverage = (
+                weights * variance * np.einsum("mkr,mkr->mr", covariance[tile.models] @ tile.gathered, tile.gathered)
+            )
             residual = weights * (tile.of(self.y) - mu) + leverage * (0.5 - mu)
             return losses.Derivatives(np.zeros(1), residual, (weights + leverage) * variance)
 

@@ -35,10 +35,18 @@ def inverse(matrices: Floats) -> Floats:
     return np.full_like(matrices, np.nan)
 
 
-def dependencies(grams: Floats) -> tuple[Bools, Floats]:
-    """Which columns depend on earlier ones, and in row j the null vector that shows it for column j.
+def standardised(grams: Floats) -> tuple[Floats, Floats]:
+    """Gram matrices with unit diagonals, and the columns' lengths; a column of zeros counts as of length 1."""
+    length = np.sqrt(diagonal(grams) + (diagonal(grams) == 0))
+    scaled = grams / (length[:, :, None] * length[:, None, :])
+    diagonal(scaled)[:] = 1
+    return scaled, length
 
-    The Gram matrices have unit diagonals. This is Cholesky's method, which passes over a vanishing pivot.
+
+def cholesky_inverse(grams: Floats) -> tuple[Floats, Bools, Floats]:
+    """The inverse Cholesky factors of `standardised` matrices, passing over columns that depend on earlier ones.
+
+    Also which columns those are, and in row j the null vector that shows it for column j.
     """
     count, size, _ = grams.shape
     aliased = np.zeros((count, size), bool)
@@ -52,4 +60,4 @@ def dependencies(grams: Floats) -> tuple[Bools, Floats]:
         # Rounding in the pivot grows with the size of the combination that cancels.
         aliased[:, j] = pivot < _ALIASED * np.vecdot(null[:, j], null[:, j]) / 2
         inverse_factor[:, j] = null[:, j] / np.sqrt(np.where(aliased[:, j], np.inf, pivot))[:, None]
-    return aliased, null * aliased[:, :, None]
+    return inverse_factor, aliased, null * aliased[:, :, None]

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from glmstab.arrays import Bools, Floats, Ints
-from glmstab.fit.linalg import diagonal, times
+from glmstab.fit.linalg import cholesky_inverse, diagonal, standardised, times
 
 _TILE_FLOATS = 32_768
 _TILE_ROWS = 512
@@ -38,7 +38,7 @@ class Matrix:
         np.subtract(X.swapaxes(-1, -2), self.centre[:, None], out=real)
         over = -1 if self.shared else (0, 2)
         reach = np.maximum(real.max(over), -real.min(over))
-        typical = np.abs(sample - self.centre).mean(0)
+        typical = np.hypot.reduce(sample - self.centre, axis=0) / np.sqrt(len(sample))
         self.scale = np.exp2(np.frexp(np.where(typical > 0, typical, reach))[1].astype(float))
         varies = reach > 1e-13 * np.abs(self.centre)  # and not by rounding alone
         real *= (varies / self.scale)[:, None]
@@ -95,6 +95,17 @@ class Matrix:
         for j in range(self.p):
             np.multiply(self.values[j], self.values[j : self.p], out=products[place[j, j] : place[j, self.p - 1] + 1])
         return products, place
+
+    @cached_property
+    def leverage(self) -> tuple[Floats, Floats]:
+        """X'X over all rows, (s, p + 2, p + 2), and the (s,) largest leverage of a row, for each of s designs."""
+        values = self.values.reshape(-1, self.p + 2, self.n)
+        grams = values @ values.swapaxes(1, 2)
+        scaled, length = standardised(grams)
+        whitening = cholesky_inverse(scaled)[0] / length[:, None, :]
+        at_once = max(_TILE_ROWS, _GATHERED_FLOATS // values[:, :, 0].size)
+        parts = (whitening @ values[:, :, first : first + at_once] for first in range(0, self.n, at_once))
+        return grams, np.max([np.einsum("skr,skr->sr", part, part).max(1) for part in parts], axis=0)
 
     @property
     def in_one_tile(self) -> bool:
@@ -158,24 +169,10 @@ class Tile:
             packed = weights @ products[:, self.rows].T
             if (self.columns == self.columns[0]).all():
                 return packed[:, place[np.ix_(self.columns[0], self.columns[0])]]
-            return packed.take(self._pairs())
+            at = place.take((self.columns * len(place))[:, :, None] + self.columns[:, None, :])
+            at += np.arange(0, packed.size, len(products))[:, None, None]
+            return packed.take(at)
         return (self.gathered * weights[:, None, :]) @ self.gathered.swapaxes(1, 2)
-
-    def variances(self, covariance: Floats) -> Floats:
-        """(m, rows) each row's x' C x, for the tile's part of the covariances."""
-        covariance = covariance[self.models]
-        if not self.paired:
-            return np.einsum("mkr,mkr->mr", covariance @ self.gathered, self.gathered)
-        products = self.matrix.products[0]
-        packed = np.bincount(self._pairs().ravel(), covariance.ravel(), len(covariance) * len(products))
-        return packed.reshape(len(covariance), -1) @ products[:, self.rows]
-
-    def _pairs(self) -> Ints:
-        """(m, k, k) where each model's pairs of columns lie in a flat array with all pairs for every model."""
-        products, place = self.matrix.products
-        at = place.take((self.columns * len(place))[:, :, None] + self.columns[:, None, :])
-        at += np.arange(0, len(at) * len(products), len(products))[:, None, None]
-        return at
 
     def values(self, columns: Ints) -> Floats:
         """The tile's rows of (c,) or (m, c) columns, as (c, rows) or (m, c, rows)."""

@@ -6,7 +6,6 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 
 from glmstab.arrays import Bools, Floats, Ints
-from glmstab.fit.linalg import diagonal
 from glmstab.fit.matrix import Matrix
 
 
@@ -31,11 +30,6 @@ class Models:
     @property
     def optimum(self) -> Floats:
         return self.beta + self.step
-
-    @property
-    def loose(self) -> Bools:
-        """(m,) whether some coefficient is hardly determined, as under separation."""
-        return diagonal(self.covariance).max(1) > 1e3
 
     def rank(self, matrix: Matrix) -> Ints:
         return (self.columns < matrix.p).sum(1)

@@ -102,17 +102,15 @@ class Neighbours:
     @property
     def bounds(self) -> list[Callable[[Ints, Ints], Floats]]:
         """Functions that bound moves' deviances from below, the cheapest first. Minus infinity is no bound."""
-        return [self._curvature_floors, self._dual_floors] if self.problem.canonical and self.problem.nested else []
+        if not (self.problem.canonical and self.problem.nested):
+            return []
+        narrow = self.matrix.p <= 4 * self.parents.columns.shape[1] + 20
+        return [self._curvature_floors, self._dual_floors] if narrow else [self._dual_floors]
 
     def _curvature_floors(self, parent: Ints, term: Ints) -> Floats:
         floors, drops = np.full(len(parent), -np.inf), self.regular[parent, term] & self.selected[parent, term]
         parent, term = parent[drops], term[drops]
-        # Under separation the bound is slack, and not worth its price.
-        useful = np.flatnonzero(np.bincount(parent, minlength=len(self.parents)) * ~self.parents.loose)
-        errors = np.full(len(self.parents), np.inf)
-        errors[useful] = largest_errors(
-            self.problem, self.parents if len(useful) == len(errors) else self.parents[useful]
-        )
+        errors = largest_errors(self.problem, self.parents)
         deviance = self.parents.deviance[parent]
         rise = least_rise(self.estimate[parent, term] - deviance, errors[parent], self.parents.gain[parent])
         floors[drops] = deviance + rise

@@ -17,13 +17,25 @@ _CHORD_ITERATIONS = 3
 def fit(problem: Problem, replicate: Ints, active: Bools, precision: float = SEARCH_PRECISION) -> Models:
     """Fit the models with (m, p) `active` columns, none of them aliased, from scratch."""
     columns = problem.matrix.indices(active, problem.has_spare)
-    models = newton(problem, replicate, columns, *problem.start(replicate, columns), precision)
+    start = _pooled_start(problem, replicate, columns) or problem.start(replicate, columns)
+    models = newton(problem, replicate, columns, *start, precision)
     again = np.flatnonzero(np.isnan(models.deviance))
     if not len(again):
         return models
     replicate, columns = replicate[again], columns[again]
     retried = newton(problem, replicate, columns, problem.safe_start(replicate, columns), None, precision)
     return merge([(np.arange(len(models)), models), (again, retried)], problem.matrix)
+
+
+def _pooled_start(problem: Problem, replicate: Ints, columns: Ints) -> tuple[Floats, Floats] | None:
+    """Many fits of one model start from its fit to their mean weights. A convex loss ends the same from any start."""
+    if not (problem.canonical and problem.matrix.shared and len(replicate) >= 16 and (columns == columns[0]).all()):
+        return None
+    pooled, one = problem.subset(replicate[:1], problem.counts[replicate[:64]].mean(0)[None]), np.zeros(1, np.intp)
+    pilot = newton(pooled, one, columns[:1], *pooled.start(one, columns[:1]), precision=1e-2)
+    if not (diagonal(pilot.covariance).max() < 1 and np.isfinite(pilot.deviance[0])):
+        return None
+    return pilot.optimum.repeat(len(replicate), axis=0), pilot.covariance.repeat(len(replicate), axis=0)
 
 
 def refit(problem: Problem, start: Models, precision: float = SEARCH_PRECISION, chord: bool = True) -> Models:

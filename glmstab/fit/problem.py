@@ -39,9 +39,9 @@ class Problem:
         y, offset = (v if v is None or v.ndim == 1 else v[replicate] for v in (self.y, self.offset))
         assert y is not None
         counts = self.counts[replicate] if counts is None else counts
-        return replace(self, y=y, offset=offset, counts=counts, source=self._sources(replicate))
+        return replace(self, y=y, offset=offset, counts=counts, source=self.sources(replicate))
 
-    def _sources(self, replicate: Ints) -> Ints:
+    def sources(self, replicate: Ints) -> Ints:
         return replicate if self.source is None else self.source[replicate]
 
     @cached_property
@@ -102,7 +102,7 @@ class Problem:
         return 2 * np.vecdot(self.weights, losses.negentropy(self.family, losses.inside(self.family, self.y)))
 
     def tiles(self, replicate: Ints, columns: Ints, curved: bool = False) -> Iterator[Tile]:
-        return self.matrix.tiles(replicate, self._sources(replicate), columns, curved)
+        return self.matrix.tiles(replicate, self.sources(replicate), columns, curved)
 
     def linear(self, tile: Tile, beta: Floats) -> Floats:
         eta = tile.linear(beta)

@@ -7,7 +7,7 @@ from typing import Any, Protocol
 import pandas as pd
 
 from glmstab.arrays import Bools, Floats, Texts
-from glmstab.design import Design
+from glmstab.design import Design, Learned
 from glmstab.resample import Resamples
 
 
@@ -51,6 +51,7 @@ class Fitted:
     dispersion: float | None = None  # Pearson's statistic over the residual df, whatever the family
     standard_errors: Floats | None = None  # (p,)
     columns: Bools | None = None  # (p,) the selected model's
+    learned: Learned | None = None  # the transforms, as this resample learned them
     penalty: float | None = None  # the lasso's lambda
     path: Callable[[], pd.DataFrame] | None = None
     statsmodels: Callable[[], Any] | None = None

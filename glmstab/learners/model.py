@@ -63,6 +63,7 @@ class Model:
             float(pearson / left) if left > 0 else np.nan,
             np.where(np.isnan(self._estimates.coefficients[0]), np.nan, errors),
             self._columns,
+            self.batch.learned,
             penalty,
             path,
             self.statsmodels,

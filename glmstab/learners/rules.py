@@ -5,14 +5,30 @@ from functools import cached_property
 
 import numpy as np
 
-from glmstab import select
 from glmstab.arrays import Bools
 from glmstab.design import Design, Learned
 from glmstab.errors import GlmstabError
 from glmstab.language.syntax import Node
 from glmstab.procedure import Abe, CrossValidation, Ebic, Fastbw, Lasso, Procedure
 from glmstab.resample import Resamples
-from glmstab.select import Constraints, Criterion, Outcome, Task
+from glmstab.select import (
+    NO_DISPERSION,
+    Constraints,
+    Criterion,
+    CrossValidated,
+    Information,
+    Outcome,
+    Significance,
+    Task,
+    abe,
+    among,
+    count_models,
+    decorrelate,
+    exhaustive,
+    fastbw,
+    screen,
+    stepwise,
+)
 
 
 def kept_terms(procedure: Procedure, design: Design) -> Bools:
@@ -22,7 +38,7 @@ def kept_terms(procedure: Procedure, design: Design) -> Bools:
 
 def search_space(procedure: Procedure, design: Design) -> int | None:
     """How many models the constraints allow; None if there are too many to count."""
-    return select.count_models(Rules(procedure, design).constraints)
+    return count_models(Rules(procedure, design).constraints)
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,20 +108,20 @@ class Rules:
         if form is None:
             return None
         if isinstance(form, CrossValidation):
-            return select.CrossValidated(task, resamples.fold_counts(form.folds))
+            return CrossValidated(task, resamples.fold_counts(form.folds))
         if procedure.alpha is not None:
-            return select.Significance(task, procedure.alpha, procedure.test or "lr")
+            return Significance(task, procedure.alpha, procedure.test or "lr")
         k = 2 if procedure.k is None else procedure.k
-        return select.Information(task, form.name, k, form.gamma if isinstance(form, Ebic) else 0)
+        return Information(task, form.name, k, form.gamma if isinstance(form, Ebic) else 0)
 
     def screened(self, task: Task) -> tuple[Task, Bools]:
         """The task without the terms that fall before the search, and (b,) whether a fit for that failed."""
-        screen, limit, broken = self.procedure.screen, self.procedure.decorrelate, np.zeros(len(task.scope), bool)
-        if screen is not None:
-            scope, broken = select.screen(task, screen.alpha, screen.top)
+        form, limit, broken = self.procedure.screen, self.procedure.decorrelate, np.zeros(len(task.scope), bool)
+        if form is not None:
+            scope, broken = screen(task, form.alpha, form.top)
             task = replace(task, scope=scope)
         if limit is not None:
-            task = replace(task, scope=select.decorrelate(task, limit))
+            task = replace(task, scope=decorrelate(task, limit))
         return task, broken
 
     def search(self, task: Task, learned: Learned, resamples: Resamples) -> Outcome:
@@ -119,16 +135,16 @@ class Rules:
             outcome.models, outcome.failure = task.largest, task.faults(task.largest)
             return outcome
         if isinstance(form, Abe):
-            outcome = select.abe(criterion, form.tau)
+            outcome = abe(criterion, form.tau)
         elif isinstance(form, Fastbw):
-            outcome = select.fastbw(criterion, jointly=form.type == "residual")
+            outcome = fastbw(criterion, jointly=form.type == "residual")
         elif self.name == "exhaustive":
-            outcome = select.exhaustive(criterion)
+            outcome = exhaustive(criterion)
         elif self.name == "candidates":
-            outcome = select.among(criterion, self.candidates[self.constraints.small_enough(self.candidates.sum(1))])
+            outcome = among(criterion, self.candidates[self.constraints.small_enough(self.candidates.sum(1))])
         else:
             start = self.constraints.pruned(self.start & task.scope)
-            outcome = select.stepwise(criterion, start, drops=self.name != "forward", adds=self.name != "backward")
+            outcome = stepwise(criterion, start, drops=self.name != "forward", adds=self.name != "backward")
         if criterion.needs_dispersion:
-            outcome.failure[np.isnan(criterion.dispersion)] = select.NO_DISPERSION
+            outcome.failure[np.isnan(criterion.dispersion)] = NO_DISPERSION
         return outcome
