@@ -1,0 +1,263 @@
+"""From a formula and data to a Design."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from glmstab.arrays import Bools, Floats, Ints
+from glmstab.design.algebra import Expansion
+from glmstab.design.checks import id_notes, refuse_cluster_factor
+from glmstab.design.coding import code_terms
+from glmstab.design.design import Design
+from glmstab.design.evaluate import CONSTANTS, FUNCTIONS, evaluate_rows
+from glmstab.design.matrix import fill_columns
+from glmstab.design.prepare import Preparation, refuse_leak
+from glmstab.design.presence import Presence, levels_drawn
+from glmstab.design.recipe import Recipe, total_offset
+from glmstab.design.response import Response, describe_response, looks_like_counts
+from glmstab.design.rows import Rows, read_groups, read_weights
+from glmstab.design.scope import Scope
+from glmstab.design.source import Source, as_frame
+from glmstab.design.values import Value, column_names, walk
+from glmstab.design.variables import Variable
+from glmstab.errors import GlmstabError, Span
+from glmstab.language.syntax import Call, Formula, Name, Node
+
+
+@dataclass(frozen=True, eq=False)
+class _Reading:
+    """The formula's values on some rows."""
+
+    scope: Scope
+    expansion: Expansion
+    terms: list[tuple[str, ...]]
+    variables: dict[str, Value]
+    offsets: list[Value]
+
+
+@dataclass(eq=False)
+class _Reader:
+    """Reads the formula on the rows that are left, until none of them has a gap."""
+
+    formula: Formula
+    rows: Rows
+    named: dict[str, Name]  # the column that each option names
+    functions: Mapping[str, Callable[..., Any]]
+    impute: bool
+    known: dict[Node, tuple[str, ...]]
+
+    def scope(self, source: Source, counts: Floats | None = None) -> Scope:
+        return Scope(source, counts, self.functions, self.known)
+
+    def weights(self, option: str) -> Value:
+        return read_weights(self.scope(self.rows.source), self.named.get(option), option)
+
+    def population(self) -> Floats:
+        return np.nan_to_num(self.weights("freq").data[:1])
+
+    def response(self) -> tuple[Scope, Value]:
+        scope = self.scope(self.rows.source, self.population())
+        return scope, evaluate_rows(scope, self.formula.response)
+
+    def fixed_columns(self) -> tuple[str, ...]:
+        return (*column_names(self.formula.response), *(node.name for node in self.named.values()))
+
+    def reserved_columns(self) -> tuple[str, ...]:
+        offsets = (node for node in walk(self.formula.right) if isinstance(node, Call) and node.function == "offset")
+        return tuple(dict.fromkeys([*self.fixed_columns(), *(name for node in offsets for name in column_names(node))]))
+
+    def outcome_gaps(self) -> dict[str, Bools]:
+        scope, response = self.response()
+        freq = self.weights("freq")
+        gaps = self.rows.gaps(scope, [response, self.weights("weights"), freq])
+        self.forget(scope)
+        return gaps | {f"{freq.label} is 0": freq.data[0] == 0}
+
+    def forget(self, scope: Scope) -> None:
+        """Forget the levels that were learned from rows of which some may yet be dropped."""
+        for node in scope.provisional:
+            del self.known[node]
+
+    def read(self, source: Source) -> _Reading:
+        scope, reserved = self.scope(source, self.population()), set(self.reserved_columns())
+        expansion = Expansion([name for name in source.frame.columns.tolist() if name not in reserved])
+        terms = expansion.terms(self.formula.right, self.formula.response)
+        used = {label for term in terms for label in term}
+        variables = {}
+        for label, node in expansion.variables.items():
+            if label in used:
+                variables[label] = evaluate_rows(scope, node, imputing=self.impute)
+                source.refuse_spoiled(variables[label].unimputed or variables[label])
+                continue
+            for name in column_names(node).values():  # a typo in `. - name` must not pass
+                if name.name not in source and name.name not in CONSTANTS:
+                    source.series(name)
+        offsets = [evaluate_rows(scope, node) for node in expansion.offsets.values()]
+        return _Reading(scope, expansion, terms, variables, offsets)
+
+    def settle(self, source: Callable[[], Source], gaps: dict[str, Bools]) -> _Reading:
+        """Drop the rows with a gap, once, and read those that are left."""
+        reading = self.read(source())
+        found = self.rows.gaps(reading.scope, [*reading.variables.values(), *reading.offsets])
+        if not self.rows.drop(gaps | {reason: rows | gaps.get(reason, False) for reason, rows in found.items()}):
+            return reading
+        self.forget(reading.scope)
+        del reading
+        return self.read(source())
+
+
+def build_design(
+    formula: Formula,
+    data: Any,
+    *,
+    family: str | None = None,
+    link: str | None = None,
+    event: object = None,
+    weights: str | None = None,
+    freq: str | None = None,
+    cluster: str | None = None,
+    strata: str | None = None,
+    order: str | None = None,
+    impute: bool = False,
+    prepare: Any = None,
+    functions: Mapping[str, Callable[..., Any]] | None = None,
+    recode: bool = False,
+    spans: Mapping[str, Span | None] | None = None,
+    only: Ints | None = None,
+) -> Design:
+    """`spans` holds where each option's value was written. `only` limits the analysis to those rows' positions."""
+    spans, given = spans or {}, as_frame(data)
+    if not len(given):
+        raise GlmstabError("The data have no rows.")
+    options = {"weights": weights, "freq": freq, "cluster": cluster, "strata": strata, "order": order}
+    named = {option: Name(name, span=spans.get(option)) for option, name in options.items() if name is not None}
+    rows = Rows(Source(given.reset_index(drop=True), given.index), np.arange(len(given)))
+    for node in named.values():
+        rows.source.series(node)
+    reader = _Reader(formula, rows, named, _checked(functions), impute, {})
+
+    def read_response() -> tuple[Response, Floats, Floats | None]:
+        scope, value = reader.response()
+        _require_complete(scope, [value])
+        response = describe_response(scope, formula.response, value, family, link, event, spans)
+        y, trials = response.read(scope, value, reader.weights("weights").data[0])
+        return response, y[0].copy(), trials
+
+    gaps, preparation = reader.outcome_gaps(), None
+    if prepare is not None:
+        preparation = Preparation(prepare, reader.fixed_columns(), reader.reserved_columns())
+        rows.drop(gaps)
+        gaps = {}
+
+    def source() -> Source:
+        if preparation is None:
+            return rows.source
+        transform = preparation.learn(rows.source.frame, reader.population()[0], read_response()[1])
+        prepared = transform(rows.source.frame)
+        refuse_leak(transform, rows.source.frame, prepared)
+        return Source(prepared, rows.source.row_labels)
+
+    reading = reader.settle(source, gaps)
+    if only is not None and rows.drop({"incomplete for another procedure": ~np.isin(rows.positions, only)}):
+        reader.forget(reading.scope)
+        reading = reader.read(source())
+    _require_complete(reading.scope, [*reading.variables.values(), *reading.offsets])
+    response, y, trials = read_response()
+    prior = reader.weights("weights").data[0] * (1 if trials is None else trials)
+    if not prior.any():
+        raise GlmstabError("Every analysed row has the weight 0.", spans.get("weights") or formula.response.span)
+    clusters, cluster_labels = read_groups(rows.source, named.get("cluster"), "cluster")
+    strata_codes, strata_labels = read_groups(rows.source, named.get("strata"), "strata")
+    if clusters is not None:
+        refuse_cluster_factor(reading.variables, clusters)
+
+    recipe = _recipe(reader, reading, response, recode)
+    values = {
+        label: recipe.variables[label].conformed(reading.scope, value) for label, value in reading.variables.items()
+    }
+    varying = {label for label, variable in recipe.variables.items() if variable.learned or preparation is not None}
+    offset, dotted = total_offset(reading.offsets), reading.expansion.dotted
+    return Design(
+        frame=rows.source.frame,
+        index=rows.source.row_labels,
+        positions=rows.positions,
+        terms=recipe.terms,
+        X=_matrix(recipe, values, rows.source),
+        y=y,
+        offset=None if offset is None else offset[0],
+        weights=prior,
+        trials=trials,
+        population=reader.population()[0],
+        family_inferred=family is None,
+        looks_like_counts=response.family.name == "gaussian" and looks_like_counts(y),
+        response_columns=tuple(name for name in column_names(formula.response) if name in rows.source),
+        clusters=clusters,
+        cluster_labels=cluster_labels,
+        strata=strata_codes,
+        strata_labels=strata_labels,
+        order=read_groups(rows.source, named.get("order"), "order")[0],
+        dropped=len(given) - len(y),
+        dropped_by=dict(rows.reasons.most_common()),
+        imputed=reading.scope.imputed,
+        notes=(*rows.notes, *id_notes({k: value for k, value in reading.variables.items() if k in (dotted or ())})),
+        recipe=recipe,
+        preparation=preparation,
+        dot_columns=None if dotted is None else tuple(reading.expansion.columns),
+        presence=Presence.of(recipe.terms, {k: value for k, value in values.items() if k not in varying}, prior),
+        learned_levels={k: levels_drawn(values[k], prior[None] > 0)[0] for k in varying if values[k].labelled},
+    )
+
+
+def _checked(functions: Any) -> Mapping[str, Callable[..., Any]]:
+    if functions is None:
+        return {}
+    if not isinstance(functions, Mapping) or not all(isinstance(k, str) and callable(f) for k, f in functions.items()):
+        raise GlmstabError("`functions=` must map names to functions.", fix='For example `functions={"sin": np.sin}`.')
+    if taken := functions.keys() & FUNCTIONS.keys():
+        raise GlmstabError(f"`functions=` cannot replace `{min(taken)}`, which has R's meaning.", fix="Rename yours.")
+    return dict(functions)
+
+
+def _require_complete(scope: Scope, values: list[Value]) -> None:
+    for value in values:
+        if not np.isfinite(value.data).all():
+            scope.refuse_infinite(value)
+            cuts = any(isinstance(part, Call) and part.function == "cut" for part in walk(value.node))
+            where = scope.source.first_row(value.missing()[0])
+            raise value.error(
+                f"has no value in {where} once it is learned from the analysed rows.",
+                "Add `include.lowest=TRUE`." if cuts else None,
+            )
+
+
+def _recipe(reader: _Reader, reading: _Reading, response: Response, recode: bool) -> Recipe:
+    expansion, source = reading.expansion, reader.rows.source
+    variables = {label: Variable.of(expansion.variables[label], value) for label, value in reading.variables.items()}
+    return Recipe(
+        code_terms(reading.terms, variables, expansion.intercept, recode, len(source)),
+        variables,
+        response,
+        tuple(expansion.offsets.values()),
+        any(value.learned for value in reading.offsets),
+        reader.named.get("weights"),
+        reader.named.get("freq"),
+        reader.impute,
+        reader.functions,
+        source.described() | reading.scope.source.described(),
+        reader.known,
+    )
+
+
+def _matrix(recipe: Recipe, values: Mapping[str, Value], source: Source) -> Floats:
+    terms = recipe.terms
+    X = np.empty((1, len(source), len(terms.owner)))
+    X[..., : terms.intercept] = 1
+    fill_columns(X, terms, range(len(terms.labels)), values)
+    if max(map(len, terms.variables), default=0) > 1 and not np.isfinite([X.min(), X.max()]).all():
+        column = np.argmin(np.isfinite(X[0]).all(axis=0))
+        where = source.first_row(~np.isfinite(X[0, :, column]))
+        raise GlmstabError(f"`{terms.column_labels[column]}` is infinite in {where}.", fix="Rescale its variables.")
+    X.flags.writeable = False
+    return X[0]

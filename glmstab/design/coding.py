@@ -1,0 +1,129 @@
+"""Which columns each term has: R's rule for giving a factor contrasts, or one column a level."""
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from itertools import product
+
+import numpy as np
+from formulaic.transforms.contrasts import PolyContrasts
+
+from glmstab.arrays import Ints
+from glmstab.design.variables import Variable
+from glmstab.errors import GlmstabError
+from glmstab.terms import INTERCEPT, Coding, Switch, Terms
+
+MAX_COLUMNS = 200_000
+MAX_CELLS = 1_000_000_000
+MAX_ORDERED_LEVELS = 20  # beyond this, R's polynomial contrasts are mostly rounding error
+
+
+def code_terms(
+    terms: Sequence[tuple[str, ...]], variables: Mapping[str, Variable], intercept: bool, recode: bool, rows: int
+) -> Terms:
+    """With `recode`, a factor whose coding differs between hierarchical models gets the columns of both codings."""
+    rule = _Rule(terms, variables, intercept)
+    labels, owner = (["(Intercept)"], [INTERCEPT]) if intercept else ([], [])
+    codings, switches = [], []
+    for number, term in enumerate(terms):
+        needs = [rule.needs(number, label) for label in term]
+        coded = [_coding(label, variables[label], need, recode) for label, need in zip(term, needs, strict=True)]
+        widths = [coding.width for coding, _ in coded]
+        _check_size(len(labels) + math.prod(widths), rows, term, variables)
+        for axis, ((coding, _), need) in enumerate(zip(coded, needs, strict=True)):
+            if recode and need and not coding.nested:
+                slot = np.arange(math.prod(widths)) // math.prod(widths[:axis]) % coding.width
+                polynomial = coding.width - coding.levels
+                only = (slot < polynomial, slot >= polynomial if polynomial else slot == 0)
+                switches.append(Switch(tuple(need), *(len(labels) + np.flatnonzero(mask) for mask in only)))
+        labels += [":".join(parts[::-1]) for parts in product(*(names for _, names in coded[::-1]))]
+        owner += [number] * math.prod(widths)
+        codings.append(tuple(coding for coding, _ in coded))
+    return Terms(
+        tuple(map(":".join, terms)),
+        tuple(map(frozenset, terms)),
+        _unique(labels),
+        np.array(owner, dtype=np.intp),
+        tuple(codings),
+        tuple(switches),
+    )
+
+
+class _Rule:
+    """A factor has contrasts if its term without it is empty or lies in an earlier term.
+
+    Without an intercept, the first factor has one column a level all the same.
+    """
+
+    def __init__(self, terms: Sequence[tuple[str, ...]], variables: Mapping[str, Variable], intercept: bool) -> None:
+        self.terms, self.variables, self.intercept = terms, variables, intercept
+        self.present = set(map(frozenset, terms))
+        self.holders = defaultdict(set)
+        for number, term in enumerate(terms):
+            for label in term:
+                self.holders[label].add(number)
+        self.with_factor = np.flatnonzero([any(variables[label].levels for label in term) for term in terms])
+
+    def needs(self, number: int, label: str) -> list[Ints]:
+        """Sets of terms. A hierarchical model gives the factor contrasts if it has a term from each."""
+        if not self.variables[label].levels:
+            return []
+        term, needs = self.terms[number], []
+        rest = frozenset(term) - {label}
+        if rest and rest not in self.present:
+            holders = set.intersection(*(self.holders[other] for other in rest))
+            needs.append(np.array(sorted(other for other in holders if other < number), dtype=np.intp))
+        if not self.intercept:
+            factors = [other for other in term if self.variables[other].levels]
+            # A margin with a factor comes earlier in every model that has this term.
+            if label == factors[0] and not (len(term) > 1 and any(frozenset([f]) in self.present for f in factors)):
+                needs.append(self.with_factor[: np.searchsorted(self.with_factor, number)])
+        return needs
+
+
+def _coding(label: str, variable: Variable, needs: list[Ints], recode: bool) -> tuple[Coding, list[str]]:
+    """A variable's coding in a term, and the labels of its columns."""
+    if not variable.levels:
+        return Coding(label, len(variable.suffixes)), [label + suffix for suffix in variable.suffixes]
+    count, names = len(variable.levels), [label + level for level in variable.levels]
+    nested, both = not all(map(len, needs)), recode and bool(needs)
+    if nested or (both and not variable.ordered):
+        return Coding(label, count, count, nested=nested), names
+    if not variable.ordered:
+        return Coding(label, count - 1, count), names[1:]
+    if count > MAX_ORDERED_LEVELS:
+        raise GlmstabError(
+            f"The ordered factor `{label}` has {count} levels, too many for polynomial contrasts.",
+            variable.node.span,
+            f"Write `factor({label}, ordered=FALSE)`, which gives the same fit.",
+        )
+    table = PolyContrasts().get_coding_matrix(range(count))
+    contrasts, degrees = table.to_numpy(), [label + degree for degree in table.columns]
+    if both:
+        return Coding(label, 2 * count - 1, count, np.hstack([contrasts, np.eye(count)])), degrees + names
+    return Coding(label, count - 1, count, contrasts), degrees
+
+
+def _check_size(columns: int, rows: int, term: tuple[str, ...], variables: Mapping[str, Variable]) -> None:
+    if columns > MAX_COLUMNS or columns * rows > MAX_CELLS:
+        widest = max(term, key=lambda label: len(variables[label].levels))
+        levels = len(variables[widest].levels)
+        raise GlmstabError(
+            f"With `{':'.join(term)}` the design has {columns:,} columns of {rows:,} rows; the limits are "
+            f"{MAX_COLUMNS:,} columns and {MAX_CELLS:,} cells.",
+            variables[widest].node.span,
+            f"`{widest}` has {levels:,} levels. Is it an id?" if levels > 100 else "Use fewer terms.",
+        )
+
+
+def _unique(labels: list[str]) -> tuple[str, ...]:
+    """Level `1` of `x` and the column `x1` have one label in R; here the later one is `x1.1`."""
+    taken, seen, unique = set(labels), set(), []
+    for label in labels:
+        name, copy = label, 0
+        while name in seen or (copy and name in taken):
+            copy += 1
+            name = f"{label}.{copy}"
+        seen.add(name)
+        unique.append(name)
+    return tuple(unique)

@@ -1,0 +1,237 @@
+"""The analysed rows as arrays, and the parts of them that each resample learns again."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from glmstab.arrays import Bools, Floats, Ints, Texts
+from glmstab.design.algebra import Expansion
+from glmstab.design.evaluate import evaluate_rows
+from glmstab.design.matrix import fill_columns
+from glmstab.design.prepare import Preparation
+from glmstab.design.presence import Presence, absent_learned
+from glmstab.design.recipe import Recipe, total_offset
+from glmstab.design.rows import read_weights
+from glmstab.design.scope import Scope
+from glmstab.design.source import Source, as_frame
+from glmstab.design.values import Value, walk
+from glmstab.errors import GlmstabError, did_you_mean
+from glmstab.families import Family
+from glmstab.language import deparse
+from glmstab.language.syntax import Node
+from glmstab.terms import Terms
+
+Generators = Callable[[int, str], np.random.Generator]
+
+
+@dataclass(frozen=True, eq=False)
+class Learned:
+    """Rows as a batch of resamples made them. An array has no batch axis if nothing in it is learned."""
+
+    X: Floats  # (n, p) or (b, n, p); the original data's where the replicate failed
+    y: Floats  # (n,) or (b, n)
+    offset: Floats | None  # (n,) or (b, n)
+    weights: Floats  # (n,)
+    trials: Floats | None  # (n,)
+    failure: Texts  # (b,) the reason, or ""
+    absent: Bools  # (b, T) whether a factor of the term lacks a level
+    design: "Design" = field(repr=False)
+    counts: Floats = field(repr=False)
+
+    @property
+    def complete(self) -> Bools:
+        """The rows without a missing predictor. Only new rows can have one."""
+        gaps = np.isnan(self.X).any(axis=-1)
+        return ~(gaps if self.offset is None else gaps | np.isnan(self.offset))
+
+    def apply(self, newdata: Any, response: bool = False, terms: Bools | None = None) -> "Learned":
+        """New rows under what the first resample learned, with NaN for what is missing.
+
+        Only the data columns of `terms` are needed, and other terms' columns are 0. Without `response`, `y` is NaN and
+        the weights are 1; with it, the weights include trials and frequencies.
+        """
+        design, recipe = self.design, self.design.recipe
+        wanted = np.arange(len(design.terms.labels)) if terms is None else np.flatnonzero(terms)
+        given = as_frame(newdata)
+        raw = new = recipe.source(given.reset_index(drop=True), given.index)
+        training = design.source
+        if design.preparation is not None and (len(wanted) or recipe.offsets):
+            transform = design.preparation.learn(design.frame, self.counts[0], self.y.reshape(-1, design.n)[0])
+            training, new = (recipe.source(transform(rows.frame), rows.row_labels) for rows in (training, raw))
+
+        taught = replace(recipe.scope(training, self.counts[:1]), foresees_gaps=True)
+        recipe.values(taught, wanted)
+        recipe.offset_values(taught)
+        scope = replace(recipe.scope(new, None), lessons=taught.lessons)
+        values, offsets = recipe.values(scope, wanted), recipe.offset_values(scope)
+        X = np.zeros((1, len(new), len(design.terms.owner)))
+        X[..., : design.terms.intercept] = 1
+        fill_columns(X, recipe.terms, wanted, values)
+        for value in [*values.values(), *offsets]:
+            scope.refuse_infinite(value)
+            X[value.missing()] = np.nan
+        offset = total_offset(offsets)
+
+        y, weights, trials = np.full((1, len(new)), np.nan), np.ones(len(new)), None
+        if response:
+            evaluate_rows(replace(taught, source=design.source), recipe.response.node)
+            scope = replace(scope, source=raw)
+            prior = read_weights(scope, recipe.weights, "weights").data[0]
+            value = evaluate_rows(scope, recipe.response.node)
+            scope.refuse_infinite(value)
+            y, trials = recipe.response.read(scope, value, prior)
+            weights = prior * read_weights(scope, recipe.freq, "freq").data[0] * (1 if trials is None else trials)
+        return replace(
+            self, X=X[0], y=y[0], offset=None if offset is None else offset[0], weights=weights, trials=trials
+        )
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Design:
+    """Arrays are those of the original data."""
+
+    frame: pd.DataFrame  # the analysed rows, with all of the user's columns, numbered from 0
+    index: pd.Index  # their labels in the user's data
+    positions: Ints  # and their positions there
+    terms: Terms
+    X: Floats  # (n, p) in R's coding
+    y: Floats  # (n,) a proportion for `cbind`
+    offset: Floats | None
+    weights: Floats  # prior weights times trials
+    trials: Floats | None
+    population: Floats  # the units that each row stands for
+    family_inferred: bool
+    looks_like_counts: bool
+    response_columns: tuple[str, ...]
+    clusters: Ints | None
+    cluster_labels: pd.Index | None
+    strata: Ints | None
+    strata_labels: pd.Index | None
+    order: Ints | None  # each row's rank by `order=`; ties share one
+    dropped: int
+    dropped_by: Mapping[str, int]  # rows by reason, such as "age missing"; a row can have several
+    imputed: Mapping[str, int]  # cells by column
+    notes: tuple[str, ...]
+    recipe: Recipe
+    preparation: Preparation | None
+    dot_columns: tuple[str, ...] | None  # what `.` stood for, if the formula has one
+    presence: Presence | None
+    learned_levels: Mapping[str, Bools]  # for each learned factor, the levels that the original data have
+
+    @property
+    def n(self) -> int:
+        return len(self.y)
+
+    @property
+    def family(self) -> Family:
+        return self.recipe.response.family
+
+    @property
+    def event(self) -> str | None:
+        return self.recipe.response.event
+
+    @property
+    def response_label(self) -> str:
+        return deparse(self.recipe.response.node)
+
+    @property
+    def learns(self) -> bool:
+        """Whether X differs between resamples."""
+        return self.preparation is not None or bool(len(self.recipe.learned_terms))
+
+    @cached_property
+    def source(self) -> Source:
+        return self.recipe.source(self.frame, self.index)
+
+    def term_mask(self, node: Node) -> Bools:
+        """(T,) the terms that a term list names, in which `.` is all of them."""
+        terms = self.recipe.terms
+        place = {variables: term for term, variables in enumerate(terms.variables)}
+        expansion = Expansion([], dot_terms=dict.fromkeys(terms.variables))
+        mask = np.zeros(len(place), bool)
+        for named in expansion.terms(node, order=self.recipe.variables):
+            if frozenset(named) not in place:
+                label = ":".join(named)
+                spans = (part.span for part in walk(node) if deparse(part) == label)
+                fix = did_you_mean(label, terms.labels) or "The formula is the largest model: add the term to it."
+                raise GlmstabError(f"`{label}` is not a term of the formula.", next(spans, node.span), fix)
+            mask[place[frozenset(named)]] = True
+        return mask
+
+    def with_probes(self, copies: int, candidates: Bools | None = None) -> "Design":
+        """This design with permuted copies of the candidate terms after its own."""
+        from glmstab.design.probes import add_probes
+
+        return add_probes(self, copies, np.ones(len(self.terms.labels), bool) if candidates is None else candidates)
+
+    def learn(self, counts: Floats, generators: Generators | None = None) -> Learned:
+        """Learn the formula's transforms from each of (b, n) resamples, and apply them to every row."""
+        recipe, failure = self.recipe, np.full(len(counts), "", dtype=object)
+        absent = np.zeros((len(counts), len(recipe.terms.labels)), bool)
+        if self.presence is not None:
+            absent = self.presence.absent(counts)
+        X, y, offset = self.X, self.y, self.offset
+
+        if recipe.response.learned:
+            scope = recipe.scope(self.source, counts, failure)
+            value = evaluate_rows(scope, recipe.response.node)
+            _require_finite(scope, [value])
+            y = np.where((failure != "")[:, None], self.y, recipe.response.read(scope, value, self.weights)[0])
+        if self.learns:
+            X = np.repeat(self.X[None], len(counts), axis=0)
+        if self.offset is not None and (recipe.offset_learned or self.preparation is not None):
+            offset = np.repeat(self.offset[None], len(counts), axis=0)
+
+        def relearn(source: Source, terms: Ints, part: slice) -> None:
+            scope = recipe.scope(source, counts[part], failure[part])
+            values = recipe.values(scope, terms)
+            offsets = [] if offset is self.offset else recipe.offset_values(scope)
+            _require_finite(scope, [*values.values(), *offsets])
+            if len(terms):
+                fill_columns(X[part], recipe.terms, terms, values)
+            if offsets and offset is not None:
+                offset[part] = total_offset(offsets)
+            absent[part] |= absent_learned(recipe.terms, values, self.learned_levels, counts[part] * self.weights > 0)
+
+        if self.preparation is not None:
+            for index in np.flatnonzero(failure == ""):
+                try:
+                    source = self._prepared(self.preparation, counts[index], y if y.ndim == 1 else y[index])
+                    relearn(source, np.arange(len(recipe.terms.labels)), slice(index, index + 1))
+                except GlmstabError as error:
+                    failure[index] = error.message
+        elif self.learns or recipe.offset_learned:
+            _isolating_errors(lambda part: relearn(self.source, recipe.learned_terms, part), failure)
+
+        for learned, original in ((X, self.X), (offset, self.offset)):
+            if learned is not original and learned is not None:
+                learned[failure != ""] = original
+        return Learned(X, y, offset, self.weights, self.trials, failure, absent, self, counts)
+
+    def _prepared(self, preparation: Preparation, counts: Floats, y: Floats) -> Source:
+        frame = preparation.learn(self.frame, counts, y)(self.frame)
+        if self.dot_columns is not None and {*frame.columns} - {*preparation.reserved} != {*self.dot_columns}:
+            raise GlmstabError("`prepare=` gave other columns than on the original data")
+        return self.recipe.source(frame, self.index)
+
+
+def _require_finite(scope: Scope, values: list[Value]) -> None:
+    for value in values:
+        wrong = ~np.isfinite(value.data).reshape(len(value.data), -1).all(axis=1)
+        scope.fail(wrong, value.node, "is undefined for some rows under what the resample learned")
+
+
+def _isolating_errors(learn: Callable[[slice], None], failure: Texts) -> None:
+    """An error in a batch, as from a user's function, is the failure of only those resamples that raise it alone."""
+    try:
+        learn(slice(None))
+    except GlmstabError:
+        for index in range(len(failure)):
+            try:
+                learn(slice(index, index + 1))
+            except GlmstabError as error:
+                failure[index] = failure[index] or error.message

@@ -1,0 +1,62 @@
+"""What the original data settled about a formula, from which any rows can be turned into arrays."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from glmstab.arrays import Floats, Ints, Texts
+from glmstab.design.evaluate import evaluate_rows
+from glmstab.design.response import Response
+from glmstab.design.scope import Scope
+from glmstab.design.source import Source
+from glmstab.design.values import Value
+from glmstab.design.variables import Variable
+from glmstab.language.syntax import Node
+from glmstab.terms import Terms
+
+
+@dataclass(frozen=True, eq=False)
+class Recipe:
+    terms: Terms
+    variables: Mapping[str, Variable]
+    response: Response
+    offsets: tuple[Node, ...]
+    offset_learned: bool
+    weights: Node | None
+    freq: Node | None
+    impute: bool
+    functions: Mapping[str, Callable[..., Any]]
+    schema: dict[str, Value]
+    known: dict[Node, tuple[str, ...]]
+
+    @cached_property
+    def learned_terms(self) -> Ints:
+        learned = {label for label, variable in self.variables.items() if variable.learned}
+        return np.flatnonzero([not learned.isdisjoint(variables) for variables in self.terms.variables])
+
+    def source(self, frame: pd.DataFrame, row_labels: pd.Index) -> Source:
+        return Source(frame, row_labels, self.schema)
+
+    def scope(self, source: Source, counts: Floats | None, failure: Texts | None = None) -> Scope:
+        return Scope(source, counts, self.functions, self.known, failure=failure)
+
+    def values(self, scope: Scope, terms: Iterable[int]) -> dict[str, Value]:
+        """The conformed values of the terms' variables."""
+        labels = dict.fromkeys(coding.variable for term in terms for coding in self.terms.codings[term])
+        variables = ((label, self.variables[label]) for label in labels)
+        return {
+            label: variable.conformed(scope, evaluate_rows(scope, variable.node, imputing=self.impute))
+            for label, variable in variables
+        }
+
+    def offset_values(self, scope: Scope) -> list[Value]:
+        return [evaluate_rows(scope, node) for node in self.offsets]
+
+
+def total_offset(values: list[Value]) -> Floats | None:
+    """(B, n)"""
+    return sum((value.data for value in values), np.zeros((1, 1))) if values else None

@@ -1,0 +1,45 @@
+"""The variables that terms are made of, as the original data showed them."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from glmstab.design.scope import Scope
+from glmstab.design.values import LOGICAL_LEVELS, Value
+from glmstab.language.syntax import Node
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Variable:
+    node: Node
+    levels: tuple[str, ...]  # empty for a numeric variable
+    suffixes: tuple[str, ...]  # what follows the label of each column of a numeric variable
+    ordered: bool
+    learned: bool
+
+    @classmethod
+    def of(cls, node: Node, value: Value) -> "Variable":
+        if not value.labelled:
+            levels = LOGICAL_LEVELS if value.kind == "logical" else ()
+            return cls(node, levels, value.levels or ("",), False, value.learned)
+        levels = value.levels if value.keeps_levels else value.used_levels()
+        if len(levels) < 2:
+            raise value.error(
+                f"has the one level `{levels[0]}` in the analysed rows, and a factor needs two.",
+                "Remove it from the formula.",
+            )
+        return cls(node, levels, (), value.ordered, value.learned)
+
+    def conformed(self, scope: Scope, value: Value) -> Value:
+        """A factor's codes among this variable's levels, or a numeric variable's (B, k, n) columns."""
+        if not self.levels:
+            data = value.data if value.kind == "matrix" else scope.numbers(value)[:, None]
+            if data.shape[1] != len(self.suffixes):
+                raise value.error(f"has {data.shape[1]} columns, but had {len(self.suffixes)} in the original data.")
+            return Value("matrix", data, node=value.node)
+        if scope.failure is None:
+            return scope.source.among(value, self.levels)
+        placed = value.with_labels().relevelled(self.levels)
+        unknown = (np.isnan(placed.data) & ~value.missing()).any(axis=1)
+        scope.fail(unknown, self.node, "has a level that the original data lack")
+        return replace(placed, node=value.node)
