@@ -10,6 +10,7 @@ import numpy as np
 
 from glmstab.arrays import Bools, Floats, Ints
 from glmstab.fit import Models, Neighbours, merge
+from glmstab.fit.linalg import diagonal, times
 from glmstab.fit.updates import column_bounds
 from glmstab.select.criteria import Criterion, Information
 from glmstab.select.enumeration import MOST_LISTED, allowed_models
@@ -145,6 +146,8 @@ class _BranchAndBound:
         room = self.best[replicate] + 2 * TOLERANCE - least
 
         hopeful = movable & task.constraints.small_enough(smallest)
+        if task.problem.family.least_squares and self.criterion.name != "ebic":
+            hopeful &= self._may_gain(near, free, cost, order, place)
         for bound in near.bounds:
             moves = np.nonzero(hopeful & (self.criterion.misfit(replicate, floor) <= room))
             floor[moves] = np.maximum(floor[moves], bound(*moves))
@@ -157,3 +160,28 @@ class _BranchAndBound:
         children = near.fit(parent, term)
         floor[parent, term] = np.fmax(floor[parent, term], children.deviance - TOLERANCE)
         return _Nodes(children, selected, pinned, floor[parent])
+
+    def _may_gain(self, near: Neighbours, free: Bools, cost: Ints, order: Ints, place: Ints) -> Bools:
+        """(m, T) for least squares, a sharper test of each child, which charges for every term that is dropped.
+
+        By Gershgorin's theorem the free coefficients' covariance is at most a diagonal matrix. Dropping any of them
+        therefore adds at least the sum of their separate shares to the residual sum of squares.
+        """
+        models, criterion, terms = near.parents, self.criterion, near.terms
+        replicate, each = models.replicate, np.arange(len(order))[:, None]
+        own = np.pad(free[:, terms.owner] & (terms.owner >= 0), ((0, 0), (0, 2)))[each, models.columns]
+        scale = own / np.sqrt(diagonal(models.covariance) + ~own)
+        share = models.optimum**2 * scale / (times(np.abs(models.covariance), scale) + ~own)
+        shares = np.add.reduceat(self.matrix.spread(models.columns, share), column_bounds(terms)[:-1], axis=1)
+
+        size, rank = near.selected.sum(1), near.parent_rank
+        penalty = criterion.penalty(replicate, rank, size)
+        saving = penalty - criterion.penalty(replicate, rank - 1, size)
+        excess = criterion.misfit(replicate, models.deviance) + penalty - self.best[replicate] - 2 * TOLERANCE
+        # The misfit is concave in the deviance: take its chord over all the deviances that could still win.
+        reach = np.clip(saving * cost.sum(1) - excess, 1e-9, 1e9)
+        slope = reach / (models.deviance * np.expm1(reach / self.task.problem.size[replicate]))
+        change = slope[:, None] * shares - saving[:, None] * cost
+        gains = np.minimum(change, 0)[each, order]
+        later = (gains.sum(1, keepdims=True) - gains.cumsum(1))[each, place]
+        return ~(near.exact & (excess[:, None] + change + later > 0)) | near.aliasing.entangled[replicate, None]
