@@ -32,11 +32,13 @@ class Final:
     separated: Bools
 
     @classmethod
-    def given(cls, coefficients: Floats) -> "Final":
-        """For coefficients that were found by other means, and have no standard errors."""
-        every, none = np.ones(len(coefficients), bool), np.zeros(coefficients.shape, bool)
-        rank, unknown = np.count_nonzero(coefficients, axis=1), np.full(coefficients.shape, np.nan)
-        return cls(every, rank, coefficients, unknown, coefficients, every * np.inf, every * 1.0, none, none, none)
+    def given(cls, scoring: Floats, limits: Floats | None = None) -> "Final":
+        """For coefficients found by other means, with no standard errors. Those with `limits` not 0 report these."""
+        limits = np.zeros_like(scoring) if limits is None else limits
+        every, unknown = np.ones(len(scoring), bool), np.full(scoring.shape, np.nan)
+        aliased, separated = np.isnan(limits), np.isinf(limits)
+        rank, reported = np.count_nonzero(scoring * ~aliased, axis=1), np.where(limits != 0, limits, scoring)
+        return cls(every, rank, reported, unknown, scoring, every * np.inf, every * 1.0, aliased, aliased, separated)
 
 
 def finish(aliasing: Aliasing, terms: Terms, replicate: Ints, selected: Bools, warm: Models | None = None) -> Final:

@@ -14,7 +14,7 @@ from glmstab.learners.learner import Estimates, Fits, Fitted
 from glmstab.learners.model import Model
 from glmstab.learners.path import step_table
 from glmstab.learners.rules import Rules
-from glmstab.procedure import CrossValidation, Procedure
+from glmstab.procedure import CrossValidation, Lasso, Procedure
 from glmstab.resample import ORIGINAL, Resamples
 from glmstab.select import HOPELESS, NO_CONVERGENCE, Constraints, Outcome, Task, Ties
 
@@ -50,8 +50,9 @@ class Builtin:
     def floats_needed(self, design: Design) -> int:
         procedure, n, p = self.rules.procedure, design.n, len(design.terms.owner)
         reduced = self.rules.grows or procedure.screen is not None
-        folds = procedure.criterion.folds if isinstance(procedure.criterion, CrossValidation) else 0
-        width = min(p, 50) if reduced else p
+        forms = (procedure.criterion, procedure.search)
+        folds = sum(form.folds for form in forms if isinstance(form, CrossValidation | Lasso))
+        width = 0 if isinstance(procedure.search, Lasso) else min(p, 50) if reduced else p
         return n * (3 + 3 * folds + 2 * p * design.learns) + 4 * width * p + 20 * p
 
     def fit(self, design: Design, resamples: Resamples) -> Fits:
@@ -132,7 +133,8 @@ class _Results:
         if len(chosen):
             selected = outcome.selected[chosen]
             if outcome.coefficients is not None:
-                final, self.penalised = Final.given(outcome.coefficients[chosen]), True
+                limits = None if outcome.limits is None else outcome.limits[chosen]
+                final, self.penalised = Final.given(outcome.coefficients[chosen], limits), True
             else:
                 warm = (
                     outcome.models if outcome.models is None or len(chosen) == len(failure) else outcome.models[chosen]

@@ -9,6 +9,7 @@ from glmstab.arrays import Bools
 from glmstab.design import Design, Learned
 from glmstab.errors import GlmstabError
 from glmstab.language.syntax import Node
+from glmstab.learners.lasso import check_lasso, lasso_search
 from glmstab.procedure import Abe, CrossValidation, Ebic, Fastbw, Lasso, Procedure
 from glmstab.resample import Resamples
 from glmstab.select import (
@@ -88,6 +89,8 @@ class Rules:
     def check(self) -> None:
         """Refuse, before any replicate runs, what no resample could satisfy."""
         procedure, constraints = self.procedure, self.constraints
+        if self.name == "lasso":
+            check_lasso(procedure, self.design)
         if not constraints.small_enough(constraints.kept.sum()):
             raise GlmstabError(
                 f"`max_terms={procedure.max_terms}` is fewer than the {constraints.kept.sum()} kept terms.",
@@ -127,8 +130,6 @@ class Rules:
     def search(self, task: Task, learned: Learned, resamples: Resamples) -> Outcome:
         form, criterion = self.procedure.search, self.criterion(task, resamples)
         if isinstance(form, Lasso):
-            from glmstab.learners.lasso import lasso_search
-
             return lasso_search(form, task, learned, resamples)
         if criterion is None:
             outcome = Outcome.of(task.scope)
