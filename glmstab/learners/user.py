@@ -93,7 +93,8 @@ class UserLearner:
     @staticmethod
     def observed(design: Design, resamples: Resamples) -> tuple[Floats, Floats | None]:
         """The response and the offset, as each resample learned or simulated them."""
-        source = design.learn(resamples.counts) if design.learns else design
+        may_differ = design.recipe.response.learned or design.offset is not None
+        source = design.learn(resamples.counts) if may_differ else design
         return source.y if resamples.responses is None else resamples.responses, source.offset
 
 

@@ -4,6 +4,7 @@ from glmstab.metrics.choice import METRIC_NAMES, choose_metrics, default_metrics
 from glmstab.metrics.metric import Metric, Scorer
 from glmstab.metrics.predictions import Predictions
 from glmstab.metrics.rows import EDGE
+from glmstab.metrics.scored import Scored
 from glmstab.metrics.standard import smooth_responses
 from glmstab.metrics.user import Loss, numbers_a_row
 
@@ -13,6 +14,7 @@ __all__ = [
     "Loss",
     "Metric",
     "Predictions",
+    "Scored",
     "Scorer",
     "choose_metrics",
     "default_metrics",

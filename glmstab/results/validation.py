@@ -85,7 +85,7 @@ def evaluate(design: Design, fitted: Fitted, metrics: tuple[Metric, ...], newdat
         linear = new.X @ fits.estimates.scoring[0] + (0 if new.offset is None else new.offset)
         with np.errstate(all="ignore"):
             mean = design.family.link.mean(linear)
-    scored = np.flatnonzero(new.complete & ~np.isnan(linear))
+    scored = np.flatnonzero(new.complete & ~np.isnan(mean + new.y + new.weights))
     if not len(scored):
         raise GlmstabError("No row of the new data is complete, so there is nothing to score.")
     if len(scored) < len(mean):

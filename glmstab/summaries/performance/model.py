@@ -83,7 +83,7 @@ def _predictions_by_rows(study: Study) -> Iterator[tuple[slice, Floats]]:
     count = int(replicates.usable.sum())
     size = max(1, _BLOCK // count)
     blocks = [slice(start, min(start + size, design.n)) for start in range(0, design.n, size)]
-    if replicates.estimates is not None and not design.learns:
+    if replicates.estimates is not None and not (design.learns or design.recipe.offset_learned):
         scoring = replicates.estimates.scoring[replicates.usable]
         dense = scoring.shape[0] * scoring.shape[1] <= max(4 * scoring.nnz, _BLOCK)
         coefficients = scoring.toarray().T if dense else scoring.T
