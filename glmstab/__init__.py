@@ -1,1 +1,25 @@
-"""Stability of GLM term selection, and performance corrected for optimism."""
+"""Stability of GLM term selection, and performance corrected for optimism.
+
+>>> import glmstab as gs
+>>> print(gs.bootstrap("y ~ age * trt | aic, hierarchy, B=500, cluster=clinic", gs.example("clinics")))
+"""
+
+from glmstab.api import bootstrap, compare, example, select
+from glmstab.errors import GlmstabError, GlmstabWarning
+from glmstab.procedure import Procedure, parse
+from glmstab.results import Result, Selection, tabulate
+
+__version__ = "0.1.0"
+__all__ = [
+    "GlmstabError",
+    "GlmstabWarning",
+    "Procedure",
+    "Result",
+    "Selection",
+    "bootstrap",
+    "compare",
+    "example",
+    "parse",
+    "select",
+    "tabulate",
+]
