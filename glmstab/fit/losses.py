@@ -30,11 +30,14 @@ def squares(y: Floats, weights: Floats, eta: Floats, curved: bool) -> Derivative
 
 def logit(y: Floats, weights: Floats, eta: Floats, curved: bool) -> Derivatives:
     """The deviance lacks the saturated model's part, which does not depend on `eta`."""
-    eta.clip(-LARGEST_EXPONENT, LARGEST_EXPONENT, out=eta)
+    deviance = np.zeros(len(eta))
+    if eta.max() > LARGEST_EXPONENT:
+        deviance += 2 * np.vecdot(weights * (1 - y), np.maximum(eta - LARGEST_EXPONENT, 0))
+        eta.clip(None, LARGEST_EXPONENT, out=eta)
     odds = np.exp(eta)
     total = odds + 1
     eta *= y
-    deviance = -2 * np.vecdot(weights, eta)
+    deviance -= 2 * np.vecdot(weights, eta)
     deviance += 2 * np.vecdot(weights, np.log(total, out=eta))
     mu = np.divide(odds, total, out=odds)
     residual = np.subtract(y, mu, out=eta)

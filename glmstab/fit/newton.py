@@ -1,5 +1,7 @@
 """Newton's method for a batch of models in lock-step."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from glmstab.arrays import Bools, Floats, Ints
@@ -12,6 +14,13 @@ SEARCH_PRECISION = 1e-8  # in points of AIC: a tenth of the tolerance for ties
 _MOST_ITERATIONS = 200
 _WARM_ITERATIONS = 30
 _CHORD_ITERATIONS = 3
+
+
+class Ridge(NamedTuple):
+    """A penalty `(beta - centre)' matrix (beta - centre)` for each model."""
+
+    centre: Floats
+    matrix: Floats
 
 
 def fit(problem: Problem, replicate: Ints, active: Bools, precision: float = SEARCH_PRECISION) -> Models:
@@ -57,6 +66,7 @@ def newton(
     covariance: Floats | None,
     precision: float,
     warm: bool = False,
+    ridge: Ridge | None = None,
 ) -> Models:
     """Iterate until each deviance is within `precision` of its minimum, or of its limit under separation.
 
@@ -84,6 +94,11 @@ def newton(
             break
         trial = beta[at] + stride[at, None] * step[at]
         value, score, hessian = problem.evaluate(replicate[at], columns[at], trial, curved)
+        if ridge is not None:
+            away = trial - ridge.centre[at]
+            pull = times(ridge.matrix[at], away)
+            value, score = value + np.vecdot(away, pull), score - pull
+            hessian = hessian + ridge.matrix[at] if curved else hessian
         tolerance = precision * problem.unit(replicate[at], value)
 
         lower = (value <= objective[at] + rounding[at] + 1e-13 * np.abs(value)) & np.isfinite(value + score.sum(1))
