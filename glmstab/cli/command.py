@@ -1,0 +1,131 @@
+"""What each of `run`, `check` and `options` does."""
+
+import argparse
+import io
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from glmstab import api
+from glmstab.api.schemes import build_scheme
+from glmstab.api.wiring import Extras, bind, design_for
+from glmstab.cli.arguments import command_line
+from glmstab.cli.files import read_data
+from glmstab.cli.output import choose_format, render
+from glmstab.cli.request import Request
+from glmstab.document import Code, Document, Facts, Notes
+from glmstab.errors import GlmstabError
+from glmstab.procedure import Procedure, Simulated, in_words, options_help, options_page, parse
+from glmstab.report import facts
+from glmstab.report.saving import save_text
+
+_INTERRUPTED, _PIPE_CLOSED = 130, 141  # what a shell reports for those signals
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command, and give its exit status."""
+    arguments = _arguments(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_: print(f"Warning: {message}", file=sys.stderr)
+            {"run": _run, "check": _check, "options": _options}[arguments.command](arguments)
+        sys.stdout.flush()
+    except GlmstabError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        return 1
+    except MemoryError:
+        print("Error: There is not enough memory for this run.", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("Interrupted.", file=sys.stderr)
+        return _INTERRUPTED
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python's last flush fails too
+        return _PIPE_CLOSED
+    return 0
+
+
+def _arguments(argv: Sequence[str] | None) -> argparse.Namespace:
+    parser = command_line()
+    arguments, rest = parser.parse_known_args(argv)
+    # argparse settles the optional FILE as absent when a flag comes before it.
+    if len(rest) == 1 and getattr(arguments, "file", "") is None and not rest[0].startswith("--"):
+        arguments.file = rest.pop()
+    if rest:
+        parser.error(f"unrecognized arguments: {' '.join(rest)} (the procedure goes in single quotes)")
+    return arguments
+
+
+def _run(arguments: argparse.Namespace) -> None:
+    procedure = parse(arguments.procedure)
+    form = choose_format(arguments.format, arguments.output, arguments.table)
+    if arguments.output is not None:
+        _check_output(Path(arguments.output).expanduser(), arguments.file)
+    if arguments.file is None and arguments.example is None and (sys.stdin is None or sys.stdin.isatty()):
+        raise GlmstabError("There are no data.", fix="Name a file, or try `--example clinics`.")
+    result = api.bootstrap(procedure, _data(arguments, procedure), n_jobs=arguments.jobs)
+    if result.partial:
+        raise KeyboardInterrupt
+    text = render(result, arguments.table, form).rstrip("\n") + "\n"
+    if arguments.output is None:
+        sys.stdout.write(text)
+    else:
+        save_text(arguments.output, text)
+    if arguments.table and procedure.seed is None:  # a table alone would lose the seed that was drawn
+        print(f"To repeat this run, add seed={result.procedure.seed}.", file=sys.stderr)
+
+
+def _check_output(output: Path, source: str | None) -> None:
+    """Refuse before the run what would fail after it."""
+    if os.path.isdir(output) or not os.path.isdir(output.parent):
+        raise GlmstabError(f"Cannot write {output}.", fix="Name a file in a folder that exists.")
+    if not os.access(output if os.path.exists(output) else output.parent, os.W_OK):
+        raise GlmstabError(f"Cannot write {output}: permission denied.")
+    if source and os.path.isfile(output) and os.path.exists(source) and output.samefile(source):
+        raise GlmstabError(f"The output would replace the data in {source}.", fix="Give --output another name.")
+
+
+def _check(arguments: argparse.Namespace) -> None:
+    procedure = parse(arguments.procedure)
+    if arguments.file is None and arguments.example is None:
+        _request(arguments, procedure).refuse_flags("a procedure without data")
+        print(Document((Code("Call", str(procedure)), in_words(procedure))))
+    else:
+        print(_checked(procedure, _data(arguments, procedure)))
+
+
+def _checked(procedure: Procedure, data: pd.DataFrame) -> Document:
+    """All that a run does before its first fit."""
+    model = bind(procedure, design_for(procedure, data, Extras()), Extras(), show_seed=False)
+    procedure, design = model.procedure, model.design
+    if not isinstance(procedure.resample, Simulated):  # that kind is made from a fit
+        build_scheme(procedure, design, model.seed)
+    everything = np.ones(len(design.terms.labels), bool)
+    found = Facts((("Rows", facts.data(design)), ("Terms", facts.formula(design, everything))))
+    notes = [Notes("Notes", design.notes)] if design.notes else []
+    return Document((Code("Call", str(procedure)), in_words(procedure), found, *notes))
+
+
+def _options(arguments: argparse.Namespace) -> None:
+    print(options_page() if arguments.format == "markdown" else options_help())
+
+
+def _data(arguments: argparse.Namespace, procedure: Procedure) -> pd.DataFrame:
+    request = _request(arguments, procedure)
+    if arguments.example is None:
+        return read_data("-" if arguments.file is None else arguments.file, request)
+    if arguments.file is not None:
+        raise GlmstabError("A file and --example are both given.", fix="Leave out one.")
+    request.refuse_flags("--example")
+    return api.example(arguments.example)
+
+
+def _request(arguments: argparse.Namespace, procedure: Procedure) -> Request:
+    return Request(procedure, arguments.sheet, tuple(arguments.missing), arguments.decimal, arguments.encoding)

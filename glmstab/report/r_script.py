@@ -1,0 +1,222 @@
+"""An R script that repeats a run with `step`, on the same resamples, and compares the selections."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+import numpy as np
+
+from glmstab.arrays import Bools, Floats
+from glmstab.design import Design
+from glmstab.design.values import Value
+from glmstab.document.blocks import one_line
+from glmstab.engine import Run
+from glmstab.errors import GlmstabError
+from glmstab.language import deparse, format_number, parse_expression, quote_name, quote_text
+from glmstab.language.syntax import Call, Name, walk
+from glmstab.learners.builtin import Builtin
+from glmstab.learners.rules import Rules
+
+# A script holds a number for each row of each resample, and R takes about a second to read a million.
+MAX_NUMBERS = 5_000_000
+
+_PACKAGES = {"ns": "splines", "bs": "splines", "rcs": "rms"}
+
+_COMPARISON = """
+# R may print an interaction's variables in another order, so terms are matched by their variables.
+variables_of <- function(model) {
+  holds <- attr(terms(model, keep.order = TRUE), "factors")
+  if (!length(holds)) return(character())
+  unname(apply(holds > 0, 2, function(held) paste(sort(rownames(holds)[held]), collapse = ":")))
+}
+formula_of <- function(which) as.formula(paste(c(fixed_part, candidates[which]), collapse = " + "), env = globalenv())
+shown <- function(which) if (length(which)) paste(candidates[which], collapse = " + ") else "1"
+largest <- formula_of(seq_along(candidates))
+known <- variables_of(largest)
+
+outcomes <- character()
+for (run in runs) {
+  rows <- analysed
+  if (!is.null(run$y)) rows[[response]] <- scan(text = run$y, quiet = TRUE)
+  rows <- rows[rep(seq_len(nrow(rows)), scan(text = run$counts, quiet = TRUE)), , drop = FALSE]
+  best <- if (!is.null(run$selected)) tryCatch(suppressWarnings(search_from(fit(start))), error = identity)
+  if (is.null(best)) {
+    outcome <- "failed in glmstab"
+  } else if (inherits(best, "error")) {
+    outcome <- "failed in R"
+    cat(run$name, ": R fails: ", conditionMessage(best), "\\n", sep = "")
+  } else {
+    chosen <- sort(match(variables_of(formula(best)), known), na.last = TRUE)
+    outcome <- if (setequal(chosen, run$selected)) "same" else "different"
+    if (outcome == "different") {
+      ours <- tryCatch(suppressWarnings(criterion(fit(run$selected))), error = function(error) NA)
+      if (isTRUE(abs(ours - criterion(best)) < 1e-5)) outcome <- "tied"
+      cat(run$name, ": ", outcome, "\\n", sep = "")
+      cat(sprintf("  %-8s %.6f  %s\\n", c("R", "glmstab"), c(criterion(best), ours), c(shown(chosen), shown(run$selected))), sep = "")
+    }
+  }
+  outcomes <- c(outcomes, outcome)
+}
+
+cat("Original data: ", outcomes[1], "\\n", sep = "")
+cat(sprintf("R and glmstab select the same model in %d of %d resamples.\\n", sum(outcomes[-1] == "same"), length(runs) - 1))
+for (kind in setdiff(outcomes[-1], "same")) cat("  ", kind, ": ", sum(outcomes[-1] == kind), "\\n", sep = "")
+if (length(runs) - 1 < replicates) cat("Those are the first of the run's ", replicates, " resamples.\\n", sep = "")
+if (all(outcomes == "same")) cat("Full agreement.\\n")
+"""
+
+
+def r_script(run: Run) -> str:
+    """The script holds the analysed columns and the resamples, so it needs no other file."""
+    rules, design = _rules(run), run.design
+    nodes = [*map(parse_expression, design.terms.labels), *design.recipe.offsets, design.recipe.response.node]
+    parts = [part for node in (*nodes, *filter(None, [design.recipe.weights])) for part in walk(node)]
+    functions = {part.function for part in parts if isinstance(part, Call)}
+    if own := functions & design.recipe.functions.keys():
+        raise GlmstabError(f"R has no counterpart for `{min(own)}` from `functions=`.", fix="Make it a column.")
+    names = {part.name: part for part in parts if isinstance(part, Name) and part.name in design.source}
+    columns = {name: _vector(design.source.column(node)) for name, node in names.items()}
+    response = ".response" + "_" * max((len(name) for name in names if name.startswith(".response")), default=0)
+    # R would not know which level is the event, and a simulated response is a column of its own.
+    replaced = run.scheme.simulates or bool(design.recipe.response.levels and not design.recipe.response.learned)
+    weights = "NULL" if design.recipe.weights is None else deparse(design.recipe.weights)
+    if replaced:
+        columns[response] = _numbers(design.y)
+        if design.trials is not None:
+            weights, columns[f"{response}.weight"] = f"{response}.weight", _numbers(design.weights)
+    left = response if replaced else _response(design)
+    fixed = [f"{left} ~ {int(design.terms.intercept)}", *(deparse(node, exact=True) for node in design.recipe.offsets)]
+    packages = sorted({_PACKAGES[name] for name in functions & _PACKAGES.keys()})
+    lines = [
+        "# Repeats a glmstab run with R's stepwise search, and compares the selections. Run it with Rscript.",
+        f"# {one_line(str(run.procedure))}",
+        "",
+        *(f"suppressMessages(library({package}))" for package in packages),
+        f"fixed_part <- {quote_text(' + '.join(fixed))}",
+        f"candidates <- {_joined(map(quote_text, design.terms.labels), 4) if design.terms.labels else 'character()'}",
+        f"kept <- {_positions(rules.constraints.kept)}",
+        f"start <- {_positions(rules.start)}",
+        *_search(run, weights),
+        "",
+        f"response <- {quote_text(response)}",
+        f"analysed <- data.frame(row.names = seq_len({design.n}))",
+        *(f"analysed[[{quote_text(name)}]] <- {vector}" for name, vector in columns.items()),
+        "",
+        "# For each run: the terms that glmstab selected (NULL if it failed), and how often each row was drawn.",
+        f"replicates <- {len(run.replicates)}L",
+        "runs <- list(",
+        ",\n".join(_runs(run)),
+        ")",
+        _COMPARISON,
+    ]
+    return "\n".join(lines)
+
+
+def _rules(run: Run) -> Rules:
+    """The run's rules, if `step` can follow them."""
+    p, design, learner = run.procedure, run.design, run.job.learner
+    if not isinstance(learner, Builtin) or design.preparation is not None:
+        keyword = "prepare" if isinstance(learner, Builtin) else "learner"
+        raise GlmstabError(f"R has no counterpart for `{keyword}=`, which is Python code.")
+    criterion = p.criterion.name if p.criterion else "aic"
+    lacking = {
+        "candidates": p.candidates is not None,
+        "search": p.search.name not in ("backward", "forward", "both"),
+        "family": design.family.quasi,
+        "alpha": criterion == "alpha",
+        "criterion": criterion not in ("aic", "bic", "k"),
+        "firth": p.firth,
+        "impute": bool(design.imputed),
+        "screen": p.screen is not None,
+        "decorrelate": p.decorrelate is not None,
+        "hierarchy": p.hierarchy != "strong" and len(design.terms.margins) > 0,
+        "max_terms": p.max_terms is not None and p.max_terms < len(design.terms.labels),
+        "ties": p.ties != "first",
+    }
+    for name in filter(lacking.get, lacking):
+        setting = p.settings[name]
+        raise GlmstabError(
+            f"R's `step` has no counterpart for `{setting.text}`.",
+            setting.syntax.span,
+            "It can check `backward`, `forward` and `both`, by `aic`, `bic` or `k`.",
+        )
+    return learner.rules
+
+
+def _response(design: Design) -> str:
+    response = design.recipe.response
+    written = deparse(response.node, exact=True)
+    return f"I(({written}) == {quote_text(response.event)})" if response.levels and response.event else written
+
+
+def _search(run: Run, weights: str) -> Iterator[str]:
+    p, family = run.procedure, run.design.family
+    if family.name == "negbin":
+        fitter, stepper, how = "MASS::glm.nb", "MASS::stepAIC", f"link = {family.link.name}"
+    else:
+        name = "Gamma" if family.name == "gamma" else family.name
+        fitter, stepper, how = "glm", "step", f"family = {name}({quote_text(family.link.name)})"
+    if family.name in ("gamma", "inverse.gaussian"):
+        yield "# For this family `step` ranks moves by an approximate AIC and glmstab by the true one, so some differ."
+    if weights != "NULL":
+        how += f", weights = {weights}"
+    penalty = {"aic": "2", "bic": "log(nobs(model))"}.get(str(p.criterion)) or format_number(p.k or 0, exact=True)
+    yield "# The formula is written into the call, where `step` looks for it."
+    yield f"fit <- function(which) do.call({fitter}, c(formula_of(which), alist({how}, data = rows)))"
+    yield f"penalty <- function(model) {penalty}"
+    yield "criterion <- function(model) extractAIC(model, k = penalty(model))[2]"
+    yield "search_from <- function(model) {"
+    yield "  scope <- list(lower = formula_of(kept), upper = largest)"
+    yield f'  {stepper}(model, scope, direction = "{p.search.name}", k = penalty(model), trace = 0)'
+    yield "}"
+
+
+def _runs(run: Run) -> Iterator[str]:
+    replicates, original = run.replicates, run.original.fits.selected
+    assert replicates.selected is not None and original is not None
+    yield _entry("Original data", original[0], run.design.population, None)
+    index = 0
+    for batch in run.job.batches(replicates.numbers[: max(1, MAX_NUMBERS // run.design.n)]):
+        for at, counts in enumerate(batch.counts):
+            selected = None if replicates.failure[index] else replicates.selected[index]
+            responses = None if batch.responses is None else batch.responses[at]
+            yield _entry(f"Replicate {batch.numbers[at]}", selected, counts, responses)
+            index += 1
+
+
+def _entry(name: str, selected: Bools | None, counts: Floats, responses: Floats | None) -> str:
+    simulated = "" if responses is None else f',\n    y = "{_lines(map(repr, responses.tolist()), " ", 5)}"'
+    drawn = _lines(map(str, counts.astype(np.int64).tolist()), " ", 500)
+    chosen = "NULL" if selected is None else _positions(selected)
+    return f'  list(name = "{name}", selected = {chosen},\n    counts = "{drawn}"{simulated})'
+
+
+def _positions(flags: Bools) -> str:
+    return _joined(map(str, np.flatnonzero(flags) + 1), 25) if flags.any() else "integer()"
+
+
+def _vector(value: Value) -> str:
+    if value.kind == "number":
+        return _numbers(value.data[0])
+    if value.kind == "logical":
+        return f"as.logical({_numbers(value.data[0])})"
+    text = _joined(map(quote_text, value.levels), 8)
+    if value.kind == "text":
+        return f"{text}[{_numbers(value.data[0] + 1)}]"
+    ordered = ", ordered = TRUE" * bool(value.ordered)
+    return f"factor({_numbers(value.data[0] + 1)}, seq_len({len(value.levels)}), {text}{ordered})"
+
+
+def _numbers(values: Floats) -> str:
+    special = {"nan": "NA_real_", "inf": "Inf", "-inf": "-Inf"}
+    return _joined((special.get(text, text.removesuffix(".0")) for text in map(repr, values.tolist())), 20)
+
+
+def _joined(items: Iterable[str], each_line: int) -> str:
+    return f"c({_lines(items, ', ', each_line)})"
+
+
+def _lines(items: Iterable[str], separator: str, each_line: int) -> str:
+    """R's console cuts long lines."""
+    rest = iter(items)
+    lines = iter(lambda: separator.join(islice(rest, each_line)), "")
+    return f"{separator.rstrip()}\n    ".join(lines)
