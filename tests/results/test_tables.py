@@ -34,7 +34,6 @@ CONTRACT = {
     "instability": (["row"], ["prediction", "lower", "upper", "mean_gap"]),
 }
 SHARES = ["frequency", "expected", "either", "any", "all", "cumulative", "positive", "significant", "probe"]
-SCHEMES = ["bootstrap", "pairs", "cv(folds=5)"]
 
 
 @pytest.fixture(scope="module")
@@ -117,7 +116,7 @@ def error_by_definition(values, group):
     return means.std(ddof=int(group > 1)) / np.sqrt(len(means))
 
 
-@pytest.mark.parametrize(("scheme", "group"), zip(SCHEMES, [1, 2, 5], strict=True))
+@pytest.mark.parametrize(("scheme", "group"), [("bootstrap", 1), ("pairs", 2), ("cv(folds=5)", 5)])
 def test_errors_treat_a_split_as_one_draw(signal, scheme, group):
     result = gs.bootstrap("y ~ a + b + c + d | B=100, seed=1", signal, resample=scheme)
     chosen = result.selected()
