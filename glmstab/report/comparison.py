@@ -5,9 +5,10 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from glmstab.document import Block, Code, Document, Facts, Footnote, Table, format_numbers
+from glmstab.document import Block, Code, Document, Facts, Footnote, Table
 from glmstab.engine import Run
 from glmstab.report import facts
+from glmstab.report.summary import format_metric
 from glmstab.report.wording import abridged
 
 
@@ -46,7 +47,7 @@ def _performance(table: pd.DataFrame, out_of_bag: bool, reference: str) -> Table
     rows = []
     for metric, part in table.groupby(level=1, sort=False):
         figures = part[["apparent", "corrected", "difference", "difference_mc_se"]].to_numpy(float)
-        texts = np.reshape(format_numbers(figures.ravel()), figures.shape).tolist()
+        texts = np.reshape(format_metric(metric, figures.ravel()), figures.shape).tolist()
         for place, (name, count) in enumerate(zip(part.index.get_level_values(0), part["n"], strict=True)):
             shown = [*texts[place][:2], "", ""] if str(name) == reference else texts[place]
             rows.append((str(metric) * (place == 0), str(name), *shown, f"{count:.0f}"))

@@ -8,7 +8,7 @@ from scipy import sparse
 from glmstab.arrays import Bools, Floats
 from glmstab.design import Design
 from glmstab.engine import Run
-from glmstab.learners.learner import Fitted
+from glmstab.learners import Fitted, search_space
 from glmstab.procedure import Procedure, selection_clauses
 from glmstab.report.wording import abridged, counted, listed
 from glmstab.summaries.labels import model_label
@@ -62,7 +62,10 @@ def family(procedure: Procedure, design: Design, fitted: Fitted) -> str:
 def rule(procedure: Procedure, design: Design, fitted: Fitted) -> str:
     if fitted.rank is None and fitted.fits.usable[0]:
         return f"a learner of your own, given {counted(len(design.terms.labels), 'term')}"
-    return "; ".join(abridged(clause, 200) for clause in selection_clauses(procedure, len(design.terms.labels)))
+    clauses = [abridged(clause, 200) for clause in selection_clauses(procedure, len(design.terms.labels))]
+    if procedure.search.name == "exhaustive" and (models := search_space(procedure, design)):
+        clauses.append(f"the search covers {counted(models, 'model')}")
+    return "; ".join(clauses)
 
 
 def formula(design: Design, selected: Bools) -> str:

@@ -13,8 +13,8 @@ _MOST_TERMS = 40
 
 def methods(run: Run) -> str:
     procedure, design, labels = run.procedure, run.design, run.design.terms.labels
-    cluster = f" (clusters defined by {procedure.cluster})" if procedure.cluster else ""
-    strata = f" (strata defined by {procedure.strata})" if procedure.strata else ""
+    cluster = f", with clusters defined by {procedure.cluster}" if procedure.cluster else ""
+    strata = f", with strata defined by {procedure.strata}" if procedure.strata else ""
     weights = f", with prior weights {procedure.weights}" if procedure.weights else ""
     offsets = f" The largest model was {abridged(deparse(procedure.formula))}." if design.offset is not None else ""
     terms = "candidate term was" if len(labels) == 1 else f"{len(labels):,} candidate terms were"
@@ -44,7 +44,7 @@ def _family(run: Run) -> str:
 
 def _seed(run: Run) -> str:
     rng = run.procedure.rng
-    return f"with seed {run.procedure.seed}" + (f" in R's generator ({rng.sample} sampler)" if rng else "")
+    return f"from seed {run.procedure.seed}" + (f" in R's generator ({rng.sample} sampler)" if rng else "")
 
 
 def _failures(run: Run) -> str:

@@ -1,5 +1,7 @@
 """What `print` and a notebook show of a run, and of selections recorded elsewhere."""
 
+from collections.abc import Iterable
+
 import pandas as pd
 
 from glmstab.arrays import Floats
@@ -12,6 +14,7 @@ from glmstab.summaries.models import Models
 from glmstab.summaries.performance import performance_summary
 
 _HEADINGS = {"mc_se": "MC SE", "n": "n"}
+_NEAR_ZERO = ("citl", "Intercept", "U", "Emax")
 
 
 def of_run(run: Run, models: Models | None, probes: Floats | None, lengths: Lengths) -> Document:
@@ -46,10 +49,15 @@ def performance_table(heading: str, table: pd.DataFrame) -> Table:
     names = [name for name in table.columns if name != "n"]
     figures = dict(zip(table.columns, table.to_numpy(float).T, strict=True))
     rows = tuple(
-        (str(metric), *format_numbers([figures[name][row] for name in names]), f"{figures['n'][row]:.0f}")
+        (str(metric), *format_metric(metric, [figures[name][row] for name in names]), f"{figures['n'][row]:.0f}")
         for row, metric in enumerate(table.index)
     )
     return Table(heading, ("", *(_HEADINGS.get(name, name.capitalize()) for name in (*names, "n"))), rows)
+
+
+def format_metric(name: object, values: Iterable[float]) -> list[str]:
+    """A metric that is near 0 by design gets no more decimals for being so."""
+    return format_numbers([*values, float(name in _NEAR_ZERO)])[:-1]
 
 
 def _head(run: Run) -> Facts:

@@ -6,7 +6,7 @@ _LONGEST = 320
 
 
 def counted(count: int | float, noun: str) -> str:
-    return f"{count:,.0f} {noun}{'s' * (count != 1)}"
+    return f"{count:,.0f} {noun}{'' if count == 1 else 's'}"
 
 
 def listed(items: Sequence[str], most: int = 4) -> str:
