@@ -150,7 +150,7 @@ def test_predictions_equal_but_for_rounding_tie():
 
 
 def test_the_empty_model_has_no_slope_and_chance_discrimination():
-    ours = score(["rms", "auc", "citl"], [0, 0, 0, 1], np.full(4, special.logit(0.25)) + [0, 1e-16, 0, 0])
+    ours = score(["rms", "auc", "citl"], [0, 0, 0, 1], special.logit(0.25) + np.array([0, 4e-16, 0, 0]))
     assert [name for name, value in ours.items() if np.isnan(value)] == ["Intercept", "Slope", "Emax"]
     assert [ours[name] for name in ("auc", "citl", "R2", "g", "gp")] == pytest.approx([0.5, 0, 0, 0, 0], abs=1e-12)
 
@@ -192,7 +192,9 @@ def test_gaussian_scores_do_not_depend_on_units(scale, level):
     random, gaussian = np.random.default_rng(4), get_family("gaussian")
     x = random.normal(size=50)
     y = x + random.normal(size=50)
-    plain, moved = (score(["r2", "slope", "rms"], a * y + b, a * x + b, family=gaussian) for a, b in [(1, 0), (scale, level)])
+    plain, moved = (
+        score(["r2", "slope", "rms"], a * y + b, a * x + b, family=gaussian) for a, b in [(1, 0), (scale, level)]
+    )
     assert [moved["r2"], moved["slope"], moved["g"] / scale] == pytest.approx([plain["r2"], plain["slope"], plain["g"]])
 
 

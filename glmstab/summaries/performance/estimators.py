@@ -7,6 +7,7 @@ import numpy as np
 from glmstab.arrays import Floats, Ints
 from glmstab.errors import GlmstabError
 from glmstab.metrics import Scorer
+from glmstab.resample import Resamples, Units
 from glmstab.summaries.performance.averages import weighted_mean
 from glmstab.summaries.performance.study import Study
 
@@ -84,6 +85,15 @@ def _overfitting_penalty(study: Study, out_of_bag: Floats) -> Floats:
     return np.where(excess > 0, excess * _OUT_OF_BAG * _IN_BAG * rate / (1 - _OUT_OF_BAG * rate), 0)
 
 
+def _left_out(units: Units, resamples: Resamples) -> Floats:
+    """(b, n) out-of-bag counts. Where the data are an outer resample, its copies of a unit are units of their own."""
+    if units.copies is None:
+        return resamples.left_out
+    copies = np.maximum(units.copies[units.lot_of_row], 1)
+    draws = resamples.counts * copies / np.maximum(resamples.population, 1)
+    return resamples.population * (1 - 1 / copies) ** draws
+
+
 def _out_of_bag(study: Study) -> Estimate:
     """For a mean loss, the mean over rows of each row's mean when left out; else the mean over replicates."""
     design, metrics = study.job.design, study.metrics
@@ -94,7 +104,7 @@ def _out_of_bag(study: Study) -> Estimate:
     sums, shares = np.zeros((2, len(metrics)))
     row_sums, row_shares = np.zeros((2, len(row_losses), design.n))
     for resamples, predictions in study.revisit():
-        left_out, probability = resamples.left_out, resamples.probability
+        left_out, probability = _left_out(study.job.scheme.units, resamples), resamples.probability
         (scores,) = scorer.score(predictions, left_out)
         sums[others] += probability @ np.where(np.isnan(scores), 0, scores)
         shares[others] += probability @ ~np.isnan(scores)
