@@ -1,0 +1,86 @@
+# Times R on one workload. Each peer does its setting up, and returns a function that does some replicates and says
+# how many. Only that function is timed. Except for rms, the peers only select: they compute no performance.
+
+paths <- commandArgs(trailingOnly = TRUE)
+source(file.path(dirname(sub("--file=", "", grep("--file=", commandArgs(), value = TRUE))), "../tests/oracle/frames.R"))
+library(splines)
+job <- jsonlite::fromJSON(paths[1])
+full <- as_frame(job$data)
+model <- as.formula(job$formula)
+draw <- function() sample(nrow(full), replace = TRUE)
+
+# `step` looks for the data again by name, so the resample is global. A replicate that fails has still taken its time.
+on_resample <- function(work) function() {
+  resample <<- full[draw(), ]
+  try(work(), silent = TRUE)
+  1
+}
+
+step_glm <- function(family, direction = "backward", k = 2) on_resample(function() {
+  start <- if (direction == "forward") update(formula(terms(model, data = full)), . ~ 1) else model
+  fit <- eval(bquote(glm(.(start), .(family), resample)), globalenv())
+  step(fit, formula(terms(model, data = full)), direction = direction, k = k, trace = 0)
+})
+
+step_lm <- function() on_resample(function() step(lm(model, resample), direction = "backward", trace = 0))
+
+step_negbin <- function() {
+  library(MASS)
+  on_resample(function() stepAIC(glm.nb(model, resample), direction = "backward", trace = 0))
+}
+
+rms_validate <- function(..., B = 100) {
+  suppressMessages(library(rms))
+  fit <- lrm(formula(terms(model, data = full)), full, x = TRUE, y = TRUE)
+  function() {
+    capture.output(validate(fit, B = B, ...))
+    B
+  }
+}
+
+# The matrix is built once, outside the timing.
+on_matrix <- function(work) {
+  frame <- model.frame(model, full)
+  x <- model.matrix(attr(frame, "terms"), frame)[, -1]
+  y <- model.response(frame)
+  function() {
+    rows <- draw()
+    work(x[rows, ], y[rows], rows)
+  }
+}
+
+best_subsets <- function() on_matrix(function(x, y, rows) {
+  leaps::regsubsets(x, y, nvmax = ncol(x), really.big = TRUE)
+  1
+})
+
+every_subset <- function(family, sampled = 200) on_matrix(function(x, y, rows) {
+  for (subset in seq_len(sampled)) glm.fit(cbind(1, x[, runif(ncol(x)) < 0.5]), y, family = family)
+  sampled / 2^ncol(x)
+})
+
+# As in glmstab, all copies of a row share a fold.
+tuned_lasso <- function(family, alpha = 1) {
+  suppressMessages(library(glmnet))
+  on_matrix(function(x, y, rows) {
+    drawn <- unique(rows)
+    folds <- sample(rep_len(1:10, length(drawn)))[match(rows, drawn)]
+    cv.glmnet(x, y, family = family, alpha = alpha, foldid = folds)
+    1
+  })
+}
+
+cpu <- function() sum(proc.time()[c("user.self", "sys.self")])
+timed <- function(work, seconds) {
+  began <- cpu()
+  done <- 0
+  while (done == 0 || cpu() - began < seconds) done <- done + work()
+  list(seconds = cpu() - began, replicates = done)
+}
+
+options(warn = -1)
+set.seed(1)
+work <- eval(str2lang(job$peer))
+# The first calls load and compile code, and do not count unless that is lost in a long replicate.
+first <- timed(work, job$seconds / 10)
+jsonlite::write_json(if (first$seconds > job$seconds) first else timed(work, job$seconds), paths[2], auto_unbox = TRUE, digits = NA)

@@ -1,0 +1,28 @@
+"""Time glmstab and R on the headline workloads, and print a Markdown table.
+
+glmstab's time is the whole warm call to gs.bootstrap, with its metrics and str() of the result, divided by B. R's is
+the mean over as many replicates as fit in --seconds, and at least one.
+"""
+
+from benchmarks.timing import chosen, figure, glmstab_ms, machine, peer_ms, print_row
+from benchmarks.workloads import TARGETS
+
+
+def main() -> None:
+    arguments = chosen(TARGETS, __doc__, seconds=4)
+    print(machine(not arguments.no_r), end="\n\n")
+    print_row("Name", "Workload", "B", "Peer", "Peer, ms", "glmstab, ms", "Ratio", "Target", header=True)
+    for name in arguments.names:
+        workload = TARGETS[name]
+        data = workload.load()
+        ours = glmstab_ms(workload, data, arguments.seconds / 2)
+        peer = ratio = ""
+        if not arguments.no_r:
+            theirs = peer_ms(workload, data, arguments.seconds)
+            peer, ratio = figure(theirs), f"{figure(theirs / ours)}x{' (short)' * (theirs / ours < workload.target)}"
+        about = name, workload.title, workload.B, workload.peer_name
+        print_row(*about, peer, figure(ours), ratio, f"{workload.target:,}x")
+
+
+if __name__ == "__main__":
+    main()
