@@ -58,14 +58,15 @@ def typed(column: pd.Series, decimal: str, missing: tuple[str, ...]) -> pd.Serie
     codes, distinct = pd.factorize(column)
     cells = [None if (cell := clean(str(each))) in MISSING or cell in missing else cell for each in distinct]
     present = [cell for cell in cells if cell is not None]
+    values: pd.Series
     if all(map(_NUMBER[decimal].fullmatch, present)):
         plain = str.maketrans(decimal + "\u2212", ".-", _GROUPING[decimal])
-        values = pd.array([float(cell.translate(plain)) if cell else np.nan for cell in cells], np.dtype(float))
+        values = pd.Series([float(cell.translate(plain)) if cell else np.nan for cell in cells], dtype=float)
     elif all(cell.lower() in ("true", "false") for cell in present):
-        values = pd.array([cell and cell.lower() == "true" for cell in cells], "boolean")
+        values = pd.Series([cell and cell.lower() == "true" for cell in cells], dtype="boolean")
     else:
-        values = pd.array(cells, "string")
-    return pd.Series(values.take(codes, allow_fill=True), column.index)
+        values = pd.Series(cells, dtype="string")
+    return pd.Series(values.array.take(codes, allow_fill=True), column.index)
 
 
 def refuse_totals(frame: pd.DataFrame) -> None:
@@ -77,7 +78,7 @@ def refuse_totals(frame: pd.DataFrame) -> None:
     with np.errstate(all="ignore"):
         sums = np.isclose(last, np.nansum(numbers[:-1], axis=0), rtol=1e-4, atol=0)[given]
     summed = sums.size > 1 and sums.all() and (np.count_nonzero(numbers[:-1, given], axis=0) > 3).any()
-    words = frame.select_dtypes("string")
+    words: pd.DataFrame = frame.select_dtypes("string")
     labelled = any(
         _TOTAL.fullmatch(str(cell)) and not words.iloc[:-1, at].eq(cell).any() for at, cell in enumerate(words.iloc[-1])
     )

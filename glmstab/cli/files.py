@@ -5,7 +5,9 @@ import io
 import sys
 import warnings
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from glmstab.cli.request import Request
@@ -74,17 +76,23 @@ def _labelled(content: bytes, form: str, request: Request) -> pd.DataFrame:
             levels = [labels[code] for code in codes]
             if len(set(levels)) < len(levels):  # one label on two codes must not merge them
                 levels = [f"{labels[code]} ({code})" for code in codes]
-            frame[name] = pd.Categorical(frame[name], codes).rename_categories(levels)
+            frame[name] = pd.Categorical(frame[name], codes).rename_categories(dict(zip(codes, levels, strict=True)))
     return frame.set_axis(pd.RangeIndex(1, len(frame) + 1))
 
 
 def _from_r(content: bytes, extension: str, request: Request) -> pd.DataFrame:
     import rdata
 
+    def data_frame(columns: dict[str, Any], attributes: Any) -> Any:
+        """`scale` leaves a matrix of one column in a frame."""
+        flat = {name: np.ravel(each) if np.shape(each)[1:] == (1,) else each for name, each in columns.items()}
+        return rdata.conversion.dataframe_constructor(flat, attributes)
+
+    classes = {**rdata.conversion.DEFAULT_CLASS_MAP, "data.frame": data_frame}
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # it warns of each class that it reads as a plainer one, such as a tibble
         parsed = rdata.parser.parse_data(content, extension=".rds" if extension == ".rds" else ".rda")
-        stored = rdata.conversion.convert(parsed, default_encoding=request.encoding or "utf-8")
+        stored = rdata.conversion.convert(parsed, classes, default_encoding=request.encoding or "utf-8")
     objects = {"": stored} if extension == ".rds" else stored
     frames = {str(name): each for name, each in objects.items() if isinstance(each, pd.DataFrame)}
     if not frames:

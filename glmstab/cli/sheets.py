@@ -13,6 +13,7 @@ import pyarrow.csv
 from glmstab.cli.cells import MISSING, clean, decimal_mark, refuse_totals, typed
 from glmstab.cli.request import Request
 from glmstab.errors import GlmstabError
+from glmstab.report.wording import counted
 
 # What spreadsheets and R write. Among more code pages than these, a few accents are too little to tell by.
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
@@ -46,10 +47,10 @@ def read_workbook(content: bytes, request: Request) -> pd.DataFrame:
     book = CalamineWorkbook.from_filelike(io.BytesIO(content))
     if request.sheet is not None and request.sheet not in book.sheet_names:
         raise GlmstabError(f"There is no sheet {request.sheet}.", fix=f"The sheets are {', '.join(book.sheet_names)}.")
-    grids = {
-        name: [list(map(_as_text, row)) for row in book.get_sheet_by_name(name).to_python(skip_empty_area=False)]
-        for name in ([request.sheet] if request.sheet else book.sheet_names)
-    }
+    grids = {}
+    for name in [request.sheet] if request.sheet else book.sheet_names:
+        rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+        grids[name] = [list(map(_as_text, row)) for row in rows]
     matches = {
         name: max((_matches(row, request) for row in grid[:_TOP_ROWS]), default=-1) for name, grid in grids.items()
     }
@@ -115,7 +116,7 @@ def _columns(text: str, skip: int, width: int, delimiter: str, decimal: str, req
         row = ragged[0]
         line = text.count("\n", 0, text.find("\n" + row.text)) + 2
         raise GlmstabError(
-            f"Line {line} has {row.actual_columns} field{'s' * (row.actual_columns > 1)}, and the header has {width}: {row.text[:60]!r}",
+            f"Line {line} has {counted(row.actual_columns, 'field')}, and the header has {width}: {row.text[:60]!r}",
             fix=f"Remove the line if it is a note, and put quotes around a value that holds {delimiter!r}.",
         ) from None
     return table.to_pandas(date_as_object=False, split_blocks=True, self_destruct=True)

@@ -11,7 +11,7 @@ from glmstab.design.values import Value
 from glmstab.document.blocks import one_line
 from glmstab.engine import Run
 from glmstab.errors import GlmstabError
-from glmstab.language import deparse, format_number, parse_expression, quote_name, quote_text
+from glmstab.language import deparse, format_number, parse_expression, quote_text
 from glmstab.language.syntax import Call, Name, walk
 from glmstab.learners.builtin import Builtin
 from glmstab.learners.rules import Rules
@@ -51,14 +51,15 @@ for (run in runs) {
       ours <- tryCatch(suppressWarnings(criterion(fit(run$selected))), error = function(error) NA)
       if (isTRUE(abs(ours - criterion(best)) < 1e-5)) outcome <- "tied"
       cat(run$name, ": ", outcome, "\\n", sep = "")
-      cat(sprintf("  %-8s %.6f  %s\\n", c("R", "glmstab"), c(criterion(best), ours), c(shown(chosen), shown(run$selected))), sep = "")
+      cat(sprintf("  R        %.6f  %s\\n", criterion(best), shown(chosen)))
+      cat(sprintf("  glmstab  %.6f  %s\\n", ours, shown(run$selected)))
     }
   }
   outcomes <- c(outcomes, outcome)
 }
 
 cat("Original data: ", outcomes[1], "\\n", sep = "")
-cat(sprintf("R and glmstab select the same model in %d of %d resamples.\\n", sum(outcomes[-1] == "same"), length(runs) - 1))
+cat("R and glmstab select the same model in", sum(outcomes[-1] == "same"), "of", length(runs) - 1L, "resamples.\\n")
 for (kind in setdiff(outcomes[-1], "same")) cat("  ", kind, ": ", sum(outcomes[-1] == kind), "\\n", sep = "")
 if (length(runs) - 1 < replicates) cat("Those are the first of the run's ", replicates, " resamples.\\n", sep = "")
 if (all(outcomes == "same")) cat("Full agreement.\\n")

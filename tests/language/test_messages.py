@@ -78,7 +78,7 @@ def refusal(text, **keywords):
 
 
 def messages():
-    texts = STRINGS.splitlines()[1:] + ["y ~ x |\n  bic, # two lines\n  cluster==g", None]
+    texts = [*STRINGS.splitlines()[1:], "y ~ x |\n  bic, # two lines\n  cluster==g", None]
     texts += [f"y ~ x | {options}" for line in OPTIONS.strip().splitlines() for options in line.split(" ; ")]
     return "\n\n".join([*map(refusal, texts), *(refusal("y ~ x", **keywords) for keywords in KEYWORDS)]) + "\n"
 

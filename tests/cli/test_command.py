@@ -1,0 +1,144 @@
+import csv
+import io
+import json
+import stat
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import glmstab as gs
+from glmstab.cli import main
+from glmstab.cli.output import TABLES
+
+PROCEDURE = "y ~ age * trt | B=40, seed=1"
+RUN = ("run", PROCEDURE, "--example", "clinics")
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.fixture
+def command(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    gs.example("clinics").to_csv("clinics.csv", index=False)
+
+    def command(*arguments, status=0):
+        assert main(arguments) == status
+        captured = capsys.readouterr()
+        assert not (status and captured.out)
+        return captured.err if status else captured.out
+
+    return command
+
+
+@pytest.fixture(scope="module")
+def result():
+    return gs.bootstrap(PROCEDURE, gs.example("clinics"))
+
+
+def test_run_prints_the_summary(command, result):
+    assert command(*RUN) == command("run", PROCEDURE, "--jobs", "1", "clinics.csv") == f"{result}\n"
+
+
+@pytest.mark.parametrize("table", [name for name in TABLES if name not in ("probes", "false_selections")])
+def test_each_table_is_the_one_that_python_gives(command, result, table):
+    expected = getattr(result, table)()
+    read = pd.read_csv(io.StringIO(command(*RUN, "--table", table, "--format", "csv")), float_precision="round_trip")
+    assert read.shape == (len(expected), expected.index.nlevels + expected.shape[1])
+    for name in expected.select_dtypes("number"):
+        pd.testing.assert_series_equal(read[name], expected[name], check_index=False, check_dtype=False)
+    assert len(json.loads(command(*RUN, "--table", table, "--format", "json"))) == len(expected)
+
+
+def test_json_holds_the_run(command, result):
+    run = json.loads(command(*RUN, "--format", "json"), parse_constant=pytest.fail)
+    assert (run["procedure"], run["selected"]) == (str(result.procedure), list(result.selection.terms))
+    assert {row["term"]: row["frequency"] for row in run["inclusion"]} == result.inclusion().frequency.to_dict()
+
+
+@pytest.mark.parametrize(
+    ("name", "mark"), [("a.md", "| age"), ("a.tex", r"\toprule"), ("a.HTML", "<!DOCTYPE"), ("a.txt", "\nage")]
+)
+def test_the_extension_chooses_the_format(command, name, mark):
+    for table in ((), ("--table", "inclusion")):
+        assert command(*RUN, *table, "--output", name) == ""
+        assert mark in Path(name).read_text(encoding="utf-8")
+
+
+def test_labels_stay_text_in_a_spreadsheet(command):
+    data = gs.example("clinics")
+    data.assign(clinic="=1+" + data.clinic.astype(str)).to_csv("odd.csv", index=False)
+    text = command("run", f"{PROCEDURE}, cluster=clinic", "odd.csv", "--table", "influence", "--format", "csv")
+    assert {row[0][:4] for row in list(csv.reader(io.StringIO(text)))[1:]} == {"'=1+"}
+
+
+def test_a_failed_or_interrupted_run_leaves_the_output_as_it_was(command, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    Path("out.txt").write_text("old")
+    command("run", "y ~ agee", "clinics.csv", "--output", "out.txt", status=1)
+    monkeypatch.setattr(Path, "replace", interrupt)
+    command(*RUN, "--output", "out.txt", status=130)
+    assert Path("out.txt").read_text() == "old"
+    assert sorted(path.name for path in Path().iterdir()) == ["clinics.csv", "out.txt"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="links and modes")
+def test_the_output_keeps_its_link_and_its_mode(command, result):
+    Path("private").touch(0o600)
+    Path("link").symlink_to("private")
+    command(*RUN, "--output", "link")
+    assert (Path("private").read_text(), stat.S_IMODE(Path("private").stat().st_mode)) == (f"{result}\n", 0o600)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (("run", "y ~ age | bicc", "clinics.csv"), "^^^^\nDid you mean `bic`?"),
+        (("run", "y ~ agee", "clinics.csv"), "^^^^\nDid you mean `age`?"),
+        (("run", PROCEDURE, "clinic.csv"), "Did you mean `clinics.csv`?"),
+        (("run", PROCEDURE, "."), "Cannot read"),
+        (("run", PROCEDURE, "--example", "clinic"), "clinics"),
+        ((*RUN, "clinics.csv"), "both given"),
+        ((*RUN, "--sheet", "one"), "does not apply"),
+        ((*RUN, "--format", "csv"), "--table"),
+        ((*RUN, "--jobs", "0"), "number of workers"),
+        ((*RUN, "--output", "nowhere/a.txt"), "Cannot write"),
+        ((*RUN, "--output", "a.xlsx"), "writes no .xlsx"),
+        (("run", PROCEDURE, "clinics.csv", "--table", "models", "--output", "clinics.csv"), "would replace the data"),
+        (("check", "y ~ age | keep=trt", "clinics.csv"), "trt"),
+        (("check", "age ~ trt | firth", "clinics.csv"), "not gaussian"),
+    ],
+)
+def test_bad_input_gets_a_message(command, arguments, message):
+    assert message in command(*arguments, status=1)
+
+
+def test_a_stray_cell_is_refused_until_it_is_called_missing(command):
+    data = gs.example("clinics").astype({"age": object})
+    data.loc[3, "age"] = "n/a"
+    data.to_csv("stray.csv", index=False)
+    assert "n/a" in command("run", PROCEDURE, "stray.csv", status=1)
+    assert "dropped" in command("run", PROCEDURE, "stray.csv", "--missing", "n/a")
+
+
+def test_check_explains(command):
+    assert gs.parse(PROCEDURE).explain() in command("check", PROCEDURE)
+    checked = " ".join(command("check", "y ~ age * trt", "clinics.csv").split())
+    assert "The family is binomial, with" in checked
+    assert "age + trt + age:trt" in checked
+    assert "seed=" not in checked
+
+
+def test_options_lists_them(command):
+    assert "max_terms" in command("options")
+    assert command("options", "--format", "markdown") == (ROOT / "docs" / "options.md").read_text()
+
+
+def test_a_real_process_reads_standard_input(result):
+    data = gs.example("clinics").to_csv(index=False)
+    arguments = [sys.executable, "-m", "glmstab", "run", PROCEDURE]
+    done = subprocess.run(arguments, input=data, capture_output=True, text=True, cwd=ROOT)
+    assert (done.returncode, done.stdout, done.stderr) == (0, f"{result}\n", "")
