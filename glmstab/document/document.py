@@ -28,7 +28,7 @@ class Document:
         return markdown.render(self.blocks)
 
     def to_latex(self) -> str:
-        """A LaTeX fragment that needs the booktabs and longtable packages."""
+        """A LaTeX fragment that needs the array, booktabs and longtable packages."""
         return latex.render(self.blocks)
 
     def _repr_html_(self) -> str:

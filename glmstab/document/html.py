@@ -20,7 +20,7 @@ from glmstab.document.blocks import (
 # Colours are the page's own or translucent grey, so that one style suits light and dark themes.
 # The class is doubled to outrank the notebooks' own rules for tables.
 _STYLE = """
-.glmstab{max-width:56em;line-height:1.45}
+.glmstab{max-width:66em;line-height:1.45}
 .glmstab.glmstab h4{margin:1.3em 0 .35em;font-size:1em;font-weight:600}
 .glmstab.glmstab p,.glmstab.glmstab ul{margin:.35em 0;text-align:left}
 .glmstab.glmstab pre{margin:0 0 .8em;padding:.55em .8em;border-radius:4px;background:#8882;color:inherit;
@@ -44,7 +44,7 @@ font-variant-numeric:tabular-nums;border:solid #888;border-width:1px 0}
 """.replace("\n", "")
 
 _PAGE_STYLE = (
-    ":root{color-scheme:light dark}body{max-width:56em;margin:2em auto;padding:0 1em;font:15px system-ui,sans-serif}"
+    ":root{color-scheme:light dark}body{max-width:66em;margin:2em auto;padding:0 1em;font:14px system-ui,sans-serif}"
     "h1{font-size:1.5em;overflow-wrap:anywhere}"
 )
 

@@ -1,4 +1,4 @@
-"""Blocks as LaTeX, with booktabs and longtable."""
+"""Blocks as LaTeX, with the array, booktabs and longtable packages."""
 
 import re
 from collections.abc import Iterable
@@ -33,7 +33,7 @@ _ESCAPES = str.maketrans(
     }
 )
 _NEGATIVE = re.compile(r"-(?=[\d.]+(e[-+]\d+)?$|Inf$)")
-_LINE = 72  # characters across an article's text
+_LINE = 68  # characters across an article's text
 
 
 def render(blocks: Iterable[Block]) -> str:
@@ -41,7 +41,8 @@ def render(blocks: Iterable[Block]) -> str:
 
 
 def _escape(text: str) -> str:
-    return re.sub("-(?=-)", "-{}", one_line(text).translate(_ESCAPES))
+    escaped = re.sub("-(?=-)", "-{}", one_line(text).translate(_ESCAPES))
+    return escaped.replace(r" \textasciitilde{} ", r" $\sim$ ")  # a formula's tilde
 
 
 def _parts(block: Block) -> list[str]:
@@ -57,7 +58,7 @@ def _parts(block: Block) -> list[str]:
         case Footnote(text) | Image(text):
             return [_aside(text)]
         case Table():
-            return [_heading(block.title), _table(block), _aside(block.remark)]
+            return [_table(block), _aside(block.remark)]
 
 
 def _environment(name: str, lines: list[str], arguments: str = "") -> str:
@@ -80,9 +81,13 @@ def _table(table: Table) -> str:
     rows = starred_rows(table)
     widths = [max(map(len, column)) + 2 for column in zip(*rows, strict=True)]
     room = max(_LINE - sum(widths[table.labels :]), _LINE // 4) / max(table.labels, 1)
-    words = "".join("l" if width <= room else rf"p{{{room / _LINE:.2f}\linewidth}}" for width in widths[: table.labels])
+    wrapped = rf">{{\raggedright\arraybackslash}}p{{{room / _LINE:.2f}\linewidth}}"
+    words = "".join("l" if width <= room else wrapped for width in widths[: table.labels])
     header, *body = (
         " & ".join([*map(_escape, row[: table.labels]), *map(_figure, row[table.labels :])]) + r" \\" for row in rows
     )
-    lines = [r"\toprule", header, r"\midrule", r"\endhead", *body, r"\bottomrule"]
-    return _environment("longtable", lines, f"[l]{{{words}{'r' * (len(widths) - table.labels)}}}")
+    # The title is part of the table's head, so that a page cannot break between them.
+    title = rf"\multicolumn{{{len(widths)}}}{{@{{}}l}}{{\rlap{{\bfseries {_escape(table.title)}}}}} \\"
+    lines = [*[title] * bool(table.title), r"\toprule", header, r"\midrule", r"\endhead", *body, r"\bottomrule"]
+    grid = _environment("longtable", lines, f"[l]{{{words}{'r' * (len(widths) - table.labels)}}}")
+    return f"{{\\small\\setlength{{\\tabcolsep}}{{4pt}}\n{grid}}}"

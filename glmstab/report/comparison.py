@@ -48,7 +48,7 @@ def _performance(table: pd.DataFrame, out_of_bag: bool, reference: str) -> Table
     for metric, part in table.groupby(level=1, sort=False):
         figures = part[["apparent", "corrected", "difference", "difference_mc_se"]].to_numpy(float)
         texts = np.reshape(format_metric(metric, figures.ravel()), figures.shape).tolist()
-        for place, (name, count) in enumerate(zip(part.index.get_level_values(0), part["n"], strict=True)):
+        for place, (name, count) in enumerate(zip(part.index.get_level_values(0), part["n_paired"], strict=True)):
             shown = [*texts[place][:2], "", ""] if str(name) == reference else texts[place]
             rows.append((str(metric) * (place == 0), str(name), *shown, f"{count:.0f}"))
     header = ("", "", "Apparent", "Out-of-bag" if out_of_bag else "Corrected", "Difference", "MC SE", "n")

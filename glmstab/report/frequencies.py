@@ -8,11 +8,12 @@ from glmstab.arrays import Bools, Floats, Ints
 from glmstab.document import Footnote, Table
 from glmstab.report.wording import counted
 from glmstab.summaries.models import Models
-from glmstab.summaries.pairs import together
+from glmstab.summaries.pairs import most_variable, together
 from glmstab.summaries.tally import Tally
 
 _MODEL_TERMS = 15
 _HEADER_ROOM = 54
+_NOT_WORTH_CUTTING = 5
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,8 @@ def commonest(tally: Tally, most: int) -> Ints:
 
 
 def inclusion(tally: Tally, most: int, probes: Floats | None = None, inestimable: Bools | None = None) -> Table:
-    terms, (frequency, mc_se), labels = commonest(tally, most), tally.inclusion, tally.terms.labels
+    (frequency, mc_se), labels = tally.inclusion, tally.terms.labels
+    terms = commonest(tally, most if len(labels) > most + _NOT_WORTH_CUTTING else len(labels))
     columns = {"Freq": frequency[terms], "MC SE": mc_se[terms]}
     remarks = []
     if tally.failed_share > 0:
@@ -55,11 +57,11 @@ def inclusion(tally: Tally, most: int, probes: Floats | None = None, inestimable
 
 
 def coselection(tally: Tally, most: int) -> Table | None:
-    """A lower triangle. If not all terms fit, it is of the commonest that were not selected every time."""
-    frequency, total = tally.inclusion.frequency, len(tally.terms.labels)
+    """A lower triangle. If not all terms fit, it is of those whose selection varies most."""
+    total = len(tally.terms.labels)
     terms = commonest(tally, total)
     if total > most:
-        terms = terms[(frequency[terms] > 0) & (frequency[terms] < 1 - tally.failed_share - 1e-12)][:most]
+        terms = terms[np.isin(terms, most_variable(tally, most))]
     if len(terms) < 2:
         return None
     labels, both = [tally.terms.labels[term] for term in terms], together(tally, terms)
@@ -70,7 +72,7 @@ def coselection(tally: Tally, most: int) -> Table | None:
     rows = tuple(
         (labels[row], *proportions(both[row, :row]), *[""] * (len(header) - row)) for row in range(first, len(labels))
     )
-    remark = f"... {len(terms)} of {total:,} terms, the commonest that vary; see coselection()." * (len(terms) < total)
+    remark = f"... {len(terms)} of {total:,} terms, those that vary most; see coselection()." * (len(terms) < total)
     return Table("Co-selection frequencies", ("", *header), rows, remark=remark)
 
 

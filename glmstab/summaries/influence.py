@@ -13,7 +13,7 @@ from glmstab.summaries.tally import Tally
 
 MAX_CELLS = 25_000_000
 
-_BLOCK_CELLS = 250_000
+_BLOCK_CELLS = 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +32,8 @@ class Influence:
 
 def influence(run: Run, tally: Tally, terms: Ints) -> Influence:
     design = run.design
-    units = design.index.rename("row") if design.clusters is None else design.cluster_labels.rename("cluster")
+    clusters = design.cluster_labels
+    units = design.index.to_flat_index().rename("row") if clusters is None else clusters.rename("cluster")
     _check(run, len(units), len(terms))
     tally = tally.with_models()
     frequency = tally.inclusion.frequency[terms]
@@ -75,12 +76,13 @@ def _compare(run: Run, tally: Tally, terms: Ints, units: int) -> tuple[np.ndarra
 
     With r a replicate's weighted, centred selection, let P be a split's sum of r over its replicates with the unit,
     and R that over all. The split pulls the difference by P / with - (R - P) / without, so one pass over the resamples
-    for the sums of P, P^2 and P R is enough.
+    for the sums of P, P^2 and P R is enough. The result is never less than independent replicates would give if the
+    unit had no influence.
     """
     frequency, count = tally.inclusion.frequency[terms], len(terms)
     sums, squares, totals = np.zeros((units, 2 + 2 * count)), np.zeros((units, count)), np.zeros(count)
     starts = np.flatnonzero(np.diff(tally.splits, prepend=-1))
-    step = max(1, _BLOCK_CELLS * 4 // (tally.group * max(run.scheme.floats_needed, count)))
+    step = max(1, _BLOCK_CELLS // (tally.group * max(run.scheme.floats_needed, count)))
     for first in range(0, len(starts), step):
         rows = slice(starts[first], starts[first + step] if first + step < len(starts) else None)
         present = _present(run.scheme.draw(tally.numbers[rows]), units)
@@ -90,14 +92,25 @@ def _compare(run: Run, tally: Tally, terms: Ints, units: int) -> tuple[np.ndarra
         totals += (of_splits**2).sum(axis=0)
         sums += present.T @ np.hstack([weights > 0, weights, pulls, pulls * of_splits[tally.splits[rows] - first]])
         if tally.group > 1:
-            for chosen, pull in zip(np.split(present, within[1:]), np.split(pulls, within[1:]), strict=True):
-                squares += (chosen.T @ pull) ** 2
+            squares += _squared_split_sums(present, pulls, tally.group)
     times, weight, with_unit, cross = np.split(sums, [1, 2, 2 + count], axis=1)
     inside = (times > 0) & (times < tally.counted.sum())
     outer = 1 / np.where(inside, tally.weights.sum() - weight, 1)
     inner = 1 / np.where(inside, weight, 1) + outer
     squares = inner**2 * (cross if tally.group == 1 else squares) - 2 * inner * outer * cross + outer**2 * totals
+    # Where a term is rare and one side small, that side may by luck show no variation at all.
+    squares = np.maximum(squares, inner * frequency * (1 - frequency))
     return inside[:, 0], inner * with_unit, squares, len(np.unique(tally.splits[tally.counted > 0]))
+
+
+def _squared_split_sums(present: Floats, pulls: Floats, group: int) -> Floats:
+    """(units, T) the sum of P^2 over splits of `group` consecutive replicates, of which the last may be cut short."""
+    if group == 2:  # too many splits to loop over, and the square expands into two products
+        return present.T @ pulls**2 + 2 * (present[:-1:2] * present[1::2]).T @ (pulls[:-1:2] * pulls[1::2])
+    squares = np.zeros((present.shape[1], pulls.shape[1]))
+    for start in range(0, len(pulls), group):
+        squares += (present[start : start + group].T @ pulls[start : start + group]) ** 2
+    return squares
 
 
 def _present(resamples: Resamples, units: int) -> Floats:

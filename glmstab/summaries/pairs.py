@@ -56,11 +56,17 @@ def pairs_table(tally: Tally, terms: Ints) -> pd.DataFrame:
     return pd.DataFrame({name: columns[name][order] for name in names}, index, copy=False)
 
 
-def strongest_stand_ins(tally: Tally) -> StandIns | None:
-    """The two terms whose selections are most opposed, if the opposition is both large and beyond Monte Carlo noise."""
+def most_variable(tally: Tally, most: int) -> Ints:
+    """Up to `most` terms, in order, among those that some models hold and others lack."""
     frequency = tally.inclusion.frequency[tally.seen]
     spread = frequency * (1 - tally.failed_share - frequency)
-    terms = np.sort(tally.seen[np.argsort(-spread, kind="stable")[:_SEARCHED]])
+    widest = np.argsort(-spread, kind="stable")[:most]
+    return np.sort(tally.seen[widest[spread[widest] > 1e-14]])
+
+
+def strongest_stand_ins(tally: Tally) -> StandIns | None:
+    """The two terms whose selections are most opposed, if the opposition is both large and beyond Monte Carlo noise."""
+    terms = most_variable(tally, _SEARCHED)
     first, second, columns = _pairs(tally, terms)
     correlation = np.nan_to_num(columns["correlation"])
     independent = max(tally.counted[~tally.failed].sum() / tally.group, 1)

@@ -72,7 +72,7 @@ def test_no_label_adds_markup(text):
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_latex_compiles(tmp_path):
     body = "".join(everywhere(text).to_latex() for text in [*AWKWARD, "[x]", "a--b 'c' \"d\"", "größe " * 30])
-    page = rf"\documentclass{{article}}\usepackage{{booktabs,longtable}}\begin{{document}}{body}\end{{document}}"
+    page = rf"\documentclass{{article}}\usepackage{{array,booktabs,longtable}}\begin{{document}}{body}\end{{document}}"
     (tmp_path / "page.tex").write_text(page, encoding="utf-8")
     command = ["pdflatex", "-halt-on-error", "-no-shell-escape", "-interaction=nonstopmode", "page.tex"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, timeout=60)

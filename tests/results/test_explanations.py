@@ -27,7 +27,9 @@ def test_influence_equals_its_definition(signal, scheme, group):
         inside = np.array([row in rows for rows in result.resamples()])
         difference = chosen[inside].mean(axis=0) - chosen[~inside].mean(axis=0)
         pulls = np.where(inside, 1 / inside.sum(), -1 / (~inside).sum())[:, None] * (chosen - chosen.mean(axis=0))
-        variance = (pulls.reshape(splits, group, 4).sum(axis=1) ** 2).sum(axis=0) * splits / (splits - (group > 1))
+        observed = (pulls.reshape(splits, group, 4).sum(axis=1) ** 2).sum(axis=0)
+        pooled = chosen.var(axis=0) * (1 / inside.sum() + 1 / (~inside).sum())
+        variance = np.maximum(observed, pooled) * splits / (splits - (group > 1))
         np.testing.assert_allclose(result.influence().loc[1000 + row], difference, atol=1e-12)
         np.testing.assert_allclose(result.influence("mc_se").loc[1000 + row], np.sqrt(variance), atol=1e-8)
 
@@ -37,6 +39,19 @@ def test_influence_varies_between_seeds_as_its_errors_say(signal, scheme):
     runs = [gs.bootstrap(f"{FORMULA} | B=200, metrics=none", signal, resample=scheme, seed=seed) for seed in range(10)]
     differences, errors = ([run.influence(value).b.sort_index() for run in runs] for value in ("difference", "mc_se"))
     assert np.sqrt(np.var(differences, axis=0, ddof=1).mean()) == pytest.approx(np.mean(errors), rel=0.1)
+
+
+@pytest.mark.parametrize("scheme", ["bootstrap", "cv(folds=10)"])
+def test_a_rare_selection_by_chance_is_not_read_as_influence(signal, scheme):
+    def by_chance(train):
+        def predict(new):
+            return new.a
+
+        predict.selected = ["a"] if train.b.sum() * 1e6 % 1 < 0.1 else []
+        return predict
+
+    result = gs.bootstrap("y ~ a | B=300, seed=1, metrics=none", signal, resample=scheme, learner=by_chance)
+    assert 1.5 < result.influence("z").a.abs().max() < 3.9
 
 
 def test_a_row_that_is_never_left_out_has_unknown_influence(signal):

@@ -34,9 +34,9 @@ def coefficients(table: pd.DataFrame, design: Design, terms: Ints, cut: bool) ->
         ax.axvline(0, color=GREY, linewidth=0.8)
         ax.hlines(rows, lower, upper, color=INK)
         ax.plot(median, rows, "o", color=INK, ms=5, label="median and middle 95%")
-        ax.plot(selected, rows, "s", color=GREY, mfc="none", ms=8, label="selected model")
+        ax.plot(selected, rows - 0.25, "v", color=GREY, ms=5, label="selected model")
         if not np.isnan(full).all():
-            ax.plot(full, rows, "x", color=GREY, label="largest model")
+            ax.plot(full, rows + 0.25, "^", color=GREY, mfc="none", ms=5, label="largest model")
         for edge, sign, arrow in ((left, -1, "<"), (right, 1, ">")):
             if (endless := (scaled == sign * np.inf).any(axis=0)).any():
                 label = "minus infinity" if sign < 0 else "infinity"
@@ -94,7 +94,7 @@ def influence(found: Influence) -> Draw:
         ax.plot(gap[clear], rows[clear], "o", color=INK, label="beyond Monte Carlo noise")
         ax.plot(gap[~clear], rows[~clear], "o", color=INK, mfc=ax.get_facecolor(), label="within it")
         label_rows(ax, [f"{index[unit]}: {short(columns[term])}" for unit, term in zip(units, terms, strict=True)])
-        ax.set(xlabel="Frequency with it minus without (95% simultaneous bars)", ylabel=f"{index.name}: term")
+        ax.set(xlabel="Frequency with it less without; joint 95% bars", ylabel=f"{index.name}: term")
         title(ax, f"Most influential {index.name}s")
         legend_below(ax)
 
