@@ -1,4 +1,4 @@
-"""Concordance and mean differences from one sort of each replicate's predictions."""
+"""One sort of each replicate's predictions, from which concordance and mean differences follow."""
 
 import numpy as np
 
@@ -41,18 +41,14 @@ class Ranking:
     def sort(self, values: Floats) -> Floats:
         return values.take(self._order if values.ndim == 1 else self._flat_order)
 
-    def concordance(self, events: Floats, others: Floats) -> Floats:
-        """The chance that an event ranks above a non-event, a tie counting half, given each row's weight as either."""
-        events, others = self.sort(events), self.sort(others)
-        running = np.zeros((len(others), others.shape[1] + 1))
-        np.cumsum(others, axis=1, out=running[:, 1:])
+    def balance(self, weights: Floats) -> Floats:
+        """(b, n) for each row, the weight of the rows that rank below it less that of the rows above; ties add none."""
+        count, n = self._order.shape
+        running = np.zeros((count, n + 1))
+        np.cumsum(self.sort(weights), axis=1, out=running[:, 1:])
         below, up_to = (running[:, :-1], running[:, 1:]) if self._ties is None else map(running.take, self._ties)
-        return (np.vecdot(events, below) + np.vecdot(events, up_to)) / (2 * events.sum(axis=1) * running[:, -1])
-
-    def gini_mean_difference(self, values: Floats, weights: Floats) -> Floats:
-        """The mean absolute difference between two units, for `values` that rise or fall with the ranking."""
-        values, weights = self.sort(values), self.sort(weights)
-        running = np.cumsum(weights, axis=1)
-        total = running[:, -1]
-        below_minus_above = 2 * running - weights - total[:, None]
-        return 2 * np.abs(np.vecdot(weights * below_minus_above, values - values[:, :1])) / total**2
+        ranked = below + up_to
+        ranked -= running[:, -1:]
+        balance = np.empty(count * n)
+        balance[self._flat_order] = ranked
+        return balance.reshape(count, n)

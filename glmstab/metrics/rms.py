@@ -5,15 +5,17 @@ from functools import partial
 
 import numpy as np
 
-from glmstab.arrays import Floats
+from glmstab.arrays import Floats, Ints
 from glmstab.families import LINKS
 from glmstab.metrics.metric import Metric
 from glmstab.metrics.ranking import Ranking
 from glmstab.metrics.scored import Scored
-from glmstab.metrics.standard import STANDARD, auc, constant
+from glmstab.metrics.standard import STANDARD, constant
 
 _LOGIT = LINKS["logit"]
 _EMAX_GRID = np.arange(1, 2000) / 2000
+_EMAX_LOGITS = _LOGIT.linear(_EMAX_GRID)
+_EMAX_STRIDE = 27  # reaches both ends of the grid
 _ZERO = partial(constant, 0.0)
 
 
@@ -23,7 +25,7 @@ def _likelihood_ratio(scored: Scored) -> Floats:
 
 
 def _dxy(scored: Scored) -> Floats:
-    return 2 * auc(scored) - 1
+    return 2 * scored.auc - 1
 
 
 def _nagelkerke(scored: Scored) -> Floats:
@@ -35,9 +37,17 @@ def _intercept(scored: Scored) -> Floats:
 
 
 def _emax(scored: Scored) -> Floats:
-    recalibrated = _LOGIT.mean(scored.intercept[:, None] + scored.slope[:, None] * _LOGIT.linear(_EMAX_GRID))
+    """On rms's grid. The gap has one peak and one trough, so a coarse look shows where to search for each."""
+    intercept, slope = scored.intercept[:, None], scored.slope[:, None]
+
+    def gaps(places: Ints) -> Floats:
+        return _LOGIT.mean(intercept + slope * _EMAX_LOGITS[places]) - _EMAX_GRID[places]
+
+    coarse = np.arange(0, len(_EMAX_GRID), _EMAX_STRIDE)
+    rough, around = gaps(coarse), np.arange(1 - _EMAX_STRIDE, _EMAX_STRIDE)
+    near = np.hstack([coarse[extreme(rough, axis=1), None] + around for extreme in (np.argmax, np.argmin)])
     # A falling line sends a probability of 0 to 1.
-    return np.where(scored.slope < 0, 1, np.abs(recalibrated - _EMAX_GRID).max(axis=1))
+    return np.where(scored.slope < 0, 1, np.abs(gaps(near.clip(0, len(_EMAX_GRID) - 1))).max(axis=1))
 
 
 def _discrimination(scored: Scored) -> Floats:
@@ -52,20 +62,21 @@ def _quality(scored: Scored) -> Floats:
     return _discrimination(scored) - _unreliability(scored)
 
 
-def _gini(scored: Scored, values: Floats, ranking: Ranking) -> Floats:
-    return ranking.gini_mean_difference(values, scored.weights) * scored.size / (scored.size - 1)
+def _gini(scored: Scored, values: Floats) -> Floats:
+    """The mean absolute difference between two observations. Without an offset, `values` follow the predictions."""
+    weights, given = scored.weights, scored.predictions
+    pairs = (
+        scored.rank_weights if given.offset is None else weights * Ranking(values, given.resolution).balance(weights)
+    )
+    return 2 * np.abs(np.vecdot(pairs, values)) / scored.total**2 * scored.size / (scored.size - 1)
 
 
 def _g(scored: Scored) -> Floats:
-    given = scored.predictions
-    ranking = given.ranking if given.offset is None else Ranking(given.fitted_part, given.resolution)
-    return np.where(scored.is_flat, 0, np.abs(scored.slope) * _gini(scored, given.fitted_part, ranking))
+    return np.where(scored.is_flat, 0, np.abs(scored.slope) * _gini(scored, scored.predictions.fitted_part))
 
 
 def _gp(scored: Scored) -> Floats:
-    given, linear = scored.predictions, scored.recalibrated
-    ranking = given.ranking if given.offset is None else Ranking(linear, given.resolution)
-    return _gini(scored, _LOGIT.mean(linear), ranking)
+    return _gini(scored, np.tanh(scored.recalibrated / 2)) / 2  # a probability is (1 + tanh(logit / 2)) / 2
 
 
 _INTERCEPT = Metric("Intercept", False, _intercept, calibrates=True)

@@ -35,6 +35,19 @@ class Scored:
         return self.average(self.predictions.y)
 
     @cached_property
+    def rank_weights(self) -> Floats:
+        """(b, n) such that a sum of values times these is the sum, over pairs, of the higher-ranked less the lower."""
+        balance = self.predictions.ranking.balance(self.weights)
+        balance *= self.weights
+        return balance
+
+    @cached_property
+    def auc(self) -> Floats:
+        share = self.mean_response
+        excess = np.vecdot(self.rank_weights, self.predictions.y) / (2 * share * (1 - share) * self.total**2)
+        return np.where(self._inside_range, np.clip(0.5 + excess, 0, 1), np.nan)
+
+    @cached_property
     def deviance(self) -> Floats:
         """The mean deviance; for a binomial family, of single trials, so that grouping them changes nothing."""
         predictions = self.predictions

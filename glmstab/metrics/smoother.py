@@ -40,7 +40,7 @@ def _radii(x: Floats, weights: Floats, at: Floats) -> Floats:
     """How far from each point one must go to take in the span's share of the weight."""
     running = weights.cumsum()
     needed = _SPAN * running[-1]
-    if np.array_equal(weights, np.rint(weights)):
+    if (weights == np.rint(weights)).all():
         needed = max(np.floor(needed + 1e-7), 1)
     last = running.searchsorted(running - weights + needed * (1 - 1e-12))
     right = x[last[last < len(x)]]
@@ -52,7 +52,8 @@ def _radii(x: Floats, weights: Floats, at: Floats) -> Floats:
 
 def _tricube(x: Floats, at: Floats, radius: Floats) -> Floats:
     """(points, rows) the kernel's weights."""
-    distance = np.column_stack([1 / radius, -at / radius]) @ np.vstack([x, np.ones_like(x)])
+    # As a matrix product, (x - at) / radius takes a fraction of the time that it takes by broadcasting.
+    distance = (np.array([np.ones(len(at)), -at]) / radius).T @ np.array([x, np.ones(len(x))])
     np.minimum(np.abs(distance, out=distance), 1, out=distance)
     kernel = distance * distance
     kernel *= distance

@@ -75,9 +75,8 @@ def _misclassified(predictions: Predictions) -> Floats:
     return np.abs(predictions.y - (predictions.mean >= 0.5 - 1e-9))
 
 
-def auc(scored: Scored) -> Floats:
-    events = scored.weights * scored.predictions.y
-    return scored.predictions.ranking.concordance(events, scored.weights - events)
+def _auc(scored: Scored) -> Floats:
+    return scored.auc
 
 
 def _r2(scored: Scored) -> Floats:
@@ -128,7 +127,7 @@ def _ici(scored: Scored) -> Floats:
 STANDARD = {
     metric.name: metric
     for metric in (
-        Metric("auc", False, auc, no_information=partial(constant, 0.5)),
+        Metric("auc", False, _auc, no_information=partial(constant, 0.5)),
         mean_loss("brier", _brier_losses, _deviance_over_pairs),
         mean_loss("log_loss", _log_losses, _deviance_over_pairs),
         mean_loss("misclassification", _misclassified, _deviance_over_pairs),

@@ -232,3 +232,12 @@ def test_the_smoother_is_lowess_without_robustness_steps():
 def test_a_metric_that_does_not_fit_is_refused(names, family, message):
     with pytest.raises(GlmstabError, match=message):
         choose_metrics(names, get_family(family))
+
+
+def test_emax_is_the_largest_gap_on_the_whole_grid():
+    random, grid = np.random.default_rng(7), np.arange(1, 2000) / 2000
+    x = random.normal(size=200)
+    linear = np.exp(random.normal(0, 2, (500, 1))) * x + random.normal(0, 3, (500, 1))
+    ours = score("rms", random.binomial(1, special.expit(x)), linear)
+    recalibrated = special.expit(ours["Intercept"][:, None] + ours["Slope"][:, None] * special.logit(grid))
+    assert ours["Emax"] == pytest.approx(np.abs(recalibrated - grid).max(axis=1), abs=1e-12)

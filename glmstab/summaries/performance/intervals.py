@@ -19,6 +19,8 @@ from glmstab.summaries.performance.scoring import ScoreBatch, predictions_of
 from glmstab.summaries.performance.study import Study
 
 INTERVALS = ("shifted", "two-stage")
+# Outer resamples fitted together: enough to spread the cost of a batch, few enough for workers to share them.
+_OUTER_BATCH = 10
 
 
 def check_interval(study: Study, interval: str) -> None:
@@ -68,4 +70,4 @@ class _Bootstrap:
 def two_stage_estimates(study: Study, method: str, outer: int, inner: int) -> Floats:
     """(outer, metrics) the corrected scores of an outer bootstrap."""
     reduce = _Bootstrap(study.job, study.metrics, method, inner)
-    return engine.run(replace(study.job, max_batch=1), range(outer), reduce)
+    return engine.run(replace(study.job, max_batch=min(study.job.max_batch, _OUTER_BATCH)), range(outer), reduce)
