@@ -141,5 +141,5 @@ class Terms:
             cells = effects.reshape(*(coding.levels or coding.width for coding in axes), -1)
             over = tuple(axis for axis, coding in enumerate(axes) if coding.levels)
             effects = (cells - cells.mean(axis=over, keepdims=True)).reshape(effects.shape)
-        bounds = np.searchsorted(self.owner, [holders, np.add(holders, 1)])
+        bounds = np.searchsorted(self.owner, np.add.outer([0, 1], holders))
         return np.concatenate([np.arange(start, stop) for start, stop in bounds.T]), effects

@@ -9,7 +9,7 @@ from scipy import special
 from glmstab.arrays import Floats
 from glmstab.errors import GlmstabError, did_you_mean
 
-_ROWS, _CLINICS, _SEED = 600, 30, 1
+_ROWS, _CLINICS, _SEED = 600, 30, 11
 
 
 def example(name: str) -> pd.DataFrame:

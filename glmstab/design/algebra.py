@@ -1,6 +1,6 @@
 """R's algebra of terms: from the right side of a formula to its terms, in R's order."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from glmstab.errors import GlmstabError
@@ -10,8 +10,9 @@ from glmstab.language.syntax import Call, Chain, Dot, Group, Logical, Name, Node
 MAX_TERMS = 100_000
 MAX_ORDER = 20
 # Most products may be repeats, so the work has a limit of its own.
-MAX_PRODUCTS = 1_000_000
+MAX_PRODUCTS = 500_000
 
+_FEWER = "Use fewer columns, or interactions of a lower order."
 _OPERATORS = {"+", "-", "*", "/", ":", "^", "%in%"}
 
 Term = frozenset[str]  # the labels of its variables
@@ -109,12 +110,13 @@ class Expansion:
                 break
         return terms
 
-    def _crossed(self, left: Iterable[Term], right: TermSet | list[Term], node: Node) -> TermSet:
+    def _crossed(self, left: Collection[Term], right: Collection[Term], node: Node) -> TermSet:
+        self._products += len(left) * len(right)
+        if self._products > MAX_PRODUCTS:
+            complaint = f"The formula is too large: expanding it takes more than {MAX_PRODUCTS:,} products of terms."
+            raise GlmstabError(complaint, node.span, _FEWER)
         terms: TermSet = {}
         for first in left:
-            self._products += len(right)
-            if self._products > MAX_PRODUCTS:
-                raise GlmstabError(f"Expanding the formula takes more than {MAX_PRODUCTS:,} products.", node.span)
             products = [first | second for second in right]
             if max(map(len, products), default=0) > MAX_ORDER:
                 raise GlmstabError(f"A term may join at most {MAX_ORDER} variables.", node.span)
@@ -124,6 +126,5 @@ class Expansion:
 
     def _limited(self, terms: TermSet, node: Node) -> TermSet:
         if len(terms) > MAX_TERMS:
-            fix = "Use fewer columns, or interactions of a lower order."
-            raise GlmstabError(f"The formula expands to more than {MAX_TERMS:,} terms.", node.span, fix)
+            raise GlmstabError(f"The formula expands to more than {MAX_TERMS:,} terms.", node.span, _FEWER)
         return terms

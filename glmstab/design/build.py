@@ -20,10 +20,10 @@ from glmstab.design.response import Response, describe_response, looks_like_coun
 from glmstab.design.rows import Rows, read_groups, read_weights
 from glmstab.design.scope import Scope
 from glmstab.design.source import Source, as_frame
-from glmstab.design.values import Value, column_names, walk
+from glmstab.design.values import Value, column_names
 from glmstab.design.variables import Variable
 from glmstab.errors import GlmstabError, Span
-from glmstab.language.syntax import Call, Formula, Name, Node
+from glmstab.language.syntax import Call, Formula, Name, Node, walk
 
 
 @dataclass(frozen=True, eq=False)
@@ -224,7 +224,7 @@ def _require_complete(scope: Scope, values: list[Value]) -> None:
     for value in values:
         if not np.isfinite(value.data).all():
             scope.refuse_infinite(value)
-            cuts = any(isinstance(part, Call) and part.function == "cut" for part in walk(value.node))
+            cuts = value.node and any(isinstance(part, Call) and part.function == "cut" for part in walk(value.node))
             where = scope.source.first_row(value.missing()[0])
             raise value.error(
                 f"has no value in {where} once it is learned from the analysed rows.",

@@ -68,7 +68,8 @@ class _Rule:
         """Sets of terms. A hierarchical model gives the factor contrasts if it has a term from each."""
         if not self.variables[label].levels:
             return []
-        term, needs = self.terms[number], []
+        term = self.terms[number]
+        needs: list[Ints] = []
         rest = frozenset(term) - {label}
         if rest and rest not in self.present:
             holders = set.intersection(*(self.holders[other] for other in rest))

@@ -18,11 +18,11 @@ from glmstab.design.recipe import Recipe, total_offset
 from glmstab.design.rows import read_weights
 from glmstab.design.scope import Scope
 from glmstab.design.source import Source, as_frame
-from glmstab.design.values import Value, walk
+from glmstab.design.values import Value
 from glmstab.errors import GlmstabError, did_you_mean
 from glmstab.families import Family
 from glmstab.language import deparse
-from glmstab.language.syntax import Node
+from glmstab.language.syntax import Node, walk
 from glmstab.terms import Terms
 
 Generators = Callable[[int, str], np.random.Generator]
@@ -41,11 +41,12 @@ class Learned:
     absent: Bools  # (b, T) whether a factor of the term lacks a level
     design: "Design" = field(repr=False)
     counts: Floats = field(repr=False)
+    population: Floats | None = None  # the units that each new row stands for, if the response was read
 
     @property
     def complete(self) -> Bools:
         """The rows without a missing predictor. Only new rows can have one."""
-        gaps = np.isnan(self.X).any(axis=-1)
+        gaps = np.asarray(np.isnan(self.X).any(axis=-1))
         return ~(gaps if self.offset is None else gaps | np.isnan(self.offset))
 
     def apply(self, newdata: Any, response: bool = False, terms: Bools | None = None) -> "Learned":
@@ -77,6 +78,7 @@ class Learned:
         offset = total_offset(offsets)
 
         y, weights, trials = np.full((1, len(new)), np.nan), np.ones(len(new)), None
+        population = None
         if response:
             evaluate_rows(replace(taught, source=design.source), recipe.response.node)
             scope = replace(scope, source=raw)
@@ -84,10 +86,10 @@ class Learned:
             value = evaluate_rows(scope, recipe.response.node)
             scope.refuse_infinite(value)
             y, trials = recipe.response.read(scope, value, prior)
-            weights = prior * read_weights(scope, recipe.freq, "freq").data[0] * (1 if trials is None else trials)
-        return replace(
-            self, X=X[0], y=y[0], offset=None if offset is None else offset[0], weights=weights, trials=trials
-        )
+            population = read_weights(scope, recipe.freq, "freq").data[0]
+            weights = prior * population * (1 if trials is None else trials)
+        offset = None if offset is None else offset[0]
+        return replace(self, X=X[0], y=y[0], offset=offset, weights=weights, trials=trials, population=population)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -160,6 +162,10 @@ class Design:
                 fix = did_you_mean(label, terms.labels) or "The formula is the largest model: add the term to it."
                 raise GlmstabError(f"`{label}` is not a term of the formula.", next(spans, node.span), fix)
             mask[place[frozenset(named)]] = True
+        if expansion.intercept < terms.intercept or not set(expansion.offsets.values()) <= set(self.recipe.offsets):
+            raise GlmstabError(
+                "Every model has the formula's intercept and offsets; a term list cannot change them.", node.span
+            )
         return mask
 
     def with_probes(self, copies: int, candidates: Bools | None = None) -> "Design":

@@ -50,7 +50,7 @@ def relevel(site: Site, x: Value, ref: Value) -> Value:
         raise x.error("is an ordered factor, which has no reference level.")
     if not x.labelled:
         raise x.error("is not a factor.", f"Write `relevel(factor({x.label}), ...)`.")
-    site.scope.source.refuse_spoiled(x)
+    site.scope.refuse_spoiled(x)
     x = as_factor(site, x)
     if ref.labelled:
         first, *others = site.labels(ref, "ref")

@@ -65,14 +65,16 @@ def _comparable(scope: Scope, left: Value, right: Value, by_order: bool) -> tupl
     if not (left.labelled or right.labelled):
         return scope.numbers(left), scope.numbers(right)
     for one, other in ((left, right), (right, left)):
-        if not other.labelled and (by_order or scope.counts is not None):
-            scope.source.refuse_spoiled(one)
+        if not other.labelled:
+            scope.refuse_spoiled(one)
         if by_order and one.ordered:
             other = other.with_labels()
             if unknown := set(other.used_levels()) - set(one.levels):
                 raise one.error(f"has no level `{min(unknown)}`.")
             return tuple(side.with_labels().relevelled(one.levels).data for side in (left, right))  # type: ignore[return-value]
     for side in (left, right):
+        if by_order and side.kind == "text" and not (left.labelled and right.labelled):
+            raise side.error("is text, and cannot be compared with a number.", f"Write `as.numeric({side.label})`.")
         if by_order and side.kind == "factor":
             raise side.error("is a factor whose levels have no order.", "Use `==` or `%in%`, or `ordered()`.")
     first, second = on_shared_levels(left, right)
@@ -95,7 +97,7 @@ def _is_in(scope: Scope, left: Value, right: Value) -> Value:
         found[:] = np.isin(x, table)
     else:
         found[:] = [np.isin(row, choices) for row, choices in zip(np.broadcast_to(x, found.shape), table, strict=True)]
-    return Value("logical", np.maximum(found, np.isnan(x) & np.isnan(table).any(axis=1)[:, None]), left.per_row)
+    return Value("logical", np.maximum(found, np.isnan(x) & np.isnan(table).any(axis=1, keepdims=True)), left.per_row)
 
 
 def _range(left: Value, right: Value) -> Value:

@@ -12,6 +12,8 @@ from glmstab.design.source import as_frame
 from glmstab.design.supplied import same_cells
 from glmstab.errors import GlmstabError
 
+MAX_REPEATED_ROWS = 10_000_000
+
 Transform = Callable[[pd.DataFrame], pd.DataFrame]
 
 
@@ -35,6 +37,10 @@ class Preparation:
 
     def learn(self, frame: pd.DataFrame, counts: Floats, y: Any) -> Transform:
         """Learn the step on one resample's repeated rows. Whatever goes wrong is a GlmstabError."""
+        if counts.sum() > max(MAX_REPEATED_ROWS, 2 * len(frame)):
+            raise GlmstabError(
+                f"`prepare=` needs a row for each unit, and `freq` makes more than {MAX_REPEATED_ROWS:,}."
+            )
         rows = np.repeat(np.arange(len(frame)), counts.astype(np.intp))
         training = frame.take(rows).reset_index(drop=True)
         learn = (lambda: self._fitted(training, y[rows])) if self._is_transformer else lambda: self.step(training)

@@ -52,8 +52,8 @@ def absent_learned(terms: Terms, values: Mapping[str, Value], expected: Mapping[
     """(b, T) the same for factors that differ between resamples, given the levels that the original data have."""
     absent = np.zeros((len(drawn), len(terms.labels)), bool)
     for label in values.keys() & expected.keys():
-        lacking = (expected[label] & ~levels_drawn(values[label], drawn)).any(axis=1)
-        absent[:, [label in variables for variables in terms.variables]] |= lacking[:, None]
+        lacking = (expected[label] & ~levels_drawn(values[label], drawn)).any(axis=1, keepdims=True)
+        absent[:, [label in variables for variables in terms.variables]] |= lacking
     return absent
 
 

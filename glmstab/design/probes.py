@@ -1,6 +1,7 @@
 """Probes: copies of the candidate terms with their rows permuted, which measure how often noise is selected."""
 
 from dataclasses import dataclass, fields, replace
+from typing import Any
 
 import numpy as np
 
@@ -53,7 +54,7 @@ class ProbedDesign(Design):
                     probes[:, self.by_cluster] = columns[generator.permutation(members)[self.clusters]][
                         :, self.by_cluster
                     ]
-        absent = np.pad(learned.absent, ((0, 0), (0, np.count_nonzero(self.probe_of >= 0))))
+        absent = np.pad(learned.absent, ((0, 0), (0, len(self.probe_of) - len(self.real.terms.labels))))
         return replace(learned, X=X, absent=absent, design=self)
 
 
@@ -82,7 +83,10 @@ def add_probes(design: Design, copies: int, candidates: Bools) -> ProbedDesign:
     probe_of = np.concatenate([np.full(len(real.labels), -1), np.tile(chosen, copies)])
     # The original data have no permutation of their own, so X only gives the probes' scale.
     X = np.hstack([design.X, np.tile(np.roll(design.X[:, copied], design.n // 2, axis=0), copies)])
-    shared = {part.name: getattr(design, part.name) for part in fields(Design)} | {"terms": terms, "X": X}
+    shared: dict[str, Any] = {part.name: getattr(design, part.name) for part in fields(Design)} | {
+        "terms": terms,
+        "X": X,
+    }
     return ProbedDesign(**shared, real=design, copies=copies, probe_of=probe_of, copied=copied, by_cluster=by_cluster)
 
 

@@ -1,5 +1,6 @@
 """Which rows are analysed, and the columns that options name."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -14,6 +15,8 @@ from glmstab.design.source import Source
 from glmstab.design.values import Value, column_names
 from glmstab.errors import GlmstabError
 from glmstab.language.syntax import Name, Node
+
+_ISO_DATE = re.compile(r"\d{4}-?Q[1-4]|\d{4}-\d\d(-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?Z?)?)?")
 
 
 @dataclass(eq=False)
@@ -88,8 +91,13 @@ def read_groups(source: Source, node: Name | None, option: str) -> tuple[Ints | 
             f"is missing in {source.first_row(rows)}, but `{option}` needs a value in every row.",
             "Fill it in, or remove such rows.",
         )
-    if option == "order":
+    if option == "order" and value.kind == "text":
         source.refuse_spoiled(value)
+        if (rows := value.lookup(not _ISO_DATE.fullmatch(level) for level in value.levels)[0] == 1).any():
+            raise value.error(
+                f"is text, such as {source.cell(value, rows)}, so its order is not known.",
+                "Use numbers, dates, text such as 2024-01-31, or a categorical with its levels in order.",
+            )
     column = source.series(node)
     # Large integer ids would collide as floats.
     keys = column.to_numpy() if column.dtype.kind in "iu" else value.data[0]

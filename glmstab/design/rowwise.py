@@ -15,7 +15,7 @@ from glmstab.language.syntax import Name
 
 
 def identity(site: Site, x: Value) -> Value:
-    site.scope.source.refuse_spoiled(x)
+    site.scope.refuse_spoiled(x)
     return x
 
 
@@ -46,7 +46,7 @@ def _common(site: Site, *values: Value) -> list[Value]:
     """Values of one kind, as R coerces them. Factors count as their labels, not as R's codes."""
     if any(value.labelled for value in values):
         for value in values:
-            site.scope.source.refuse_spoiled(value)
+            site.scope.refuse_spoiled(value)
         return on_shared_levels(*values)
     kind: Kind = "logical" if all(value.kind == "logical" for value in values) else "number"
     return [Value(kind, site.scope.numbers(value)) for value in values]

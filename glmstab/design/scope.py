@@ -47,7 +47,7 @@ class Scope:
                 self.provisional.add(node)
         return self.known[node]
 
-    def fail(self, failed: Bools, node: Node | None, reason: str, fix: str | None = None) -> None:
+    def fail(self, failed: Bools | np.bool_, node: Node | None, reason: str, fix: str | None = None) -> None:
         """Mark the resamples in which a node cannot be learned. Their numbers mean nothing from here on."""
         if not failed.any():
             return
@@ -69,6 +69,11 @@ class Scope:
         counts = self.counts * finite
         self.fail(~counts.any(axis=1), value.node, "has no values that are not missing")
         return Sample(np.where(finite, value.data, 0), counts)
+
+    def refuse_spoiled(self, value: Value) -> None:
+        """Only the original data can tell: a few new rows may hold any of a column's labels."""
+        if self.counts is not None and self.failure is None:
+            self.source.refuse_spoiled(value)
 
     def refuse_infinite(self, value: Value) -> None:
         infinite = np.isinf(value.data[0])
@@ -120,7 +125,7 @@ class Site:
     def error(self, complaint: str, fix: str | None = None) -> GlmstabError:
         return GlmstabError(f"`{self.node.function}` {complaint}", self.node.span, fix)
 
-    def fail(self, failed: Bools, reason: str, fix: str | None = None) -> None:
+    def fail(self, failed: Bools | np.bool_, reason: str, fix: str | None = None) -> None:
         self.scope.fail(failed, self.node, f"cannot be learned: {reason}", fix)
 
     def learn(self, lesson: Callable[[], T]) -> T:

@@ -74,7 +74,7 @@ def read_series(column: pd.Series) -> Value:
     if isinstance(column.dtype, pd.CategoricalDtype):
         factor = _coded(column.cat.codes.to_numpy(), column.cat.categories)
         return replace(
-            factor.relevelled(tuple(dict.fromkeys(factor.levels))), kind="factor", ordered=column.cat.ordered
+            factor.relevelled(tuple(dict.fromkeys(factor.levels))), kind="factor", ordered=bool(column.cat.ordered)
         )
     if isinstance(dtype, pd.PeriodDtype):
         column = column.dt.to_timestamp()
@@ -164,6 +164,10 @@ class Source:
         }
 
     def _conformed(self, value: Value, known: Value) -> Value:
+        if known.labelled and value.kind == "number":  # 100000 is the level "100000", and 1 the level "01"
+            spelling = dict(zip(map(label_of, parse_numbers(known.levels)), known.levels, strict=True))
+            value = value.with_labels()
+            value.levels = tuple(spelling.get(level, level) for level in value.levels)
         if known.kind == "factor":
             return replace(self.among(value, known.levels), kind="factor", ordered=known.ordered)
         if known.kind == "text":
@@ -204,7 +208,8 @@ class Source:
         stray = np.isnan(numbers)
         few = alike <= (_MOST_CODES_BESIDE_WORDS if stray.any() else _MOST_CODES)
         whole = np.count_nonzero(numbers == np.round(numbers)) == alike
-        if few and whole and not marks and not any(level.lstrip().startswith("<") for level in value.levels):
+        censored = any(level.lstrip().startswith("<") for level in value.levels)
+        if few and whole and not marks and not censored:
             return
         name = deparse(value.node)
         rows = value.lookup(stray)[0] == 1

@@ -47,7 +47,8 @@ def _b_splines(breaks: Floats, degree: int) -> _Pieces:
     knots = np.pad(breaks, ((0, 0), (degree, degree)), mode="edge")[:, None]
     origins = np.hstack([breaks[:, :1], breaks])
     first_filled = (breaks[:, 1:-1] == breaks[:, :1]).sum(axis=1)
-    interval = np.column_stack([first_filled, np.tile([*range(intervals), intervals - 1], (batch, 1))])
+    last_filled = (breaks[:, 1:-1] < breaks[:, -1:]).sum(axis=1)
+    interval = np.column_stack([first_filled, np.tile(np.arange(intervals), (batch, 1)), last_filled])
     polynomials = np.zeros((degree + 1, batch, intervals + 2, knots.shape[-1] - 1))
     polynomials[0] = np.arange(knots.shape[-1] - 1) == (interval + degree)[..., None]
     polynomials[0] *= np.diff(knots) > 0

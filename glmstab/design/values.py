@@ -1,7 +1,7 @@
 """R's vectors, for a batch of resamples at once."""
 
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -11,7 +11,7 @@ import pandas as pd
 from glmstab.arrays import Bools, Floats
 from glmstab.errors import GlmstabError
 from glmstab.language import deparse, format_number
-from glmstab.language.syntax import Call, Chain, Group, Name, Node, Unary
+from glmstab.language.syntax import Name, Node, walk
 
 Kind = Literal["number", "logical", "text", "factor", "matrix"]
 
@@ -51,7 +51,7 @@ class Value:
     def missing(self) -> Bools:
         """(B, m)"""
         gaps = np.isnan(self.data)
-        return gaps.any(axis=1) if self.kind == "matrix" else gaps
+        return np.asarray(gaps.any(axis=1)) if self.kind == "matrix" else gaps
 
     def error(self, complaint: str, fix: str | None = None) -> GlmstabError:
         return GlmstabError(f"`{self.label}` {complaint}", self.node.span if self.node else None, fix)
@@ -108,24 +108,5 @@ def collated(labels: Iterable[str]) -> tuple[str, ...]:
     return tuple(sorted(set(labels), key=key))
 
 
-def walk(node: Node | None) -> Iterator[Node]:
-    """A node and all that it holds, from left to right."""
-    children: Iterable[Node] = ()
-    match node:
-        case None:
-            return
-        case Call():
-            children = (argument.value for argument in node.arguments)
-        case Chain():
-            children = node.operands
-        case Group():
-            children = (node.inner,)
-        case Unary():
-            children = (node.operand,)
-    yield node
-    for child in children:
-        yield from walk(child)
-
-
 def column_names(node: Node | None) -> dict[str, Name]:
-    return {part.name: part for part in walk(node) if isinstance(part, Name)}
+    return {part.name: part for part in walk(node) if isinstance(part, Name)} if node else {}

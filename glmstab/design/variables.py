@@ -20,8 +20,9 @@ class Variable:
     @classmethod
     def of(cls, node: Node, value: Value) -> "Variable":
         if not value.labelled:
-            levels = LOGICAL_LEVELS if value.kind == "logical" else ()
-            return cls(node, levels, value.levels or ("",), False, value.learned)
+            return cls(
+                node, LOGICAL_LEVELS if value.kind == "logical" else (), value.levels or ("",), False, value.learned
+            )
         levels = value.levels if value.keeps_levels else value.used_levels()
         if len(levels) < 2:
             raise value.error(
