@@ -54,13 +54,13 @@ def _by_cause(counts: Mapping[str, int]) -> str:
 
 def family(procedure: Procedure, design: Design, fitted: Fitted) -> str:
     said = f"{design.family.name}{' (inferred)' * design.family_inferred}"
-    if fitted.rank is not None:
+    if fitted.fits.estimates is not None:
         said += f", {design.family.link.name} link" + ", Firth's penalty" * procedure.firth
     return said if design.event is None else f"{said}; the event is {design.event}"
 
 
 def rule(procedure: Procedure, design: Design, fitted: Fitted) -> str:
-    if fitted.rank is None and fitted.fits.usable[0]:
+    if fitted.fits.estimates is None:
         return f"a learner of your own, given {counted(len(design.terms.labels), 'term')}"
     clauses = [abridged(clause, 200) for clause in selection_clauses(procedure, len(design.terms.labels))]
     if procedure.search.name == "exhaustive" and (models := search_space(procedure, design)):

@@ -170,7 +170,9 @@ class Result(Frequencies, Validation):
         """Whether there is a selection whose stability can be shown."""
         run, procedure = self._run, self.procedure
         fixed = procedure.search.name == "fixed" and not (procedure.screen or procedure.decorrelate)
-        return run.replicates.selected is not None and bool(run.design.terms.labels) and not fixed
+        if run.replicates.selected is None or not run.design.terms.labels:
+            return False
+        return run.original.fits.estimates is None or not fixed  # a user's learner selects by its own rule
 
     def _summary(self, lengths: Lengths) -> Document:
         probes = self._probes["probe"].to_numpy() if self.procedure.probes else None

@@ -60,6 +60,11 @@ class Selection(Shown):
         """As R's `glm`: NaN for a quasi family."""
         return float(self._own(self._fitted.aic, "AIC"))
 
+    @property
+    def penalty(self) -> float | None:
+        """The lasso's lambda; None for any other search."""
+        return self._fitted.penalty
+
     @cached_property
     def model(self) -> Any:
         """The selected model as a fitted statsmodels result."""

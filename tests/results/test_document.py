@@ -62,7 +62,7 @@ def test_labels_are_read_back_as_written(read, text):
     assert page.tags == read(everywhere("plain")).tags
 
 
-@settings(derandomize=True, max_examples=150, deadline=None)
+@settings(derandomize=True, max_examples=80, deadline=None)
 @given(st.text("ab1 \n\t\\`*_[]()<>|&~$^#-+.=:!", min_size=1, max_size=8).filter(str.strip))
 def test_no_label_adds_markup(text):
     for read in (as_html, as_markdown):

@@ -51,6 +51,7 @@ def test_a_rare_selection_by_chance_is_not_read_as_influence(signal, scheme):
         return predict
 
     result = gs.bootstrap("y ~ a | B=300, seed=1, metrics=none", signal, resample=scheme, learner=by_chance)
+    assert "Inclusion frequencies" in str(result)
     assert 1.5 < result.influence("z").a.abs().max() < 3.9
 
 
@@ -76,6 +77,7 @@ def test_a_path_is_the_run_at_other_penalties(signal, options, name, value, dire
     expected = gs.bootstrap(f"{FORMULA} | {direct}, keep=d, B=30, seed=4, cluster=clinic", signal).inclusion().frequency
     assert result.stability_path(value).loc[value].to_dict() == expected.to_dict()
     path = result.stability_path()
+    assert ("lambda = " in str(result)) == (result.selection.penalty is not None) == (name == "lambda")
     assert path.index.name == name and len(path) >= 7
     assert (path.b.iloc[0] < path.b.iloc[-1]) == (name == "alpha")
 

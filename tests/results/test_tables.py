@@ -54,7 +54,7 @@ def test_every_table_keeps_the_contract(with_failures, name):
     shares = table[table.columns.intersection(SHARES)].fillna(0)
     assert ((shares >= 0) & (shares <= 1)).all(axis=None)
     before = table.copy()
-    table.iloc[:, 0] = table.iloc[::-1, 0].array
+    table.iloc[:, 0] = table.iloc[::-1, 0].to_numpy().copy()
     table.index.names = ["spoiled"] * table.index.nlevels
     pd.testing.assert_frame_equal(getattr(with_failures, name)(*arguments), before)
 
