@@ -17,8 +17,15 @@ from glmstab.learners.training import Trained, Training
 from glmstab.terms import INTERCEPT
 
 # Estimators that hand their parts the very rows that they were given, so that folds made for the whole still fit.
-_PASS_ROWS_ON = ("Pipeline", "ColumnTransformer", "FeatureUnion", "SelectFromModel", "TransformedTargetRegressor")
-_PASS_ROWS_ON += ("VotingClassifier", "VotingRegressor")
+_PASS_ROWS_ON = (
+    "Pipeline",
+    "ColumnTransformer",
+    "FeatureUnion",
+    "SelectFromModel",
+    "TransformedTargetRegressor",
+    "VotingClassifier",
+    "VotingRegressor",
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,11 +74,13 @@ class Estimator:
         if learned.failure[0]:
             raise GlmstabError(learned.failure[0])
         rows, groups, seed = training.rows, training.groups, training.seed
-        y, weights = training.y[rows], design.weights[rows]
+        y: Any = training.y[rows]
+        weights = design.weights[rows]
         if self.classifies:  # a proportion becomes an event and a non-event, weighted by their shares
             shares = np.column_stack([1 - y, y])
-            source, y = np.nonzero(shares)
-            rows, groups, weights = rows[source], groups[source], weights[source] * shares[source, y]
+            source, label = np.nonzero(shares)
+            rows, groups, weights = rows[source], groups[source], weights[source] * shares[source, label]
+            y = label
 
         model = clone(self.template)
         parameters = model.get_params()

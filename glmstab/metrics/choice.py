@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from glmstab.errors import GlmstabError, Span, did_you_mean
 from glmstab.families import Family
@@ -32,7 +33,8 @@ def choose_metrics(
     chosen: dict[str, Metric] = {}
     for name in [names] if isinstance(names, str) else names:
         chosen |= {metric.name: metric for metric in _named(name, family, _narrowed(span, name))}
-    for function in [] if loss is None else loss if isinstance(loss, list | tuple) else [loss]:
+    losses: Any = [] if loss is None else loss if isinstance(loss, list | tuple) else [loss]
+    for function in losses:
         metric = user_metric(function)
         name = metric.name
         while name in chosen:

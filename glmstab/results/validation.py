@@ -76,8 +76,10 @@ def evaluate(design: Design, fitted: Fitted, metrics: tuple[Metric, ...], newdat
     metrics = metrics or choose_metrics(None, design.family)
     fits = fitted.fits
     # A built-in model needs only its own columns; a user's reads the frame itself.
-    needed = np.zeros(len(design.terms.labels), bool) if fits.estimates is None else fits.selected[0]
-    new = fitted.learned.apply(newdata, response=True, terms=needed)
+    needed = np.zeros(len(design.terms.labels), bool)
+    if fits.estimates is not None and fits.selected is not None:
+        needed = fits.selected[0]
+    new = (fitted.learned or design.learn(design.population[None])).apply(newdata, response=True, terms=needed)
     if fits.estimates is None:
         mean = np.asarray(fitted.predict(newdata))
         linear = linear_of(design.family, mean)
@@ -95,5 +97,7 @@ def evaluate(design: Design, fitted: Fitted, metrics: tuple[Metric, ...], newdat
     predictions = Predictions(
         design.family, new.y[scored], mean[None, scored], linear[None, scored], offset, fits.theta
     )
-    values = Scorer(metrics, new.weights[scored], trials).score(predictions, np.ones(len(scored)))[0, 0]
+    counts = np.ones(len(scored)) if new.population is None else new.population[scored]
+    weights = new.weights[scored] / np.maximum(counts, 1)  # the scorer multiplies by the counts itself
+    values = Scorer(metrics, weights, trials).score(predictions, counts)[0, 0]
     return pd.Series(values, pd.Index([metric.name for metric in metrics], name="metric"), name="test")

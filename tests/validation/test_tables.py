@@ -97,6 +97,12 @@ def test_the_two_stage_interval_validates_each_outer_resample_as_if_it_were_the_
     assert [table.lower.item(), table.upper.item()] == pytest.approx([min(again), max(again)], abs=0.003)
 
 
+def test_the_two_stage_interval_of_a_slope_is_as_wide_as_the_true_slope_is_uncertain():
+    result = gs.bootstrap("y ~ glu | fixed, metrics=[slope], B=200, seed=1", PIMA)
+    row, fit = result.performance(interval="two-stage", inner=20).loc["slope"], result.selection.model
+    assert row.upper - row.lower == pytest.approx(2 * 1.96 * fit.bse["glu"] / fit.params["glu"], rel=0.25)
+
+
 def test_folds_pool_their_losses_and_are_labelled_out_of_bag():
     data = PIMA.assign(centre=np.repeat(list("abcd"), [20, 40, 60, 80]))
     result = gs.bootstrap(f"{FORMULA} | resample=cv(folds=4), cluster=centre, seed=1, B=4", data)
@@ -128,6 +134,7 @@ def test_a_count_model_is_shrunken_with_its_exposure_held_fixed():
         ("Days ~ Eth + Age | negbin", datasets.quine),
         ("prestige ~ ns(income, 3) + type | weights=education", datasets.prestige),
         ("mpg ~ wt + hp | gamma, freq=gear", datasets.mtcars),
+        ("vs ~ wt | metrics=rms, freq=gear", datasets.mtcars),
         ("low ~ (age + race + ht)^2 | link=probit", datasets.birthwt),
     ],
 )

@@ -1,26 +1,14 @@
 """Confidence intervals for corrected performance (Noma and others, 2021)."""
 
-from dataclasses import dataclass, replace
-from functools import partial
-
 import numpy as np
 
-from glmstab import engine
-from glmstab.arrays import Floats
-from glmstab.engine import Job
-from glmstab.engine.replicates import keep
+from glmstab.arrays import Floats, Ints
 from glmstab.errors import GlmstabError
-from glmstab.learners.learner import Fits
-from glmstab.metrics import Metric
-from glmstab.resample import Resamples
 from glmstab.summaries.performance.averages import central, weighted_mean
-from glmstab.summaries.performance.estimators import estimate
-from glmstab.summaries.performance.scoring import ScoreBatch, predictions_of
+from glmstab.summaries.performance.nesting import outer_estimates
 from glmstab.summaries.performance.study import Study
 
 INTERVALS = ("shifted", "two-stage")
-# Outer resamples fitted together: enough to spread the cost of a batch, few enough for workers to share them.
-_OUTER_BATCH = 10
 
 
 def check_interval(study: Study, interval: str) -> None:
@@ -45,29 +33,9 @@ def shifted(study: Study, corrected: Floats, level: float) -> Floats:
     return corrected + central(np.where(calibrates, gaps, spread), probability, level)
 
 
-@dataclass(frozen=True, eq=False)
-class _Bootstrap:
-    """The engine's reduction of outer resamples: each is taken as the data, and validated by its own bootstrap."""
-
-    job: Job
-    metrics: tuple[Metric, ...]
-    method: str
-    inner: int
-
-    def __call__(self, resamples: Resamples, fits: Fits) -> Floats:
-        corrected = np.full((len(resamples), len(self.metrics)), np.nan)
-        predictions = predictions_of(self.job.design, fits)
-        for index in np.flatnonzero(fits.usable):
-            scheme = self.job.scheme.within(int(resamples.numbers[index]))
-            job = replace(self.job, scheme=scheme, n_jobs=1, progress=False)
-            score = ScoreBatch(job.design, scheme, self.metrics, keeps_predictions=self.method != "optimism")
-            replicates = engine.run(job, range(self.inner), partial(keep, score))
-            study = Study(job, self.metrics, replicates, predictions.take(slice(index, index + 1)))
-            corrected[index] = study.remember(estimate, self.method).corrected
-        return corrected
-
-
-def two_stage_estimates(study: Study, method: str, outer: int, inner: int) -> Floats:
-    """(outer, metrics) the corrected scores of an outer bootstrap."""
-    reduce = _Bootstrap(study.job, study.metrics, method, inner)
-    return engine.run(replace(study.job, max_batch=min(study.job.max_batch, _OUTER_BATCH)), range(outer), reduce)
+def two_stage(study: Study, corrected: Floats, level: float, *settings: str | int) -> tuple[Floats, Ints]:
+    """(2, metrics) the percentiles of the corrected scores of an outer bootstrap, and how many were defined."""
+    estimates, truths = study.remember(outer_estimates, *settings)
+    # A corrected slope hardly varies, but the true one does. An outer model's true score is that on the original data.
+    values = np.where([metric.calibrates for metric in study.metrics], corrected + truths - estimates, estimates)
+    return central(values, np.ones(len(values)), level), (~np.isnan(values)).sum(axis=0)

@@ -33,7 +33,7 @@ class ScoreBatch:
     design: Design
     scheme: Scheme
     metrics: tuple[Metric, ...]
-    keeps_predictions: bool = True
+    keeps_from: int | None = 0  # the first replicate whose predictions are kept, if any are
 
     @property
     def scorer(self) -> Scorer:
@@ -47,8 +47,9 @@ class ScoreBatch:
         else:
             (training,) = scorer.score(predictions, resamples.counts, usable=fits.usable)
             (test,) = scorer.score(tested, counts, usable=fits.usable)
-        kept = resamples.numbers < KEPT_PREDICTIONS // self.design.n
-        means = fits.mean[kept] if self.keeps_predictions and fits.estimates is None else None
+        means = None
+        if self.keeps_from is not None and fits.estimates is None:
+            means = fits.mean[resamples.numbers < self.keeps_from + KEPT_PREDICTIONS // self.design.n]
         return Scores(training, test, np.zeros(len(resamples)) + counts @ self.design.weights, means)
 
     def tested(self, resamples: Resamples, predictions: Predictions) -> tuple[Predictions, Floats]:

@@ -6,13 +6,13 @@ import pandas as pd
 from glmstab.engine import Run
 from glmstab.errors import GlmstabError
 from glmstab.summaries.arguments import choice, number, whole
-from glmstab.summaries.performance.averages import central, weighted_mean
+from glmstab.summaries.performance.averages import weighted_mean
 from glmstab.summaries.performance.estimators import METHODS, Corrections, check_method, corrections, estimate
-from glmstab.summaries.performance.intervals import INTERVALS, check_interval, shifted, two_stage_estimates
+from glmstab.summaries.performance.intervals import INTERVALS, check_interval, shifted, two_stage
 from glmstab.summaries.performance.study import Study, study_of
 
 TWO_STAGE_SIZE = 200
-_MOST_IN_A_STAGE = 100_000
+_MOST_IN_A_STAGE = 10_000
 
 
 def performance(
@@ -41,9 +41,8 @@ def performance(
         with np.errstate(invalid="ignore"):
             columns["lower"], columns["upper"] = shifted(study, result.corrected, level)
     elif interval == "two-stage":
-        estimates = study.remember(two_stage_estimates, method, *stages)
-        columns["lower"], columns["upper"] = central(estimates, np.ones(len(estimates)), level)
-        columns["n_outer"] = (~np.isnan(estimates)).sum(axis=0)
+        limits, n_outer = two_stage(study, result.corrected, level, method, *stages)
+        columns |= {"lower": limits[0], "upper": limits[1], "n_outer": n_outer}
     table = pd.DataFrame(columns, _metric_index(study))
     table.attrs["method"] = "oob" if run.scheme.out_of_bag else method
     return table
