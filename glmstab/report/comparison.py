@@ -11,6 +11,11 @@ from glmstab.report import facts
 from glmstab.report.summary import format_metric
 from glmstab.report.wording import abridged
 
+_PAIRED = (
+    "A difference is over the n replicates in which both figures are defined, and MC SE is its Monte Carlo error. "
+    "It is no test of which procedure is better."
+)
+
 
 def of_comparison(runs: Mapping[str, Run], performance: pd.DataFrame | None) -> Document:
     """`performance` is indexed by procedure and metric, with differences from the first procedure."""
@@ -23,11 +28,7 @@ def of_comparison(runs: Mapping[str, Run], performance: pd.DataFrame | None) -> 
     blocks += [Facts(tuple(head.items())), _selections(runs)]
     if performance is not None:
         blocks.append(_performance(performance, first.scheme.out_of_bag, str(reference)))
-        blocks.append(
-            Footnote(
-                "MC SE is the Monte Carlo error of the paired difference. It is no test of which procedure is better."
-            )
-        )
+        blocks.append(Footnote(_PAIRED))
     return Document(tuple(blocks))
 
 

@@ -120,6 +120,6 @@ def _little_data(procedure: Procedure, design: Design) -> Iterator[str]:
         amount, noun, enough = units.sum(), "row", _FEW_ROWS
     if amount < enough * parameters and procedure.search.name != "lasso":
         yield (
-            f"Only {counted(float(amount), noun)} for {counted(parameters, 'candidate parameter')}: expect overfitting. "
-            "Consider fewer candidates, or `lasso`."
+            f"Only {counted(float(amount), noun)} for {counted(parameters, 'candidate parameter')}: "
+            "expect overfitting. Consider fewer candidates, or `lasso`."
         )

@@ -12,11 +12,11 @@ FORMULA = "y ~ a + b + c + d"
 def test_a_planted_clinic_tops_the_influence(signal):
     planted = signal.assign(clinic="clinic " + signal.clinic.astype(str))
     there = planted.clinic == "clinic 7"
-    planted.loc[there, "c"] = [-3, -2, 2, 3, 4]
-    planted.loc[there, "y"] += 2 * planted.c[there]
+    planted.loc[there, "d"] = [-3, -2, 2, 3, 4]
+    planted.loc[there, "y"] += 2 * planted.d[there]
     result = gs.bootstrap(f"{FORMULA} | cluster=clinic, B=300, seed=1", planted)
-    assert result.influence().index[0] == result.influence().c.idxmax() == "clinic 7"
-    assert result.influence("z").loc["clinic 7", "c"] > 8
+    assert result.influence().index[0] == result.influence().d.idxmax() == "clinic 7"
+    assert result.influence("z").loc["clinic 7", "d"] > 8
 
 
 @pytest.mark.parametrize(("scheme", "group"), [("bootstrap", 1), ("pairs", 2), ("cv(folds=4)", 4)])
