@@ -53,8 +53,6 @@ def decimal_mark(names: list[str], rows: list[list[str]], delimiter: str, reques
 
 def typed(column: pd.Series, decimal: str, missing: tuple[str, ...]) -> pd.Series:
     """Text without its padding, and as numbers or truths if every cell is one."""
-    if not isinstance(column.dtype, pd.StringDtype) and column.dtype != object:
-        return column
     codes, distinct = pd.factorize(column)
     cells = [None if (cell := clean(str(each))) in MISSING or cell in missing else cell for each in distinct]
     present = [cell for cell in cells if cell is not None]

@@ -3,7 +3,8 @@
 import csv
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Any
 
 import pandas as pd
@@ -19,11 +20,11 @@ from glmstab.report.wording import counted
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
 _DELIMITERS = ",;\t| "
 _TOP_ROWS = 50  # the header is among these
+_SAMPLE_CELLS = 100_000  # enough to tell the decimal mark by
 
 
 def read_text(content: bytes, request: Request) -> pd.DataFrame:
     import chardet
-    import clevercsv
 
     encoding = (
         request.encoding or chardet.detect(content, max_bytes=len(content), include_encodings=_ENCODINGS)["encoding"]
@@ -36,9 +37,28 @@ def read_text(content: bytes, request: Request) -> pd.DataFrame:
         raise GlmstabError(
             f"The file cannot be read as {encoding}.", fix="Name its encoding with --encoding."
         ) from None
-    sample = text[: max(text.rfind("\n", 0, 5_000), 0) or 5_000].replace("\0", "")
-    dialect = clevercsv.Detector().detect(sample, delimiters=_DELIMITERS)
-    return _table(text, (dialect and dialect.delimiter) or ",", request.decimal, request)
+    return _table(text, _delimiter(text, request), request.decimal, request)
+
+
+def _delimiter(text: str, request: Request) -> str:
+    """The one that sets the most of the procedure's columns apart on a line. CleverCSV chooses among equals."""
+    lines = [line.replace('"', "") for line in islice(_lines(text), _TOP_ROWS)]
+    found = {
+        mark: max((len(request.names.intersection(map(str.strip, line.split(mark)))) for line in lines), default=0)
+        for mark in _DELIMITERS
+    }
+    best = [mark for mark in found if found[mark] == max(found.values())]
+    if len(best) == 1:
+        return best[0]
+    import clevercsv
+
+    sample = text[: text.rfind("\n", 0, 5_000) + 1 or 5_000].replace("\0", "")
+    dialect = clevercsv.Detector().detect(sample, delimiters=best)
+    return (dialect and dialect.delimiter) or best[0]
+
+
+def _lines(text: str) -> Iterator[str]:
+    return (line[0] for line in re.finditer(r".*\n|.+", text))
 
 
 def read_workbook(content: bytes, request: Request) -> pd.DataFrame:
@@ -73,9 +93,8 @@ def _matches(row: Sequence[str], request: Request) -> int:
 def _table(text: str, delimiter: str, decimal: str | None, request: Request) -> pd.DataFrame:
     """The header is the first row that names the most of the procedure's columns."""
     text = re.sub(rf'\n(?:[ \t{delimiter}]|""(?=[{delimiter}\n]))+(?=\n|\Z)', "\n", text)
-    lines = (line[0] for line in re.finditer(r".*\n|.+", text))
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != " ")
-    top = [(row, reader.line_num) for _, row in zip(range(4 * _TOP_ROWS), reader, strict=False)]
+    reader = csv.reader(_lines(text), delimiter=delimiter, skipinitialspace=delimiter != " ")
+    top = [(row, reader.line_num) for row in islice(reader, 4 * _TOP_ROWS)]
     filled = [sum(map(bool, row)) for row, _ in top]
     if not any(filled):
         raise GlmstabError("The file holds no table.")
@@ -85,9 +104,12 @@ def _table(text: str, delimiter: str, decimal: str | None, request: Request) -> 
         raise GlmstabError("The file has a header, and no rows of data.")
     if all(len(row) == len(names) + 1 for row in rows):  # row names from write.table, or a delimiter after each row
         names.insert(0 if any(row[-1] for row in rows) else len(names), "")
-    decimal = decimal or decimal_mark(names, rows, delimiter, request)
+    decimal = decimal or decimal_mark(names, rows[: max(5, _SAMPLE_CELLS // len(names))], delimiter, request)
     columns = _columns(text, top[at][1], len(names), delimiter, decimal, request)
-    frame = _named(columns.apply(typed, args=(decimal, request.missing)), names)
+    for name, dtype in columns.dtypes.items():
+        if dtype.kind == "O":
+            columns[name] = typed(columns[name], decimal, request.missing)
+    frame = _named(columns, names)
     refuse_totals(frame)
     return frame
 
@@ -119,7 +141,7 @@ def _columns(text: str, skip: int, width: int, delimiter: str, decimal: str, req
             f"Line {line} has {counted(row.actual_columns, 'field')}, and the header has {width}: {row.text[:60]!r}",
             fix=f"Remove the line if it is a note, and put quotes around a value that holds {delimiter!r}.",
         ) from None
-    return table.to_pandas(date_as_object=False, split_blocks=True, self_destruct=True)
+    return table.to_pandas(date_as_object=False)
 
 
 def _named(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:

@@ -157,7 +157,7 @@ def _search(run: Run, weights: str) -> Iterator[str]:
         name = "Gamma" if family.name == "gamma" else family.name
         fitter, stepper, how = "glm", "step", f"family = {name}({quote_text(family.link.name)})"
     if family.name in ("gamma", "inverse.gaussian"):
-        yield "# For this family `step` ranks moves by an approximate AIC and glmstab by the true one, so some differ."
+        yield 'cat("For this family, step ranks moves by an approximate AIC, and glmstab by the true one.\\n")'
     if weights != "NULL":
         how += f", weights = {weights}"
     penalty = {"aic": "2", "bic": "log(nobs(model))"}.get(str(p.criterion)) or format_number(p.k or 0, exact=True)

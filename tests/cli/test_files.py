@@ -129,6 +129,17 @@ def test_value_labels_make_a_factor_only_if_every_value_has_one(read):
     assert got.arm.nunique() == 2
 
 
+@pytest.mark.parametrize("procedure", ["y ~ .", "yy ~ x"])
+def test_the_delimiter_is_found_even_if_a_name_is_mistyped(read, procedure):
+    assert values(read(GERMAN, procedure=procedure)) == COLUMNS
+
+
+def test_signs_in_names_are_not_taken_for_the_delimiter(read):
+    assert values(read("y;mass (kg, dry)\n1;2,5\n0;3,5\n")) == {"y": [1, 0], "mass (kg, dry)": [2.5, 3.5]}
+    names = ["y", *(f"gene number {number}" for number in range(600))]
+    assert list(read("\t".join(names) + "\n" + "\t".join("1" * len(names)))) == names
+
+
 def test_numbers_keep_every_digit(read):
     numbers = np.random.default_rng(1).normal(size=300) * 10.0 ** np.arange(-150, 150)
     assert read("y\n" + "\n".join(map(str, numbers))).y.tolist() == numbers.tolist()

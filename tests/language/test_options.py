@@ -161,7 +161,7 @@ def test_the_explanation():
 
 
 def test_names_stay_text_in_a_notebook():
-    assert "<b>" not in parse("y ~ `<b>` | cluster=`<b>c`")._repr_html_()
+    assert "<img>" not in parse("y ~ `<img>` | cluster=`<img>c`")._repr_html_()
 
 
 def test_the_page_of_options_is_current():
