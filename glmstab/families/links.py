@@ -20,6 +20,12 @@ class Link:
     slope: Callable[[Floats], Floats]  # the mean's derivative, given the linear predictor
     bend: Callable[[Floats], Floats]  # its second derivative
 
+    def complement(self, eta: Floats) -> Floats:
+        """One minus a probability, accurate where that is near 1."""
+        if self.name == "cloglog":
+            return np.exp(-_exp(eta))
+        return -np.expm1(eta) if self.name == "log" else self.mean(-eta)
+
     def __reduce__(self) -> tuple[Callable[[str], "Link"], tuple[str]]:
         return _named, (self.name,)
 

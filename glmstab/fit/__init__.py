@@ -7,8 +7,8 @@ from glmstab.fit.matrix import Matrix
 from glmstab.fit.models import Models, merge
 from glmstab.fit.negbin import NegativeBinomial
 from glmstab.fit.neighbours import Neighbours
-from glmstab.fit.newton import fit
 from glmstab.fit.problem import Problem
+from glmstab.fit.solver import fit
 
 __all__ = [
     "Aliasing",

@@ -60,7 +60,7 @@ def largest_errors(problem: Problem, models: Models) -> Floats:
     x' C x is at most the row's leverage times the largest eigenvalue of C X'X, which the mean and the spread of
     its eigenvalues bound.
     """
-    grams, leverage = problem.matrix.leverage
+    grams, leverage, _ = problem.matrix.spread_of_rows
     source = problem.sources(models.replicate) * (not problem.matrix.shared)
     rows = (source[:, None] * grams.shape[1] + models.columns) * grams.shape[1]
     product = models.covariance @ grams.take(rows[:, :, None] + models.columns[:, None, :])

@@ -9,8 +9,8 @@ from glmstab.fit.aliasing import Aliasing
 from glmstab.fit.completion import completed
 from glmstab.fit.linalg import inverse
 from glmstab.fit.models import Models, merge
-from glmstab.fit.newton import fit, refit
 from glmstab.fit.separation import find_separation
+from glmstab.fit.solver import fit, refit
 from glmstab.terms import Terms
 
 _PRECISION = 1e-16
@@ -25,6 +25,7 @@ class Final:
     coefficients: Floats  # NaN where aliased, infinite where separated, 0 where left out
     variances: Floats  # for a dispersion of 1; NaN where there is no finite estimate
     scoring: Floats  # finite, for predictions
+    limiting: Floats  # the same, but under separation so far out that the drawn rows have their limiting means
     theta: Floats
     dispersion: Floats  # Pearson's where the family has one, else 1
     aliased: Bools
@@ -38,7 +39,9 @@ class Final:
         every, unknown = np.ones(len(scoring), bool), np.full(scoring.shape, np.nan)
         aliased, separated = np.isnan(limits), np.isinf(limits)
         rank, reported = np.count_nonzero(scoring * ~aliased, axis=1), np.where(limits != 0, limits, scoring)
-        return cls(every, rank, reported, unknown, scoring, every * np.inf, every * 1.0, aliased, aliased, separated)
+        return cls(
+            every, rank, reported, unknown, scoring, scoring, every * np.inf, every * 1.0, aliased, aliased, separated
+        )
 
 
 def finish(aliasing: Aliasing, terms: Terms, replicate: Ints, selected: Bools, warm: Models | None = None) -> Final:
@@ -46,10 +49,11 @@ def finish(aliasing: Aliasing, terms: Terms, replicate: Ints, selected: Bools, w
     problem, matrix = aliasing.problem, aliasing.problem.matrix
     wanted = terms.columns(selected)
     rough = fit(problem, replicate, aliasing.independent(replicate, wanted)) if warm is None else warm.compact(matrix)
-    places, stand_ins, limits = find_separation(problem, rough)
+    separation = find_separation(problem, rough)
+    places, limits = separation.places, separation.limits
     ordinary = np.setdiff1d(np.arange(len(rough)), places)
     polished = refit(problem, rough[ordinary] if len(places) else rough, _PRECISION, chord=False)
-    models = merge([(ordinary, polished), (places, stand_ins)], matrix)
+    models = merge([(ordinary, polished), (places, separation.stand_ins)], matrix)
     converged = ~np.isnan(models.deviance)
     columns, beta = models.columns, np.where(converged[:, None], models.optimum, 0)
 
@@ -61,6 +65,8 @@ def finish(aliasing: Aliasing, terms: Terms, replicate: Ints, selected: Bools, w
         null = aliasing.null_vectors(replicate[short], wanted[short])
         scoring[short] = completed(matrix, terms, coefficients[short], null)
         entangled[short] = active[short] & (np.abs(matrix.in_raw_units(null) * matrix.scale) > 1e-7).any(1)
+    limiting = scoring.copy()
+    limiting[places] = matrix.raw_coefficients(separation.limiting.columns, separation.limiting.beta)
     separated[places] = limits != 0
     coefficients[places] = np.where(separated[places], limits, coefficients[places])
     coefficients[aliased] = np.nan
@@ -80,6 +86,7 @@ def finish(aliasing: Aliasing, terms: Terms, replicate: Ints, selected: Bools, w
         coefficients,
         np.where(active & ~separated, matrix.raw_variances(columns, covariance), np.nan),
         scoring,
+        limiting,
         np.where(theta > 1e6 * (1 + np.abs(problem.mean_response[replicate])), np.inf, theta),
         dispersion,
         aliased,

@@ -1,5 +1,8 @@
 """Small dense linear algebra on stacks of matrices."""
 
+from collections.abc import Callable
+from contextlib import suppress
+
 import numpy as np
 
 from glmstab.arrays import Bools, Floats
@@ -22,17 +25,27 @@ def inverse(matrices: Floats) -> Floats:
     real = diagonal(matrices) > 0
     if matrices.shape[1] == 1:
         return np.divide(1, matrices, out=np.zeros_like(matrices), where=real[:, :, None])
-    # A nudge in the last digits: one exactly singular matrix would make LAPACK refuse the whole stack.
-    for nudge in (1e-15, 1e-12, 1e-6):
-        nudged = matrices.copy()
-        diagonal(nudged)[:] = np.where(real, diagonal(matrices) * (1 + nudge), 1)
-        try:
-            inverses = np.linalg.inv(nudged)
-        except np.linalg.LinAlgError:
-            continue
-        diagonal(inverses)[~real] = 0
-        return inverses
-    return np.full_like(matrices, np.nan)
+    inverses = _despite_singularity(np.linalg.inv, matrices)
+    diagonal(inverses)[~real] = 0
+    return inverses
+
+
+def solution(matrices: Floats, vectors: Floats) -> Floats:
+    """`inverse(matrices)` times the vectors, at less than half the cost."""
+    return _despite_singularity(lambda nudged: np.linalg.solve(nudged, vectors[:, :, None]), matrices)[:, :, 0]
+
+
+def _despite_singularity(operation: Callable[[Floats], Floats], matrices: Floats) -> Floats:
+    """One exactly singular matrix would make LAPACK refuse the whole stack, so diagonals get a nudge."""
+    original = diagonal(matrices).copy()
+    try:
+        for nudge in (1e-15, 1e-12, 1e-6):
+            diagonal(matrices)[:] = np.where(original > 0, original * (1 + nudge), 1)
+            with suppress(np.linalg.LinAlgError):
+                return operation(matrices)
+        return np.full_like(matrices, np.nan)
+    finally:
+        diagonal(matrices)[:] = original
 
 
 def standardised(grams: Floats) -> tuple[Floats, Floats]:

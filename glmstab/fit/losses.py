@@ -61,26 +61,41 @@ def poisson(y: Floats, weights: Floats, eta: Floats, curved: bool) -> Derivative
     return Derivatives(-2 * np.vecdot(weights, eta), residual, (mu + _LEAST_VARIANCE) * weights if curved else None)
 
 
-def means(family: Family, weights: Floats, eta: Floats) -> tuple[Floats, Floats]:
-    """The mean, NaN where the family cannot have it, and its slope. Rows of weight 0 get harmless values."""
-    eta = np.where(weights > 0, eta, family.link.linear(np.array(0.5)))
-    mu, slope = family.link.mean(eta), family.link.slope(eta)
+def harmless(family: Family, weights: Floats, eta: Floats) -> Floats:
+    """The linear predictor, with a value that every family can have in rows of weight 0."""
+    return np.where(weights > 0, eta, family.link.linear(np.array(0.5)))
+
+
+def positive_mean(family: Family, eta: Floats) -> Floats:
+    """NaN where the mean is not positive."""
+    mu = family.link.mean(eta)
+    return np.where(eta > 0 if family.link.name == "sqrt" else mu > 0, mu, np.nan)
+
+
+def general(
+    family: Family, y: Floats, weights: Floats, eta: Floats, theta: Floats, curvature: str | None
+) -> Derivatives:
+    """Any family and link, with the `expected` or `observed` curvature. A binomial deviance is as in `logit`."""
+    link, eta = family.link, harmless(family, weights, eta)
     if family.distribution == "binomial":
-        return np.where(mu <= 1, mu.clip(1e-300, 1 - _EDGE), np.nan), slope
-    if family.distribution == "gaussian":
-        return mu, slope
-    return np.where(eta > 0 if family.link.name == "sqrt" else mu > 0, mu, np.nan), slope
-
-
-def general(family: Family, y: Floats, weights: Floats, eta: Floats, theta: Floats | float = np.inf) -> Derivatives:
-    """Any family and link. The curvature is Fisher's information."""
-    mu, slope = means(family, weights, eta)
-    gain = slope / family.variance(mu, theta)
-    curvature = gain * slope
-    if family.discrete:
-        curvature += _LEAST_VARIANCE
-    deviance = np.vecdot(weights, family.unit_deviance(y, mu, theta))
-    return Derivatives(deviance, weights * gain * (y - mu), weights * curvature)
+        mu, rest = np.maximum(link.mean(eta), 1e-300), link.complement(eta)
+        rest = np.where(rest >= 0, np.maximum(rest, 1e-300), np.nan)
+        variance, gap = mu * rest, y * rest - (1 - y) * mu
+        deviance = -2 * np.vecdot(weights, y * np.log(mu) + (1 - y) * np.log(rest))
+    else:
+        mu = link.mean(eta) if family.distribution == "gaussian" else positive_mean(family, eta)
+        variance, gap = family.variance(mu, theta), y - mu
+        deviance = np.vecdot(weights, family.unit_deviance(y, mu, theta))
+    slope = link.slope(eta)
+    gain = slope / variance
+    if curvature is None:
+        return Derivatives(deviance, weights * gain * gap, None)
+    bend = gain * slope
+    if curvature == "observed":
+        # A row in which the loss is not convex counts as nearly flat, which can only shorten a step.
+        observed = bend - gap * (link.bend(eta) / variance - gain**2 * family.variance_slope(mu, theta))
+        bend = np.maximum(observed, 1e-6 * bend)
+    return Derivatives(deviance, weights * gain * gap, weights * (bend + _LEAST_VARIANCE * family.discrete))
 
 
 def mean_and_variance(family: Family, eta: Floats) -> tuple[Floats, Floats]:

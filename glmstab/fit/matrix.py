@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,6 +15,14 @@ _TILE_ROWS = 512
 _GATHERED_FLOATS = 262_144
 _PRODUCT_FLOATS = 16_000_000
 _SAMPLED_ROWS = 1001
+
+
+class RowSpread(NamedTuple):
+    """Over all rows, unweighted, for each of the s designs that a Matrix holds."""
+
+    grams: Floats  # (s, p + 2, p + 2)
+    leverage: Floats  # (s,) the largest of any row
+    inflation: float  # the largest variance inflation factor, among columns that are not aliased
 
 
 class Matrix:
@@ -97,15 +106,16 @@ class Matrix:
         return products, place
 
     @cached_property
-    def leverage(self) -> tuple[Floats, Floats]:
-        """X'X over all rows, (s, p + 2, p + 2), and the (s,) largest leverage of a row, for each of s designs."""
+    def spread_of_rows(self) -> RowSpread:
         values = self.values.reshape(-1, self.p + 2, self.n)
         grams = values @ values.swapaxes(1, 2)
         scaled, length = standardised(grams)
-        whitening = cholesky_inverse(scaled)[0] / length[:, None, :]
+        factor = cholesky_inverse(scaled)[0]
+        whitening = factor / length[:, None, :]
         at_once = max(_TILE_ROWS, _GATHERED_FLOATS // values[:, :, 0].size)
         parts = (whitening @ values[:, :, first : first + at_once] for first in range(0, self.n, at_once))
-        return grams, np.max([np.einsum("skr,skr->sr", part, part).max(1) for part in parts], axis=0)
+        leverage = np.max([np.einsum("skr,skr->sr", part, part).max(1) for part in parts], axis=0)
+        return RowSpread(grams, leverage, float(np.einsum("sjk,sjk->sk", factor, factor).max()))
 
     @property
     def in_one_tile(self) -> bool:

@@ -45,7 +45,9 @@ class NegativeBinomial(Problem):
 
         def on_tile(tile: Tile) -> losses.Derivatives:
             y, weights, own = tile.of(self.y), tile.of(self.weights), theta[tile.models]
-            mu, slope = losses.means(self.family, weights, self.linear(tile, beta))
+            eta = losses.harmless(self.family, weights, self.linear(tile, beta))
+            mu = losses.positive_mean(self.family, eta)
+            slope = mu if self.family.link.name == "log" else self.family.link.slope(eta)
             total = mu + own
             share, shrink, gap = own / total, np.log1p(mu / own), (y - mu) / total
             shape[1, tile.models] -= np.vecdot(weights, own * (shrink + gap) - y)

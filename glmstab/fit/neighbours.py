@@ -11,7 +11,7 @@ from glmstab.fit.aliasing import Aliasing
 from glmstab.fit.duality import deviance_floor, largest_errors, least_rise
 from glmstab.fit.linalg import diagonal
 from glmstab.fit.models import Models, merge
-from glmstab.fit.newton import fit, refit
+from glmstab.fit.solver import fit, refit
 from glmstab.fit.updates import Entering, Leaving, Update, by_width, column_bounds
 from glmstab.terms import Terms
 
@@ -105,7 +105,9 @@ class Neighbours:
         if not (self.problem.canonical and self.problem.nested):
             return []
         narrow = self.matrix.p <= 4 * self.parents.columns.shape[1] + 20
-        return [self._curvature_floors, self._dual_floors] if narrow else [self._dual_floors]
+        return (
+            [self._curvature_floors, self._dual_floors] if narrow and not self.problem.delicate else [self._dual_floors]
+        )
 
     def _curvature_floors(self, parent: Ints, term: Ints) -> Floats:
         floors, drops = np.full(len(parent), -np.inf), self.regular[parent, term] & self.selected[parent, term]

@@ -4,16 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glmstab.arrays import Bools, Floats, Ints
-from glmstab.fit.linalg import diagonal, inverse, times
-from glmstab.fit.models import Models, merge
+from glmstab.arrays import Floats, Ints
+from glmstab.fit.linalg import diagonal, inverse, solution, times
+from glmstab.fit.models import Models
 from glmstab.fit.problem import Problem
 
-SEARCH_PRECISION = 1e-8  # in points of AIC: a tenth of the tolerance for ties
+RIDGE = 1e-9  # of the stand-in for a separated fit
 
-_MOST_ITERATIONS = 200
-_WARM_ITERATIONS = 30
+_PATIENT_ITERATIONS = 200
+_HASTY_ITERATIONS = 30
 _CHORD_ITERATIONS = 3
+_NEARLY_THERE = 2e-3  # a gain after which the next evaluation may well be the last
 
 
 class Ridge(NamedTuple):
@@ -23,129 +24,117 @@ class Ridge(NamedTuple):
     matrix: Floats
 
 
-def fit(problem: Problem, replicate: Ints, active: Bools, precision: float = SEARCH_PRECISION) -> Models:
-    """Fit the models with (m, p) `active` columns, none of them aliased, from scratch."""
-    columns = problem.matrix.indices(active, problem.has_spare)
-    start = _pooled_start(problem, replicate, columns) or problem.start(replicate, columns)
-    models = newton(problem, replicate, columns, *start, precision)
-    again = np.flatnonzero(np.isnan(models.deviance))
-    if not len(again):
-        return models
-    replicate, columns = replicate[again], columns[again]
-    retried = newton(problem, replicate, columns, problem.safe_start(replicate, columns), None, precision)
-    return merge([(np.arange(len(models)), models), (again, retried)], problem.matrix)
+class Start(NamedTuple):
+    replicate: Ints
+    columns: Ints
+    beta: Floats
+    covariance: Floats | None = None  # from somewhere near, for the first steps
+    ridge: Ridge | None = None
 
 
-def _pooled_start(problem: Problem, replicate: Ints, columns: Ints) -> tuple[Floats, Floats] | None:
-    """Many fits of one model start from its fit to their mean weights. A convex loss ends the same from any start."""
-    if not (problem.canonical and problem.matrix.shared and len(replicate) >= 16 and (columns == columns[0]).all()):
-        return None
-    pooled, one = problem.subset(replicate[:1], problem.counts[replicate[:64]].mean(0)[None]), np.zeros(1, np.intp)
-    pilot = newton(pooled, one, columns[:1], *pooled.start(one, columns[:1]), precision=1e-2)
-    if not (diagonal(pilot.covariance).max() < 1 and np.isfinite(pilot.deviance[0])):
-        return None
-    return pilot.optimum.repeat(len(replicate), axis=0), pilot.covariance.repeat(len(replicate), axis=0)
+class Effort(NamedTuple):
+    precision: float  # how near each deviance must come to its minimum, or to its limit under separation
+    patient: bool = True  # or else a start that proves bad is given up early
 
 
-def refit(problem: Problem, start: Models, precision: float = SEARCH_PRECISION, chord: bool = True) -> Models:
-    """Fit models from nearby coefficients and, if `chord`, covariances; from scratch where these lead nowhere."""
-    covariance = start.covariance if chord else None
-    models = newton(problem, start.replicate, start.columns, start.optimum, covariance, precision, warm=True)
-    again = np.flatnonzero(np.isnan(models.deviance))
-    if not len(again):
-        return models
-    retried = fit(problem, start.replicate[again], start[again].active(problem.matrix), precision)
-    return merge([(np.arange(len(models)), models), (again, retried)], problem.matrix)
-
-
-def newton(
-    problem: Problem,
-    replicate: Ints,
-    columns: Ints,
-    beta: Floats,
-    covariance: Floats | None,
-    precision: float,
-    warm: bool = False,
-    ridge: Ridge | None = None,
-) -> Models:
-    """Iterate until each deviance is within `precision` of its minimum, or of its limit under separation.
-
-    The first steps reuse the given covariance, and the last always has a fresh one. A step that raises the deviance is
-    shortened. A `warm` start that proves bad is given up early.
-    """
-    count, width = columns.shape
-    precision = min(precision, problem.finest_precision)
-    second_order = problem.canonical and problem.exact_hessian
-    quadratic = problem.family.least_squares and covariance is not None
-    if covariance is None:
-        covariance, stale = np.zeros((count, width, width)), np.zeros(count, bool)
-    else:
-        # Under separation the curvature changes by orders of magnitude in one step.
-        covariance, stale = covariance.copy(), quadratic | (diagonal(covariance).max(1) < 1e3)
-    beta, step, stride = beta.copy(), np.zeros_like(beta), np.ones(count)
-    objective, decrement = np.full(count, np.inf), np.full(count, np.inf)
-    converged, going = np.zeros(count, bool), np.ones(count, bool)
-    rounding, reach = problem.rounding[replicate], problem.matrix.reach[columns]
-
-    for iteration in range(_WARM_ITERATIONS if warm else _MOST_ITERATIONS):
-        curved = iteration >= _CHORD_ITERATIONS or not (going & stale).any()
-        at = np.flatnonzero(going if curved else going & stale)
-        if not len(at):
+def newton(problem: Problem, start: Start, effort: Effort) -> Models:
+    """The first steps reuse the given covariance, and the last always has a fresh one."""
+    search = _Iteration(problem, start, effort)
+    for _ in range(_CHORD_ITERATIONS):
+        if len(at := np.flatnonzero(search.going & search.stale)):
+            search.advance(at, curved=False)
+    for _ in range(_PATIENT_ITERATIONS if effort.patient else _HASTY_ITERATIONS):
+        if not len(at := np.flatnonzero(search.going)):
             break
-        trial = beta[at] + stride[at, None] * step[at]
-        value, score, hessian = problem.evaluate(replicate[at], columns[at], trial, curved)
-        if ridge is not None:
-            away = trial - ridge.centre[at]
-            pull = times(ridge.matrix[at], away)
-            value, score = value + np.vecdot(away, pull), score - pull
-            hessian = hessian + ridge.matrix[at] if curved else hessian
-        tolerance = precision * problem.unit(replicate[at], value)
+        search.advance(at, curved=True)
+    return search.models()
 
-        lower = (value <= objective[at] + rounding[at] + 1e-13 * np.abs(value)) & np.isfinite(value + score.sum(1))
-        if not lower.all():
-            back = at[~lower]
-            # A step from a stale covariance is taken back whole.
-            stride[back] = np.where(stride[back] > 1, 1, stride[back] / 4) if curved else 0
-            stale[back] = False
-            going[back] = np.isfinite(objective[back])
-            at, trial, value, score, hessian, tolerance = (
-                v[lower] for v in (at, trial, value, score, hessian, tolerance)
-            )
 
-        if curved:
-            covariance[at] = current = inverse(hessian)
+class _Iteration:
+    """Each model is at its best point so far, `beta`, and next tries `beta + stride * step`."""
+
+    def __init__(self, problem: Problem, start: Start, effort: Effort) -> None:
+        self.problem, self.start, self.effort = problem, start, effort
+        count, width = start.columns.shape
+        self.beta, self.step, self.stride = start.beta.copy(), np.zeros((count, width)), np.ones(count)
+        self.objective, self.gain = np.full(count, np.inf), np.full(count, np.inf)
+        self.converged, self.going = np.zeros(count, bool), np.ones(count, bool)
+        self.rounding = problem.rounding[start.replicate]
+        # Far from the optimum a solve is enough, and `covariance` holds the Hessian until it is `inverted`.
+        self.inverted = np.ones(count, bool)
+        self.likely_last = not effort.patient
+        self.quadratic = problem.family.least_squares and start.covariance is not None
+        if start.covariance is None:
+            self.covariance, self.stale = np.zeros((count, width, width)), np.zeros(count, bool)
         else:
-            current = covariance[at]
-        step[at] = ahead = times(current, score)
-        gain = np.abs(np.vecdot(score, ahead))
-        progress = gain / decrement[at]
-        beta[at], objective[at], decrement[at], stride[at] = trial, value, gain, 1
+            # Under separation the curvature changes by orders of magnitude in one step.
+            self.covariance = start.covariance.copy()
+            self.stale = self.quadratic | (diagonal(start.covariance).max(1) < 1e3)
 
-        if not curved and not quadratic:
-            # Go on only while steps shrink fast and the next evaluation cannot be the last.
-            stale[at] = (progress < 0.05) & (gain > 2e-3)
-            continue
-        # An exact Newton step leaves an error of its gain times its longest move in any linear predictor.
-        error = gain * np.minimum(1, np.vecdot(np.abs(ahead), reach[at]) / 3) if second_order else gain
+    def advance(self, at: Ints, curved: bool) -> None:
+        trial = self.beta[at] + self.stride[at, None] * self.step[at]
+        value, score, hessian = self._evaluate(at, trial, curved)
+        lower = value <= self.objective[at] + self.rounding[at] + 1e-13 * np.abs(value)
+        lower &= np.isfinite(value + score.sum(1))
+        if not lower.all():
+            self._retreat(at[~lower], curved)
+            at, trial, value, score, hessian = (part[lower] for part in (at, trial, value, score, hessian))
+
+        self.step[at] = step = self._newton_step(at, score, hessian) if curved else times(self.covariance[at], score)
+        gain = np.abs(np.vecdot(score, step))
+        progress = gain / self.gain[at]
+        self.beta[at], self.objective[at], self.gain[at], self.stride[at] = trial, value, gain, 1
+        if curved or self.quadratic:
+            self._judge(at, step, progress)
+        else:
+            self.stale[at] = (progress < 0.05) & (gain > _NEARLY_THERE)
+
+    def _evaluate(self, at: Ints, beta: Floats, curved: bool) -> tuple[Floats, Floats, Floats]:
+        value, score, hessian = self.problem.evaluate(self.start.replicate[at], self.start.columns[at], beta, curved)
+        if (ridge := self.start.ridge) is None:
+            return value, score, hessian
+        away, matrix = beta - ridge.centre[at], ridge.matrix[at]
+        pull = times(matrix, away)
+        return value + np.vecdot(away, pull), score - pull, hessian + matrix if curved else hessian
+
+    def _retreat(self, at: Ints, curved: bool) -> None:
+        """Shorten steps that raised the objective. One from a stale covariance is taken back whole."""
+        self.stride[at] = np.where(self.stride[at] > 1, 1, self.stride[at] / 4) if curved else 0
+        self.stale[at] = False
+        self.going[at] = np.isfinite(self.objective[at])
+
+    def _newton_step(self, at: Ints, score: Floats, hessian: Floats) -> Floats:
+        # Only a model's last Hessian is inverted. That is usually the first, for a start that was near the optimum.
+        self.inverted[at] = invert = hessian.shape[1] < 10 or self.likely_last
+        self.likely_last = False
+        self.covariance[at] = kept = inverse(hessian) if invert else hessian
+        return times(kept, score) if invert else solution(hessian, score)
+
+    def _judge(self, at: Ints, step: Floats, progress: Floats) -> None:
+        """Stop the models that are near enough, and set the others' strides."""
+        problem, gain, value = self.problem, self.gain[at], self.objective[at]
+        precision = min(self.effort.precision, problem.finest_precision)
+        error, tolerance = gain, precision * problem.unit(self.start.replicate[at], value)
+        if problem.canonical and problem.exact_hessian:
+            # An exact Newton step leaves an error of its gain times its longest move in any linear predictor.
+            error = gain * np.minimum(1, np.vecdot(np.abs(step), problem.matrix.reach[self.start.columns[at]]) / 3)
         # Once steps stop shrinking, rounding has the last word.
-        done = (error <= tolerance) | ((error <= rounding[at]) & ~(progress < 0.5))
-        converged[at], going[at] = done, ~done & np.isfinite(gain)
-        if problem.family.discrete:
-            # Diverging coefficients move one unit a step, and leave 1/e of the gain: take several steps at once.
-            stride[at] = np.where(
-                (progress > 0.3) & (progress < 0.45) & (gain < 0.3), np.log(gain / 3e-9).clip(1, 6), 1
-            )
-            wild = gain > 20 * (np.abs(value) + 1)
-            stride[at[wild]] = (np.abs(value[wild]) + 1) / gain[wild]
-            going[at[wild]] &= not warm
+        done = (error <= tolerance) | ((error <= self.rounding[at]) & ~(progress < 0.5))
+        self.converged[at], self.going[at] = done, ~done & np.isfinite(gain)
+        if not problem.family.discrete:
+            return
+        # Diverging coefficients move one unit a step, and leave 1/e of the gain: take the remaining steps at once.
+        diverging = (progress > 0.3) & (progress < 0.45) & (gain < 0.3)
+        remaining = np.log(gain / (3 * RIDGE if self.start.ridge else tolerance / 3)).clip(1)
+        # No step can gain more than there is. One that promises to comes from rows far on the wrong side.
+        wild = gain > 20 * (np.abs(value) + 1)
+        self.stride[at] = np.where(diverging, remaining, np.where(wild, (np.abs(value) + 1) / gain, 1))
+        self.going[at[wild]] &= self.effort.patient
 
-    reached = np.where(converged, objective - decrement, np.nan)
-    return Models(
-        replicate,
-        columns,
-        beta,
-        step,
-        decrement,
-        covariance,
-        problem.deviance(replicate, columns, beta + step, reached),
-    )
+    def models(self) -> Models:
+        if len(pending := np.flatnonzero(~self.inverted & self.converged)):
+            self.covariance[pending] = inverse(self.covariance[pending])
+        replicate, columns = self.start.replicate, self.start.columns
+        reached = np.where(self.converged, self.objective - self.gain, np.nan)
+        deviance = self.problem.deviance(replicate, columns, self.beta + self.step, reached)
+        return Models(replicate, columns, self.beta, self.step, self.gain, self.covariance, deviance)

@@ -92,13 +92,28 @@ class Problem:
         return self.family.discrete and self.family.link.name not in ("identity", "sqrt")
 
     @property
+    def bounded(self) -> bool:
+        """Whether the optimum can lie where a finite linear predictor gives a mean at the edge of its range."""
+        return (
+            (self.family.discrete
+            and not self.separable)
+            or (self.family.distribution, self.family.link.name) == ("binomial", "log")
+        )
+
+    @property
+    def delicate(self) -> bool:
+        """Whether collinearity and separation together could leave a Hessian without a correct digit."""
+        matrix = self.matrix
+        return self.separable and matrix.p <= min(matrix.n, 300) and matrix.spread_of_rows.inflation > 1e5
+
+    @property
     def plain(self) -> bool:
         """Whether the solver's Hessian is Fisher's information."""
-        return self.exact_hessian and not self.has_spare
+        return self.family.least_squares or (self.canonical and self.exact_hessian)
 
     @cached_property
     def saturated(self) -> Floats:
-        """(b,) for a canonical loss, the part of the deviance that belongs to the saturated model."""
+        """(b,) for a binomial or Poisson loss, the part of the deviance that belongs to the saturated model."""
         return 2 * np.vecdot(self.weights, losses.negentropy(self.family, losses.inside(self.family, self.y)))
 
     def tiles(self, replicate: Ints, columns: Ints, curved: bool = False) -> Iterator[Tile]:
@@ -110,13 +125,15 @@ class Problem:
             eta += tile.of(self.offset)
         return eta
 
-    def derivatives(self, tile: Tile, beta: Floats, curved: bool = True) -> Derivatives:
+    def derivatives(self, tile: Tile, beta: Floats, curved: bool = True, expected: bool = False) -> Derivatives:
         y, weights, eta = tile.of(self.y), tile.of(self.weights), self.linear(tile, beta)
         if self.family.least_squares:
             return losses.squares(y, weights, eta, curved)
         if self.canonical:
             return (losses.logit if self.family.link.name == "logit" else losses.poisson)(y, weights, eta, curved)
-        return losses.general(self.family, y, weights, eta, self.theta(tile.columns, beta[tile.models])[:, None])
+        theta = self.theta(tile.columns, beta[tile.models])[:, None]
+        curvature = None if not curved else "expected" if expected else "observed"
+        return losses.general(self.family, y, weights, eta, theta, curvature)
 
     def theta(self, columns: Ints, beta: Floats) -> Floats:
         """(m,) the negative binomial's shape."""
@@ -138,13 +155,13 @@ class Problem:
     def evaluate(self, replicate: Ints, columns: Ints, beta: Floats, curved: bool) -> Sums:
         """The objective that the solver lowers, with its score and Hessian."""
         deviance, score, hessian = self.add_up(replicate, columns, curved, lambda t: self.derivatives(t, beta, curved))
-        if self.canonical and self.family.link.name == "logit":
+        if self.family.distribution == "binomial":
             deviance += self.saturated[replicate]
         return deviance, score, hessian
 
     def information(self, replicate: Ints, columns: Ints, beta: Floats) -> Floats:
         """Fisher's information on the coefficients."""
-        return self.add_up(replicate, columns, True, lambda tile: self.derivatives(tile, beta))[2]
+        return self.add_up(replicate, columns, True, lambda tile: self.derivatives(tile, beta, expected=True))[2]
 
     def deviance(self, replicate: Ints, columns: Ints, beta: Floats, objective: Floats) -> Floats:
         """What criteria judge a fit by, given the objective that it reached."""
@@ -203,7 +220,7 @@ class Problem:
         """(m,) Pearson's statistic over the residual degrees of freedom."""
         pearson = np.zeros(len(replicate))
         for tile in self.tiles(replicate, columns):
-            _, residual, curvature = self.derivatives(tile, beta)
+            _, residual, curvature = self.derivatives(tile, beta, expected=True)
             assert curvature is not None
             pearson[tile.models] += np.vecdot(residual, residual / np.maximum(curvature, 1e-300))
         left = self.size[replicate] - (columns < self.matrix.p).sum(1)

@@ -40,7 +40,9 @@ class Estimator:
     def of(cls, estimator: Any, design: Design) -> "Estimator":
         from sklearn.base import is_classifier
 
-        if isinstance(estimator, type) or not (hasattr(estimator, "get_params") and hasattr(estimator, "predict")):
+        if isinstance(estimator, type) or not (
+            hasattr(estimator, "get_params") and hasattr(type(estimator), "predict")
+        ):
             raise GlmstabError(
                 "`learner=` has a `fit` method, but is not a scikit-learn estimator that predicts.",
                 fix="Give an instance, such as `LogisticRegression()`, or a function of the training frame.",
@@ -49,11 +51,6 @@ class Estimator:
         if classifies and design.family.distribution != "binomial":
             raise GlmstabError(
                 f"{name} is a classifier, and the family is {design.family.name}.", fix="Use a regressor."
-            )
-        if classifies and not hasattr(estimator, "predict_proba"):
-            raise GlmstabError(
-                f"{name} predicts labels, and the metrics need the probability of the event.",
-                fix="Use a classifier with `predict_proba`, or wrap this one in `CalibratedClassifierCV`.",
             )
         if design.offset is not None:
             raise GlmstabError(
@@ -97,9 +94,15 @@ class Estimator:
         return pd.DataFrame((learned.X if learned.X.ndim == 2 else learned.X[0])[:, self.columns], columns=labels)
 
     def _predict(self, model: Any, features: pd.DataFrame) -> Any:
-        if self.classifies:  # a sum, since a resample may have had one class only
-            return model.predict_proba(features)[:, np.asarray(model.classes_) == 1].sum(axis=1)
-        return model.predict(features)
+        if not self.classifies:
+            return model.predict(features)
+        if not hasattr(model, "predict_proba"):  # some estimators have it only once they are fitted
+            raise GlmstabError(
+                f"{type(model).__name__} predicts labels, and the metrics need the probability of the event.",
+                fix="Use a classifier with `predict_proba`, or wrap this one in `CalibratedClassifierCV`.",
+            )
+        # A sum, since a resample may have had one class only.
+        return model.predict_proba(features)[:, np.asarray(model.classes_) == 1].sum(axis=1)
 
     def _predict_new(self, design: Design, learned: Learned, model: Any, newdata: pd.DataFrame) -> Floats:
         new = learned.apply(newdata)

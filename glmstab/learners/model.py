@@ -48,7 +48,7 @@ class Model:
         final, problem = self.final, self.batch.problem
         if final is None or not self.fits.usable[0]:
             return Fitted(self.fits, self.predict)
-        mean, rank, theta = self.fits.mean[0], int(final.rank[0]), float(final.theta[0])
+        mean, rank, theta = self.batch.predictions(final.limiting)[0][0], int(final.rank[0]), float(final.theta[0])
         used, left = problem.weights[0] > 0, problem.size[0] - rank
         gap, variance = (problem.y.reshape(-1) - mean)[used], problem.family.variance(mean[used], theta)
         pearson = problem.weights[0, used] @ (gap**2 / np.maximum(variance, 1e-300))
@@ -113,4 +113,4 @@ class Model:
             mean, linear = batch.predictions(scoring)
             unknown = np.full_like(scoring, np.nan)
             fits = replace(self.fits, mean=mean, linear=linear, estimates=Estimates(coefficients, unknown, scoring))
-            return Model(batch, fits, replace(self.final, variances=unknown), penalised=True).fitted()
+            return Model(batch, fits, replace(self.final, variances=unknown, limiting=scoring), penalised=True).fitted()

@@ -24,7 +24,7 @@ def step_table(batch: Batch, task: Task, criterion: Criterion | None, outcome: O
         deviance, aic = np.transpose(
             [
                 deviance_and_aic(batch, batch.predictions(scoring[None])[0][0], rank, theta)
-                for scoring, rank, theta in zip(final.scoring, final.rank, final.theta, strict=True)
+                for scoring, rank, theta in zip(final.limiting, final.rank, final.theta, strict=True)
             ]
         )
         left = task.problem.size[0] - final.rank

@@ -1,0 +1,100 @@
+"""Fitting a batch of models: where to start, and what to try when Newton's method fails from there."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from glmstab.arrays import Bools, Floats, Ints
+from glmstab.fit.linalg import diagonal, standardised, times
+from glmstab.fit.matrix import Matrix
+from glmstab.fit.models import Models, merge
+from glmstab.fit.newton import Effort, Ridge, Start, newton
+from glmstab.fit.problem import Problem
+
+SEARCH_PRECISION = 1e-8  # in points of AIC: a tenth of the tolerance for ties
+
+_FLOATS_AT_ONCE = 4_000_000
+
+
+def fit(problem: Problem, replicate: Ints, active: Bools, precision: float = SEARCH_PRECISION) -> Models:
+    """Fit the models with (m, p) `active` columns, none of them aliased, from scratch."""
+    columns = problem.matrix.indices(active, problem.has_spare)
+    start = _pooled_start(problem, replicate, columns) or problem.start(replicate, columns)
+    models = solve(problem, Start(replicate, columns, *start), Effort(precision, patient=not problem.bounded))
+
+    def cautiously(at: Ints) -> Models:
+        safe = Start(replicate[at], columns[at], problem.safe_start(replicate[at], columns[at]))
+        return _from_inside(problem, safe) if problem.bounded else solve(problem, safe, Effort(precision))
+
+    return _mended(problem, models, cautiously)
+
+
+def refit(problem: Problem, near: Models, precision: float = SEARCH_PRECISION, chord: bool = True) -> Models:
+    """Fit models from nearby coefficients and, if `chord`, covariances; from scratch where these lead nowhere."""
+    start = Start(near.replicate, near.columns, near.optimum, near.covariance if chord else None)
+    models = solve(problem, start, Effort(precision, patient=False))
+    return _mended(
+        problem, models, lambda at: fit(problem, near.replicate[at], near[at].active(problem.matrix), precision)
+    )
+
+
+def solve(problem: Problem, start: Start, effort: Effort) -> Models:
+    """Newton's method from one start. Where columns are nearly collinear, it works on orthonormal ones."""
+    if not problem.delicate or not len(start.beta):
+        return newton(problem, start, effort)
+    at_once = max(1, _FLOATS_AT_ONCE // (start.columns.shape[1] * problem.matrix.n))
+    places = np.split(np.arange(len(start.beta)), range(at_once, len(start.beta), at_once))
+    return merge([(at, _orthonormally(problem, start, effort, at)) for at in places], problem.matrix)
+
+
+def _orthonormally(problem: Problem, start: Start, effort: Effort, at: Ints) -> Models:
+    """Separation takes eight digits of a Hessian, so collinearity must not take the rest."""
+    matrix, replicate, columns = problem.matrix, start.replicate[at], start.columns[at]
+    values = matrix.values[columns] if matrix.shared else matrix.values[problem.sources(replicate)[:, None], columns]
+    grams, length = standardised(values @ values.swapaxes(1, 2) / matrix.n)
+    diagonal(grams)[:] += 1e-13
+    whitening = np.linalg.inv(np.linalg.cholesky(grams)) / length[:, None, :]
+    own = Matrix((whitening @ values).swapaxes(1, 2), intercept=False)
+    real = columns < matrix.p
+    back = whitening.swapaxes(1, 2) / np.where(real, own.scale, 1)[:, None, :]
+    forth = np.linalg.inv(back)
+    slots = np.where(real, np.arange(own.p), columns - matrix.p + own.p)
+    ridge = start.ridge and Ridge(
+        times(forth, start.ridge.centre[at]), back.swapaxes(1, 2) @ start.ridge.matrix[at] @ back
+    )
+    alone = replace(problem.subset(replicate), matrix=own, source=None)
+    found = newton(alone, Start(np.arange(len(at)), slots, times(forth, start.beta[at]), None, ridge), effort)
+    beta, step, covariance = (
+        times(back, found.beta),
+        times(back, found.step),
+        back @ found.covariance @ back.swapaxes(1, 2),
+    )
+    return replace(found, replicate=replicate, columns=columns, beta=beta, step=step, covariance=covariance)
+
+
+def _mended(problem: Problem, models: Models, retry: Callable[[Ints], Models]) -> Models:
+    failed = np.flatnonzero(np.isnan(models.deviance))
+    return merge([(np.arange(len(models)), models), (failed, retry(failed))], problem.matrix) if len(failed) else models
+
+
+def _from_inside(problem: Problem, start: Start) -> Models:
+    """Reach an optimum at the edge of the means' range: responses moved inwards make a barrier, which then fades."""
+    own, each, beta = problem.subset(start.replicate), np.arange(len(start.beta)), start.beta
+    for share in 10.0 ** -np.arange(1, 12):
+        moved = replace(own, y=own.y + share * (own.mean_response[:, None] - own.y))
+        models = solve(moved, Start(each, start.columns, beta), Effort(share / 10))
+        beta = models.beta
+    deviance = np.where(np.isnan(models.deviance), np.nan, own.evaluate(each, start.columns, beta, False)[0])
+    return replace(models, replicate=start.replicate, step=np.zeros_like(beta), deviance=deviance)
+
+
+def _pooled_start(problem: Problem, replicate: Ints, columns: Ints) -> tuple[Floats, Floats] | None:
+    """Many fits of one model start from its fit to their mean weights. A convex loss ends the same from any start."""
+    if not (problem.canonical and problem.matrix.shared and len(replicate) >= 16 and (columns == columns[0]).all()):
+        return None
+    pooled, one = problem.subset(replicate[:1], problem.counts[replicate[:64]].mean(0)[None]), np.zeros(1, np.intp)
+    pilot = newton(pooled, Start(one, columns[:1], *pooled.start(one, columns[:1])), Effort(1e-2))
+    if not (diagonal(pilot.covariance).max() < 1 and np.isfinite(pilot.deviance[0])):
+        return None
+    return pilot.optimum.repeat(len(replicate), axis=0), pilot.covariance.repeat(len(replicate), axis=0)
