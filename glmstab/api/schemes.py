@@ -131,6 +131,7 @@ def _split(procedure: Procedure, design: Design, units: Units, seed: int) -> Sch
 
 
 def _blocks(procedure: Procedure, form: forms.Block, design: Design, units: Units, seed: int) -> Scheme:
+    order: Ints
     if design.order is None:  # as the rows stand; a cluster stands where its first row does
         order = np.unique(units.lot_of_row, return_index=True)[1][units.lot_of_row]
     elif (row := _first_split_row(units, design.order)) is None:

@@ -23,7 +23,7 @@ def simulated_scheme(
     scheme = (resample.Residual if isinstance(form, forms.Residual) else resample.Wild)(units, seed, source)
     if source.distribution != "gaussian" and (scheme.lowest <= 0).any():
         raise GlmstabError(
-            f"`{form.name}` could give row {design.index[source.rows[scheme.lowest.argmin()]]} a response of "
+            f"`{form.name}` could give row {design.index[int(source.rows[scheme.lowest.argmin()])]} a response of "
             f"{scheme.lowest.min():.3g}, and {design.family.name} responses must be positive.",
             procedure.span_of("resample"),
             "Use `resample=parametric`.",

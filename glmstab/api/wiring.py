@@ -23,9 +23,6 @@ from glmstab.resample import Bootstrap, Given, Scheme, read_positions
 from glmstab.summaries.performance import ScoreBatch
 
 _NAMED_BY_DESIGN = ("family", "link", "event", "weights", "freq", "cluster", "strata", "order", "impute", "hierarchy")
-# A user's code runs one resample at a time, so small batches cost nothing and keep progress and workers lively.
-_USER_BATCH = 8
-_PREPARED_BATCH = 32  # the search that follows `prepare=` still gains from batches
 
 
 @dataclass(frozen=True)
@@ -152,6 +149,15 @@ def run_model(model: Model, scheme: Scheme, original: Fitted, extras: Extras) ->
     score = ScoreBatch(model.design, scheme, model.metrics)
     if extras.loss is not None:  # a bad loss should fail before the run
         score(scheme.original(), original.fits)
-    batch = _USER_BATCH if extras.learner is not None else MAX_BATCH if extras.prepare is None else _PREPARED_BATCH
-    job = Job(model.learner, model.design, scheme, extras.n_jobs, extras.progress, batch)
+    job = Job(model.learner, model.design, scheme, extras.n_jobs, extras.progress, _max_batch(model, extras))
     return start(procedure, job, original, model.metrics, score)
+
+
+def _max_batch(model: Model, extras: Extras) -> int:
+    """Where one replicate is slow, a large batch gains little and keeps progress, interrupts and workers waiting."""
+    procedure, design = model.procedure, model.design
+    many_subsets = procedure.search.name == "exhaustive" and len(design.terms.labels) > 20
+    if extras.learner is not None or (many_subsets and not design.family.least_squares):
+        return 8
+    cross_validates = isinstance(procedure.criterion, forms.CrossValidation)
+    return 48 if extras.prepare is not None or procedure.firth or cross_validates else MAX_BATCH

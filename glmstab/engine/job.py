@@ -2,7 +2,10 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from typing import TypeVar
+
+import numpy as np
 
 from glmstab.arrays import Ints
 from glmstab.design import Design
@@ -17,6 +20,12 @@ BATCH_FLOATS = 2_000_000
 MAX_BATCH = 1000
 
 
+@cache
+def _keep_freed_memory() -> None:
+    """Once glibc has freed a block this large it reuses smaller ones, where it would map each batch's arrays anew."""
+    np.empty(30_000_000, np.uint8)
+
+
 @dataclass(frozen=True, eq=False)
 class Job:
     learner: Learner
@@ -24,12 +33,21 @@ class Job:
     scheme: Scheme
     n_jobs: int | None = None  # None: more cores only if the job is long enough to gain
     progress: bool | None = None  # None: a bar for long runs, unless the output is piped
-    max_batch: int = MAX_BATCH  # lower for a learner that gains nothing from batches
+    max_batch: int = MAX_BATCH  # lower for a slow learner, so that progress, interrupts and workers need not wait
 
     @property
     def batch_size(self) -> int:
         floats = self.learner.floats_needed(self.design) + self.scheme.floats_needed
         return max(1, min(self.max_batch, BATCH_FLOATS // floats))
+
+    def cut(self, numbers: Ints, workers: int = 1) -> list[Ints]:
+        """`numbers` in batches. The cuts never depend on the clock, so neither does rounding."""
+        size = self.batch_size if workers == 1 else min(self.batch_size, max(1, -(-len(numbers) // (2 * workers))))
+        first = []
+        if workers == 1 and self.max_batch < MAX_BATCH and len(numbers) > 2:  # a slow learner shows its pace early
+            *first, numbers = np.split(numbers, [1, 2])
+        # Of nearly one size, as a short last batch costs as many steps of the interpreter as a full one.
+        return [*first, *np.array_split(numbers, max(1, -(-len(numbers) // size)))]
 
     def batches(self, numbers: Ints) -> Iterator[Resamples]:
         """The resamples `numbers`, drawn again a batch at a time, for work that needs no refit."""
@@ -39,5 +57,6 @@ class Job:
 
     def reduced(self, numbers: Ints, reduce: Reduce[Part]) -> Part:
         """Draw, fit and reduce one batch."""
+        _keep_freed_memory()
         resamples = self.scheme.draw(numbers)
         return reduce(resamples, self.learner.fit(self.design, resamples))

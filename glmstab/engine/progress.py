@@ -1,7 +1,7 @@
 """A progress bar that appears only where someone is waiting for it."""
 
 import sys
-import time
+import threading
 from importlib.util import find_spec
 from typing import Any
 
@@ -21,10 +21,15 @@ class Progress:
 
     def __init__(self, total: int, wanted: bool | None) -> None:
         self._total, self._done = total, 0
-        self._due = time.monotonic() + _DELAY if wanted is None and _watched() else None
-        self._bar = self._open() if wanted else None
+        self._bar: Any = self._new_bar() if wanted else None
+        self._timer = threading.Timer(_DELAY, self._open)  # a batch may outlast the delay
+        if wanted is None and _watched():
+            self._timer.start()
 
-    def _open(self) -> Any:
+    def _open(self) -> None:
+        self._bar = self._new_bar()
+
+    def _new_bar(self) -> Any:
         if _in_notebook() and find_spec("ipywidgets"):
             from tqdm.notebook import tqdm as widget
 
@@ -37,10 +42,11 @@ class Progress:
     def advance(self, count: int) -> None:
         self._done += count
         if self._bar is not None:
-            self._bar.update(count)
-        elif self._due is not None and time.monotonic() > self._due and self._done < self._total:
-            self._bar = self._open()
+            self._bar.update(self._done - self._bar.n)
 
     def close(self) -> None:
+        self._timer.cancel()
+        if self._timer.is_alive():
+            self._timer.join()
         if self._bar is not None:
             self._bar.close()

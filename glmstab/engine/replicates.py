@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -44,8 +45,8 @@ class Replicates:
     probability: Floats  # (B,) up to a common factor
     failure: Texts  # (B,) the reason, or ""
     usable: Bools  # (B,)
-    selected: Bools | None  # (B, T); None for a learner that does not say
-    screened: Bools | None  # (B, T)
+    sparse_selected: csr_array | None  # (B, T) booleans; None for a learner that does not say
+    sparse_screened: csr_array | None  # (B, T) booleans
     estimates: StoredEstimates | None
     theta: Floats | None  # (B,)
     events: dict[str, csr_array]  # (B, T) booleans, by kind
@@ -55,12 +56,24 @@ class Replicates:
     def __len__(self) -> int:
         return len(self.numbers)
 
+    @cached_property
+    def selected(self) -> Bools | None:
+        return None if self.sparse_selected is None else self.sparse_selected.toarray()
+
+    @cached_property
+    def screened(self) -> Bools | None:
+        return None if self.sparse_screened is None else self.sparse_screened.toarray()
+
 
 def _sparse(kept: Bools, *arrays: Floats | Bools) -> list[csr_array]:
     places = np.flatnonzero(kept)
     columns = (places % max(kept.shape[1], 1)).astype(np.int32)
     ends = np.searchsorted(places, np.arange(len(kept) + 1) * kept.shape[1]).astype(np.int32)
     return [csr_array((array.take(places), columns, ends), shape=kept.shape) for array in arrays]
+
+
+def _marks(marked: Bools) -> csr_array:
+    return _sparse(marked, marked)[0]
 
 
 def keep(score: Score | None, resamples: Resamples, fits: Fits) -> Replicates:
@@ -70,10 +83,10 @@ def keep(score: Score | None, resamples: Resamples, fits: Fits) -> Replicates:
         resamples.probability,
         fits.failure,
         fits.usable,
-        fits.selected,
-        fits.screened,
+        None if fits.selected is None else _marks(fits.selected),
+        None if fits.screened is None else _marks(fits.screened),
         None if fits.estimates is None else StoredEstimates.of(fits.estimates, fits.usable),
         fits.theta,
-        {kind: _sparse(met, met)[0] for kind, met in fits.events.items()},
+        {kind: _marks(met) for kind, met in fits.events.items()},
         None if score is None else score(resamples, fits),
     )

@@ -38,26 +38,20 @@ def collect(job: Job, numbers: Ints | range, reduce: Reduce[Part], parts: list[P
             progress.advance(len(batch))
 
 
-def _cut(numbers: Ints, size: int) -> list[Ints]:
-    """Batches of nearly one size, as a short last one costs as many steps of the interpreter as a full one."""
-    return np.array_split(numbers, max(1, -(-len(numbers) // size)))
-
-
 def _reductions(job: Job, numbers: Ints, reduce: Reduce[Any]) -> Generator[tuple[Ints, Any], None, None]:
-    count, size = workers.requested(job.n_jobs), job.batch_size
+    count = workers.requested(job.n_jobs)
     if count is not None and count > 1:
-        batches = _cut(numbers, min(size, max(1, -(-len(numbers) // (2 * count)))))
-        yield from _on_workers(workers.pack(job, reduce), batches, count)
+        yield from _on_workers(workers.pack(job, reduce), job.cut(numbers, count), count)
         return
-    batches = _cut(numbers, size)
+    batches, left = job.cut(numbers), len(numbers)
     may_move = count is None and job.design.n * len(job.design.terms.owner) <= _LARGEST_COPIED
     for done, batch in enumerate(batches, 1):
         yield batch, job.reduced(batch, reduce)
+        left -= len(batch)
         if done == 1:  # the first batch pays for imports and set-up, and says little about the pace
-            started = time.monotonic()
+            started, left_then = time.monotonic(), left
         elif may_move and (elapsed := time.monotonic() - started) > _TRIAL_SECONDS:
-            left = len(batches) - done
-            count = _worth_starting(elapsed / (done - 1) * left, left)
+            count = _worth_starting(elapsed / (left_then - left) * left, len(batches) - done)
             if count > 1:
                 try:
                     parcel = workers.pack(job, reduce)

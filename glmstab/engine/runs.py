@@ -85,7 +85,7 @@ def _grow(procedure: Procedure, job: Job, score: Score | None, parts: list[Repli
         if done == before or job.scheme.complete:  # the start of an enumeration is no random sample
             raise
         message = f"Interrupted after {done:,} replicates. The result is partial, and `extend` continues it."
-        warnings.warn(message, GlmstabWarning, stacklevel=4)
+        warnings.warn(message, GlmstabWarning, stacklevel=4 if before else 5)  # the call of extend or bootstrap
         return replace(join(parts), partial=True)
     return parts[0]
 
@@ -125,11 +125,12 @@ def _wanted(procedure: Procedure, scheme: Scheme, parts: list[Replicates]) -> in
 
 
 def _largest_error(procedure: Procedure, scheme: Scheme, replicates: Replicates) -> float:
-    assert replicates.selected is not None
+    assert replicates.sparse_selected is not None
+    selected = replicates.sparse_selected.tocsc()
     weights = replicates.probability * (replicates.usable if procedure.failures == "drop" else 1)
-    seen, step = np.flatnonzero(replicates.selected.any(axis=0)), max(1, _COLUMNS_AT_ONCE // len(replicates))
+    seen, step = np.flatnonzero(np.diff(selected.indptr)), max(1, _COLUMNS_AT_ONCE // len(replicates))
     errors = [
-        scheme.mean_error(replicates.selected[:, seen[first : first + step]], replicates.numbers, weights).max()
+        scheme.mean_error(selected[:, seen[first : first + step]].toarray(), replicates.numbers, weights).max()
         for first in range(0, len(seen), step)
     ]
     return float(np.max(errors, initial=0))

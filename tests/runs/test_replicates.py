@@ -4,6 +4,7 @@ import io
 import itertools
 import random
 import sys
+import time
 
 import numpy as np
 import pandas as pd
@@ -114,16 +115,17 @@ def interrupt_at(number):
 
 
 def test_an_interrupt_leaves_the_finished_replicates_labelled_as_partial(study):
-    with pytest.warns(gs.GlmstabWarning, match="Interrupted after 16 replicates"):
+    with pytest.warns(gs.GlmstabWarning, match="Interrupted after 18 replicates") as caught:
         result = gs.bootstrap(MODEL, study, B=40, seed=1, learner=mean_learner(interrupt_at(20)))
+    assert caught[0].filename == __file__
     assert "partial" in str(result).lower()
-    assert result.procedure.B == 16
-    whole = result.extend(24)
+    assert result.procedure.B == 18
+    whole = result.extend(22)
     assert "partial" not in str(whole).lower()
     assert whole.scores().equals(gs.bootstrap(MODEL, study, B=40, seed=1, learner=mean_learner(id)).scores())
 
 
-@pytest.mark.parametrize(("B", "number"), [(40, 2), ("exact", 20)])
+@pytest.mark.parametrize(("B", "number"), [(40, 0), ("exact", 20)])
 def test_an_interrupt_with_nothing_sound_to_show_is_raised(study, B, number):
     with pytest.raises(KeyboardInterrupt):
         gs.bootstrap(MODEL, study[:5], B=B, learner=mean_learner(interrupt_at(number)))
@@ -148,6 +150,6 @@ def test_a_bar_shows_for_a_long_run_that_is_not_piped(study, monkeypatch, stdout
     monkeypatch.setattr(sys, "stdout", stdout())
     monkeypatch.setattr(sys, "stderr", Terminal())
     monkeypatch.setattr(progress, "_DELAY", delay)
-    gs.bootstrap(MODEL, study, B=24, learner=mean_learner(id), progress=wanted)
+    gs.bootstrap(MODEL, study, B=24, learner=mean_learner(lambda call: time.sleep(0.002)), progress=wanted)
     assert ("/24" in sys.stderr.getvalue()) == shown
     assert not sys.stdout.getvalue()

@@ -60,7 +60,7 @@ def test_by_default_only_a_long_job_moves_to_workers(study, monkeypatch):
     assert gs.bootstrap("y ~ a | B=40", study, learner=learner).failures().empty
     monkeypatch.setattr(running, "_TRIAL_SECONDS", 0)
     monkeypatch.setattr(running, "_worth_starting", lambda seconds, batches: 2)
-    assert list(gs.bootstrap("y ~ a | B=40", study, learner=learner).failures().index) == list(range(16, 40))
+    assert list(gs.bootstrap("y ~ a | B=40", study, learner=learner).failures().index) == list(range(2, 40))
 
 
 def test_a_learner_that_cannot_be_sent_stays_here_unless_workers_were_asked_for(study, monkeypatch):
