@@ -5,22 +5,16 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import pandas as pd
 
-from glmstab.document import Block, Code, Document, Facts, Footnote, Table
+from glmstab.document import Document
 from glmstab.engine import Run
 from glmstab.errors import GlmstabError, did_you_mean
+from glmstab.report.comparison import of_comparison
 from glmstab.results.result import Result
+from glmstab.results.shown import Shown
 from glmstab.summaries.performance import paired_differences
 
-_SHOWN = {
-    "apparent": "Apparent",
-    "corrected": "Corrected",
-    "difference": "Difference",
-    "difference_mc_se": "MC SE",
-    "n_paired": "n",
-}
 
-
-class Comparison(Mapping[str, Result]):
+class Comparison(Shown, Mapping[str, Result]):
     """What `compare` returns: each procedure's `Result` by name, and their paired differences."""
 
     def __init__(self, results: Mapping[str, Result]) -> None:
@@ -59,29 +53,8 @@ class Comparison(Mapping[str, Result]):
 
     def summary(self) -> Document:
         """What `print` and a notebook show."""
-        first, run = next((name, result._run) for name, result in self.items())
-        count = f"{len(run.replicates):,} {run.scheme.description}"
-        blocks: list[Block] = [Code(str(name), str(result.procedure)) for name, result in self.items()]
-        blocks.append(
-            Facts((("Data", f"{run.design.n:,} rows, complete for all"), ("Resampling", f"the same {count}")))
-        )
-        if failed := [f"{name}: {len(result.failures())}" for name, result in self.items() if len(result.failures())]:
-            blocks.append(Facts((("Failed", "; ".join(failed)),)))
-        if all(result._run.metrics for result in self.values()):
-            table = self.performance().swaplevel()
-            table = table.loc[table.index.unique("metric"), list(_SHOWN)].rename(columns=_SHOWN)
-            kind = "out-of-bag" if run.scheme.out_of_bag else "corrected for optimism"
-            blocks.append(Table.from_frame(table, f"Performance, {kind}"))
-            blocks.append(
-                Footnote(f"Differences are from {first}. Their Monte Carlo error is no test of which is better.")
-            )
-        return Document(tuple(blocks))
-
-    def __repr__(self) -> str:
-        return repr(self.summary())
-
-    def _repr_html_(self) -> str:
-        return self.summary().to_html()
+        runs = {name: result._run for name, result in self.items()}
+        return of_comparison(runs, self.performance() if all(run.metrics for run in runs.values()) else None)
 
 
 def _unlike(run: Run, reference: Run) -> str | None:

@@ -60,15 +60,16 @@ class Validation:
         slope = 1.0 if fits.selected is not None and not fits.selected.any() else tables.corrected_slope(run)
         if np.isnan(slope):
             raise GlmstabError(
-                "The calibration slope is undefined, as it is when the predictions separate the responses.",
-                fix="Try `firth` or `lasso`, which shrink as they fit.",
+                "The calibration slope is undefined: the predictions separate the responses, or test rows are too few.",
+                fix="Under separation, `firth` and `lasso` shrink as they fit.",
             )
         if slope <= 0:
             raise GlmstabError(
                 f"The corrected calibration slope is {slope:.3g}, so shrinking would reverse the model's effects.",
                 fix="The selected model predicts no better than the mean response.",
             )
-        return Selection(run.procedure, run.design, run.original.shrink(slope), run.metrics)
+        origin = f"shrunken by the corrected slope, {slope:.3g}"
+        return Selection(run.procedure, run.design, run.original.shrink(slope), run.metrics, origin)
 
 
 def evaluate(design: Design, fitted: Fitted, metrics: tuple[Metric, ...], newdata: Any) -> pd.Series:

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import glmstab as gs
+from tests import datasets
 
 GIVEN = [(0, 1, 2, 2), (0, 0, 1, 1), (2, 3, 3, 3)]
 BALANCED = pd.DataFrame({"y": [0, 0, 1, 1], "x": [0, 0, 1, 0], "clinic": list("aabb")})
@@ -103,4 +104,16 @@ def test_a_nearest_neighbour_on_noise_is_seen_through_by_632_plus_alone():
     found = [result.performance(method).corrected.item() for method in ("optimism", "oob", ".632", ".632+")]
     assert found == pytest.approx([0.184, 0.5, 0.316, 0.5], abs=0.05)
     assert ".632+" in str(result)
+    assert "disagree" in str(result)
+
+
+def test_the_summary_leaves_out_632_plus_where_it_agrees():
+    assert ".632+" not in str(gs.bootstrap("type ~ . | B=50, seed=1", datasets.pima()))
+
+
+def test_the_summary_shows_632_plus_for_wide_data():
+    noise = pd.DataFrame(np.random.default_rng(3).normal(size=(50, 300))).add_prefix("x").assign(y=np.arange(50) % 2)
+    result = gs.bootstrap("y ~ . | screen(top=5), fixed, B=40, seed=1", noise)
+    assert result.performance().corrected["auc"] > 0.65
+    assert result.performance("oob").corrected["auc"] == pytest.approx(0.5, abs=0.1)
     assert "disagree" in str(result)

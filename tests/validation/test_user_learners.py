@@ -4,13 +4,14 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
-from sklearn.ensemble import RandomForestRegressor
+from sklearn.ensemble import RandomForestRegressor, StackingClassifier
 from sklearn.linear_model import LassoCV, LinearRegression, LogisticRegression, PoissonRegressor
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
+from sklearn.tree import DecisionTreeClassifier
 
 import glmstab as gs
 from tests import datasets
@@ -113,6 +114,17 @@ def test_on_the_original_data_a_tuner_has_its_own_folds():
     lasso = make_pipeline(StandardScaler(), LassoCV(cv=4))
     ours = gs.select(f"mpg ~ {' + '.join(columns)}", CARS, learner=lasso).predict(CARS)
     assert list(ours) == pytest.approx(lasso.fit(CARS[columns], CARS.mpg).predict(CARS[columns]))
+
+
+def test_an_estimator_that_can_predict_only_once_fitted_is_accepted():
+    stack = StackingClassifier([("glm", LogisticRegression())], cv=2)
+    assert gs.select("type ~ glu", PIMA, learner=stack).evaluate(PIMA)["auc"] == pytest.approx(0.789, abs=1e-3)
+
+
+def test_certain_predictions_are_noted():
+    result = gs.bootstrap("type ~ glu + bmi | B=3, seed=1", PIMA, learner=DecisionTreeClassifier())
+    assert "exactly 0 or 1" in str(result)
+    assert np.isfinite(result.performance().corrected["log_loss"])
 
 
 def test_an_unseeded_estimator_follows_the_runs_seed():

@@ -12,6 +12,7 @@ _RANGES = {"auc": 0.5, "Dxy": 1.0, "r2": 1.0, "R-square": 1.0}
 _DISAGREEMENT = 0.1
 # The two estimates part only where the optimism is itself about that large, so .632+ is not computed below this.
 _LARGE_OPTIMISM = 0.08
+_ON_LINK_SCALE = ["log_loss", "deviance", "r2", "citl", "slope", "R2", "Intercept", "Slope", "Emax", "D", "U", "Q", "g"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +27,7 @@ def performance_summary(run: Run) -> PerformanceSummary | None:
     if not run.metrics:
         return None
     table = performance(run)
-    notes = _undefined_note(run, table)
+    notes = _undefined_note(run, table) + _certainty_note(run, table)
     if run.scheme.out_of_bag:
         table = table.drop(columns=["test", "optimism"]).rename(columns={"corrected": "out-of-bag"})
         return PerformanceSummary("Performance, out-of-bag", table, notes)
@@ -67,6 +68,15 @@ def _headline(run: Run, table: pd.DataFrame) -> tuple[str, float] | None:
         if name in table.index:
             return name, extent
     return next(((m.name, abs(table.test[m.name])) for m in run.metrics if m.row_losses), None)
+
+
+def _certainty_note(run: Run, table: pd.DataFrame) -> tuple[str, ...]:
+    fits, affected = run.original.fits, table.index.intersection(_ON_LINK_SCALE)
+    if fits.estimates is not None or run.design.family.distribution != "binomial" or not len(affected):
+        return ()
+    if not ((fits.mean == 0) | (fits.mean == 1)).any():
+        return ()
+    return (f"The learner predicts probabilities of exactly 0 or 1, so do not trust {', '.join(affected)}.",)
 
 
 def _undefined_note(run: Run, table: pd.DataFrame) -> tuple[str, ...]:
