@@ -24,7 +24,7 @@ def test_each_resample_has_the_answer_of_glmnet(name, monkeypatch):
     for number, answer in enumerate(ANSWERS[name]):
         fit, theirs = result.replicate(number), pd.Series(answer["coefficients"], dtype=float)
         ours = fit.coefficients[fit.coefficients.abs() > 1e-10]
-        assert fit._fitted.penalty == pytest.approx(answer["lambda"], rel=1e-5)
+        assert fit.penalty == pytest.approx(answer["lambda"], rel=1e-5)
         pd.testing.assert_series_equal(ours, theirs, check_names=False, check_index_type=False, rtol=1e-4, atol=1e-5)
         assert fit.terms == tuple(selected.columns[selected.loc[number]])
         assert set(fit.terms) == set(answer["terms"])
