@@ -162,10 +162,6 @@ class Design:
                 fix = did_you_mean(label, terms.labels) or "The formula is the largest model: add the term to it."
                 raise GlmstabError(f"`{label}` is not a term of the formula.", next(spans, node.span), fix)
             mask[place[frozenset(named)]] = True
-        if expansion.intercept < terms.intercept or not set(expansion.offsets.values()) <= set(self.recipe.offsets):
-            raise GlmstabError(
-                "Every model has the formula's intercept and offsets; a term list cannot change them.", node.span
-            )
         return mask
 
     def with_probes(self, copies: int, candidates: Bools | None = None) -> "Design":

@@ -1,7 +1,7 @@
 """Statistics of a variable in each resample, equal to those of its repeated rows, without repeating them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -15,6 +15,7 @@ class Sample:
 
     values: Floats  # (1, n) or (b, n), all finite
     counts: Floats  # (b, n)
+    sorting: list[tuple[Ints, Floats]] = field(default_factory=list)  # filled once; samples of one variable share it
 
     @cached_property
     def size(self) -> Floats:
@@ -34,8 +35,10 @@ class Sample:
     @cached_property
     def _sorted(self) -> tuple[Floats, Floats]:
         """The values in rising order, and the running count."""
-        order = np.argsort(self.values, axis=1)
-        values = np.take_along_axis(self.values, order, axis=1)
+        if not self.sorting:
+            rising = np.argsort(self.values, axis=1)
+            self.sorting.append((rising, np.take_along_axis(self.values, rising, axis=1)))
+        order, values = self.sorting[0]
         counts = self.counts.take(order[0], 1) if len(order) == 1 else np.take_along_axis(self.counts, order, axis=1)
         running = np.cumsum(counts, axis=1)
         return np.broadcast_to(values, running.shape), running

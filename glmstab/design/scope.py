@@ -59,16 +59,15 @@ class Scope:
     def sample(self, value: Value) -> Sample:
         """The values that each resample drew, less the missing ones."""
         assert self.counts is not None
-        if not value.per_row:
-            return Sample(value.data, np.isfinite(value.data).astype(float))
+        sorting = [] if value.learned else self.source.sortings.setdefault((value.node, value.kind, value.levels), [])
         finite = np.isfinite(value.data)
         if finite.all():
-            return Sample(value.data, self.counts)
+            return Sample(value.data, self.counts, sorting)
         if self.failure is None:
             self.refuse_infinite(value)
         counts = self.counts * finite
         self.fail(~counts.any(axis=1), value.node, "has no values that are not missing")
-        return Sample(np.where(finite, value.data, 0), counts)
+        return Sample(np.where(finite, value.data, 0), counts, sorting)
 
     def refuse_spoiled(self, value: Value) -> None:
         """Only the original data can tell: a few new rows may hold any of a column's labels."""

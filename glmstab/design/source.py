@@ -1,7 +1,7 @@
 """Users' data, read a column at a time as R's vectors."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from glmstab.arrays import Bools, Floats
+from glmstab.arrays import Bools, Floats, Ints
 from glmstab.design.values import LOGICAL_LEVELS, Value, collated
 from glmstab.errors import GlmstabError, did_you_mean
 from glmstab.language import deparse, format_number
@@ -114,6 +114,7 @@ class Source:
     frame: pd.DataFrame
     row_labels: pd.Index
     schema: dict[str, Value] = field(default_factory=dict)
+    sortings: dict[Hashable, list[tuple[Ints, Floats]]] = field(default_factory=dict)  # for `Sample`
     _read: dict[str, Value] = field(default_factory=dict)
 
     def __len__(self) -> int:
@@ -198,7 +199,7 @@ class Source:
 
     def refuse_spoiled(self, value: Value) -> None:
         """Refuse text that looks like a numeric column with stray cells."""
-        if value.kind != "text" or not isinstance(value.node, Name):
+        if not value.labelled or not isinstance(value.node, Name):
             return
         alike = sum(bool(_NUMBER_LIKE.fullmatch(level)) for level in value.levels)
         marks = sum(level.strip().casefold() in _MISSING_MARKS for level in value.levels)
@@ -206,6 +207,8 @@ class Source:
             return
         numbers = parse_numbers(value.levels)
         stray = np.isnan(numbers)
+        if value.kind == "factor" and (alike <= _MOST_CODES or not stray.any()):
+            return
         few = alike <= (_MOST_CODES_BESIDE_WORDS if stray.any() else _MOST_CODES)
         whole = np.count_nonzero(numbers == np.round(numbers)) == alike
         censored = any(level.lstrip().startswith("<") for level in value.levels)
@@ -213,13 +216,12 @@ class Source:
             return
         name = deparse(value.node)
         rows = value.lookup(stray)[0] == 1
+        keep = f"or write `factor({name})` if the values are categories."
         if rows.any():
+            # Of a factor, `as.numeric` would give the codes.
+            blank = f"or write `as.numeric({name})` to make them missing, " * (value.kind == "text")
             raise value.error(
-                f"looks like numbers, but is {self.cell(value, rows)}.",
-                f"Mend such cells, or write `as.numeric({name})` to make them missing, or `factor({name})` if the "
-                "values are categories.",
+                f"looks like numbers, but is {self.cell(value, rows)}.", f"Mend such cells, {blank}{keep}"
             )
-        raise value.error(
-            "holds numbers as text.",
-            f"Convert the column, or write `as.numeric({name})`, or `factor({name})` if the values are categories.",
-        )
+        if value.kind == "text":
+            raise value.error("holds numbers as text.", f"Convert the column, or write `as.numeric({name})`, {keep}")

@@ -69,6 +69,8 @@ def same_cells(first: pd.DataFrame, second: pd.DataFrame) -> bool:
     """Whether two frames hold the same values in the same places, up to rounding."""
 
     def same(one: pd.Series, other: pd.Series) -> bool:
+        if one.array.equals(other.array):
+            return True
         if pd.api.types.is_float_dtype(one) and pd.api.types.is_float_dtype(other):
             x, y = one.to_numpy(float, na_value=np.nan), other.to_numpy(float, na_value=np.nan)
             return np.allclose(x, y, rtol=1e-5, atol=1e-6 * np.abs(y[np.isfinite(y)]).max(initial=0), equal_nan=True)

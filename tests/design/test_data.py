@@ -235,3 +235,10 @@ def test_bad_new_rows_are_refused(term, new, message, frames):
 def test_new_numbers_find_the_levels_that_spell_them():
     fit = gs.select("y ~ a + b | fixed", {"y": Y, "a": pd.Categorical([1, 100000] * 3), "b": ["01"] * 3 + ["02"] * 3})
     assert fit.predict({"a": [100000], "b": [2]}).tolist() == pytest.approx([fit.coefficients.sum()])
+
+
+def test_a_stray_cell_is_found_in_a_categorical_too(design_of):
+    data = {"y": np.arange(13) / 3, "x": pd.Categorical([*map(str, range(12)), "n/a"])}
+    with pytest.raises(gs.GlmstabError, match="`n/a` in row 12"):
+        design_of("y ~ x", data)
+    assert design_of("y ~ factor(x)", data).X.shape == (13, 13)

@@ -66,7 +66,6 @@ REFUSALS = [
     ("y ~ x + factor(h) | cluster=h", "`strata=`", "factor(h)"),
     ("y ~ x:g | cluster=h", "one level for each cluster", "g"),
     ("y ~ x + k | keep=x + h", "`h` is not a term of the formula", "h"),
-    ("y ~ x + k | candidates=[x, k + offset(h)]", "cannot change them", "k + offset(h)"),
     ("y ~ x | resample=block(length=2, order=g)", "its order is not known", "g"),
     ("y ~ I(g > 2)", "cannot be compared with a number", "g"),
     ("y ~ x + empty", "No rows are left: empty missing in 8", None),
