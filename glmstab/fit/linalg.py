@@ -57,7 +57,7 @@ def standardised(grams: Floats) -> tuple[Floats, Floats]:
 
 
 def cholesky_inverse(grams: Floats) -> tuple[Floats, Bools, Floats]:
-    """The inverse Cholesky factors of `standardised` matrices, passing over columns that depend on earlier ones.
+    """The inverse Cholesky factors of `standardised` matrices, by Gram-Schmidt, passing over aliased columns.
 
     Also which columns those are, and in row j the null vector that shows it for column j.
     """
@@ -65,12 +65,12 @@ def cholesky_inverse(grams: Floats) -> tuple[Floats, Bools, Floats]:
     aliased = np.zeros((count, size), bool)
     inverse_factor, null = np.zeros_like(grams), np.zeros_like(grams)
     for j in range(size):
-        earlier = inverse_factor[:, :j, :j]
-        shares = times(earlier, grams[:, j, :j])
-        null[:, j, :j] = -(shares[:, None] @ earlier)[:, 0]
-        null[:, j, j] = 1
-        pivot = 1 - np.vecdot(shares, shares)
+        earlier, gram, vector = inverse_factor[:, :j, : j + 1], grams[:, : j + 1, : j + 1], null[:, j, : j + 1]
+        vector[:, j] = 1
+        for _ in range(2):  # the second pass removes what rounding left of the earlier columns
+            vector -= (times(earlier, times(gram, vector))[:, None] @ earlier)[:, 0]
+        pivot = np.vecdot(vector, times(gram, vector))
         # Rounding in the pivot grows with the size of the combination that cancels.
-        aliased[:, j] = pivot < _ALIASED * np.vecdot(null[:, j], null[:, j]) / 2
+        aliased[:, j] = pivot < _ALIASED * np.vecdot(vector, vector) / 2
         inverse_factor[:, j] = null[:, j] / np.sqrt(np.where(aliased[:, j], np.inf, pivot))[:, None]
     return inverse_factor, aliased, null * aliased[:, :, None]

@@ -94,10 +94,9 @@ class Problem:
     @property
     def bounded(self) -> bool:
         """Whether the optimum can lie where a finite linear predictor gives a mean at the edge of its range."""
-        return (
-            (self.family.discrete
-            and not self.separable)
-            or (self.family.distribution, self.family.link.name) == ("binomial", "log")
+        return (self.family.discrete and not self.separable) or (self.family.distribution, self.family.link.name) == (
+            "binomial",
+            "log",
         )
 
     @property

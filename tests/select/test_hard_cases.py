@@ -37,7 +37,7 @@ def test_a_large_but_finite_coefficient_is_not_separation():
 def test_scores_under_separation_do_not_depend_on_units_or_coding():
     data = datasets.birthwt()
     other = data.assign(lwt=1e4 + data.lwt / 7, race=data.race.cat.reorder_categories(["other", "black", "white"]))
-    text = "low ~ (lwt + race + smoke) * ht | fixed, B=40, seed=3"
+    text = "low ~ (lwt + race + smoke) * ht | fixed, B=60, seed=3, metrics=[brier, log_loss, slope]"
     one, two = gs.bootstrap(text, data), gs.bootstrap(text, other)
     assert "separat" in str(one)
     pd.testing.assert_frame_equal(one.scores(), two.scores(), rtol=1e-4, atol=1e-4)
