@@ -192,7 +192,6 @@ def build_design(
         population=reader.population()[0],
         family_inferred=family is None,
         looks_like_counts=response.family.name == "gaussian" and looks_like_counts(y),
-        response_columns=tuple(name for name in column_names(formula.response) if name in rows.source),
         clusters=clusters,
         cluster_labels=cluster_labels,
         strata=strata_codes,

@@ -108,7 +108,6 @@ class Design:
     population: Floats  # the units that each row stands for
     family_inferred: bool
     looks_like_counts: bool
-    response_columns: tuple[str, ...]
     clusters: Ints | None
     cluster_labels: pd.Index | None
     strata: Ints | None
