@@ -37,8 +37,8 @@ def _selections(runs: Mapping[str, Run]) -> Table:
     for name, run in runs.items():
         replicates, original = run.replicates, run.original.fits.selected
         weights, size = replicates.probability * replicates.usable, "NA"
-        if replicates.selected is not None and weights.any():
-            size = f"{np.average(replicates.selected.sum(axis=1), weights=weights):.1f}"
+        if replicates.sparse_selected is not None and weights.any():
+            size = f"{np.average(replicates.sparse_selected.sum(axis=1), weights=weights):.1f}"
         model = "" if original is None else facts.formula(run.design, original[0])
         rows.append((str(name), model, size, f"{np.count_nonzero(replicates.failure != ''):,}"))
     return Table("Selections", ("", "On the original data", "Mean size", "Failed"), tuple(rows), labels=2)

@@ -69,7 +69,7 @@ def rule(procedure: Procedure, design: Design, fitted: Fitted) -> str:
 
 
 def formula(design: Design, selected: Bools) -> str:
-    terms = model_label(design.terms.labels, selected, _MOST_TERMS)
+    terms = model_label(design.terms.labels, np.flatnonzero(selected), _MOST_TERMS)
     if not design.terms.intercept:
         terms = f"{terms} - 1" if selected.any() else "0"
     return f"{design.response_label} ~ {terms}"
@@ -101,8 +101,8 @@ def hard_cases(run: Run) -> Iterator[str]:
         if met.nnz:
             times = how_often(np.diff(met.indptr) > 0, replicates.probability)
             yield f"{_CASES.get(kind, kind)} in {times} ({_commonest(met, labels)})"
-    if replicates.selected is not None and len(labels):
-        empty = replicates.usable & (replicates.failure == "") & ~replicates.selected.any(axis=1)
+    if replicates.sparse_selected is not None and len(labels):
+        empty = replicates.usable & (replicates.failure == "") & (np.diff(replicates.sparse_selected.indptr) == 0)
         if empty.any():
             yield f"the empty model in {how_often(empty, replicates.probability)}"
 

@@ -170,7 +170,7 @@ class Result(Frequencies, Validation):
         """Whether there is a selection whose stability can be shown."""
         run, procedure = self._run, self.procedure
         fixed = procedure.search.name == "fixed" and not (procedure.screen or procedure.decorrelate)
-        if run.replicates.selected is None or not run.design.terms.labels:
+        if run.replicates.sparse_selected is None or not run.design.terms.labels:
             return False
         return run.original.fits.estimates is None or not fixed  # a user's learner selects by its own rule
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from glmstab.arrays import Bools, Floats
 from glmstab.engine import Run
@@ -14,6 +15,7 @@ from glmstab.summaries.tally import Tally
 
 # Past this many columns, a model with more columns than rows is not worth the fit: it is mostly aliased.
 _ALWAYS_FITTED = 100
+_CELLS_AT_ONCE = 5_000_000
 
 
 def coefficients_table(run: Run, tally: Tally, level: float, alpha: float) -> pd.DataFrame:
@@ -24,9 +26,11 @@ def coefficients_table(run: Run, tally: Tally, level: float, alpha: float) -> pd
         raise GlmstabError("A learner of your own has no coefficients to tabulate.", fix="See `inclusion()`.")
     tally = tally.with_models()
     full, full_se = _largest_model(run)
-    inside = terms.columns(tally.selected)
+    inside = _columns_in(tally)
     parts = [
-        _describe(stored.columns(block), inside[:, block], tally.weights, full[block], full_se[block], tail, alpha)
+        _describe(
+            stored.columns(block), inside[:, block].toarray(), tally.weights, full[block], full_se[block], tail, alpha
+        )
         for block in tally.blocks(len(full))
     ]
     columns = {"full": full, "full_se": full_se, "selected": original.coefficients[0]}
@@ -36,6 +40,13 @@ def coefficients_table(run: Run, tally: Tally, level: float, alpha: float) -> pd
         return table
     used = terms.columns(np.ones((1, len(terms.labels)), bool))[0] | (columns["selected"] != 0)
     return table[used | (columns["frequency"] > 0)]
+
+
+def _columns_in(tally: Tally) -> sparse.csc_array:
+    """(b, p) the columns of each replicate's model."""
+    step = max(1, _CELLS_AT_ONCE // max(len(tally.terms.owner), 1))
+    parts = (tally.selected[start : start + step].toarray() for start in range(0, len(tally.failed), step))
+    return sparse.vstack([sparse.csr_array(tally.terms.columns(part)) for part in parts]).tocsc()
 
 
 def _largest_model(run: Run) -> tuple[Floats, Floats]:

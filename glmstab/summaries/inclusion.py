@@ -15,13 +15,12 @@ def selected_table(tally: Tally) -> pd.DataFrame:
     """Every replicate in the denominator. Rows that stand for several are written out."""
     rows = np.repeat(np.arange(len(tally.counted)), tally.counted)
     numbers = tally.numbers[rows] if (tally.repeats == 1).all() else np.arange(len(rows))
-    return pd.DataFrame(tally.selected[rows], pd.Index(numbers, name="replicate"), tally.index(), copy=False)
+    return pd.DataFrame(tally.selected[rows].toarray(), pd.Index(numbers, name="replicate"), tally.index(), copy=False)
 
 
 def inclusion_table(tally: Tally) -> pd.DataFrame:
     frequency, mc_se = tally.inclusion
-    count = np.zeros(len(frequency), np.int64)
-    count[tally.seen] = tally.count(tally.selected[:, tally.seen])
+    count = tally.selected.T @ tally.counted
     columns = {
         "count": count,
         "frequency": frequency,
@@ -44,8 +43,8 @@ def given_margins(tally: Tally, terms: Ints) -> Share:
     margins, size = tally.terms.margins, len(tally.terms.labels)
     parts = sparse.csr_array((np.ones(len(margins), bool), tuple(margins.T)), shape=(size, size))[terms]
     needed = np.unique(parts.indices)
-    eligible = ~(parts[:, needed] @ ~tally.selected[:, needed].T).T
-    return tally.share(tally.selected[:, terms], eligible)
+    eligible = ~(parts[:, needed] @ ~tally.columns(needed).T).T
+    return tally.share(tally.columns(terms), eligible)
 
 
 def groups_table(tally: Tally, groups: Mapping[str, Iterable[str]]) -> pd.DataFrame:
@@ -57,7 +56,7 @@ def groups_table(tally: Tally, groups: Mapping[str, Iterable[str]]) -> pd.DataFr
     for name, terms in zip(groups, members, strict=True):
         if not len(terms):
             raise GlmstabError(f"The group `{name}` has no terms.", fix="Name at least one, or remove the group.")
-    some = tally.share(np.column_stack([tally.selected[:, terms].any(axis=1) for terms in members]))
-    every = tally.share(np.column_stack([tally.selected[:, terms].all(axis=1) for terms in members]))
+    some = tally.share(np.column_stack([tally.columns(terms).any(axis=1) for terms in members]))
+    every = tally.share(np.column_stack([tally.columns(terms).all(axis=1) for terms in members]))
     columns = {"any": some.frequency, "all": every.frequency, "mc_se": some.mc_se, "all_mc_se": every.mc_se}
     return pd.DataFrame(columns, pd.Index(list(groups), name="group", tupleize_cols=False))

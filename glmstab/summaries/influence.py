@@ -87,7 +87,7 @@ def _compare(run: Run, tally: Tally, terms: Ints, units: int) -> tuple[np.ndarra
         rows = slice(starts[first], starts[first + step] if first + step < len(starts) else None)
         present = _present(run.scheme.draw(tally.numbers[rows]), units)
         weights, within = tally.weights[rows, None], starts[first : first + step] - starts[first]
-        pulls = weights * (tally.selected[rows][:, terms] - frequency)
+        pulls = weights * (tally.selected[rows][:, terms].toarray() - frequency)
         of_splits = pulls if tally.group == 1 else np.add.reduceat(pulls, within)
         totals += (of_splits**2).sum(axis=0)
         sums += present.T @ np.hstack([weights > 0, weights, pulls, pulls * of_splits[tally.splits[rows] - first]])

@@ -2,9 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-import numpy as np
-
-from glmstab.arrays import Bools
+from glmstab.arrays import Ints
 from glmstab.errors import GlmstabError
 from glmstab.language import deparse, parse_expression, quote_name
 from glmstab.language.syntax import Call, Chain, Name, Node, Number
@@ -13,9 +11,8 @@ EMPTY = "1"
 FAILED = "<failed>"
 
 
-def model_label(labels: Sequence[str], selected: Bools, most: int | None = None) -> str:
+def model_label(labels: Sequence[str], terms: Ints, most: int | None = None) -> str:
     """`age + trt`; past `most` terms, a count of the rest."""
-    terms = np.flatnonzero(selected).tolist()
     shown = " + ".join([labels[term] for term in terms[:most]]) or EMPTY
     return shown if most is None or len(terms) <= most else f"{shown} + ... ({len(terms) - most:,} more)"
 

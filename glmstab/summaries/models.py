@@ -29,16 +29,16 @@ class Models:
     @classmethod
     def of(cls, tally: Tally) -> "Models":
         rows = np.flatnonzero(tally.counted)
-        selected = tally.selected[:, tally.seen]
-        codes = np.full(len(selected), -1)
-        first, codes[rows] = _distinct(np.column_stack([tally.failed, ~selected])[rows])
-        rows = rows[first]
+        codes = np.full(len(tally.failed), -1)
+        distinct, codes[rows] = np.unique(_keys(tally)[rows], return_inverse=True)
+        counted, rows = rows, np.empty(len(distinct), np.intp)
+        rows[codes[counted]] = counted
         frequency, mc_se = tally.share_of_codes(codes, len(rows))
         count = np.bincount(codes + 1, tally.counted, len(rows) + 1)[1:].astype(np.int64)
-        size, failed = selected[rows].sum(axis=1), tally.failed[rows]
+        size, failed = tally.sizes[rows], tally.failed[rows]
         original = np.zeros(len(rows), bool)
         if tally.original is not None:
-            shared = selected[rows][:, tally.original[tally.seen]].sum(axis=1)
+            shared = (tally.selected @ tally.original.astype(np.int64))[rows]
             original = (size == tally.original.sum()) & (shared == size) & ~failed
         order = np.lexsort((size, failed, -frequency.round(14)))
         mass = np.cumsum(np.bincount(codes + 1, tally.weights, len(rows) + 1)[1:][order])
@@ -53,31 +53,26 @@ class Models:
         return self.tally.failed[self.rows]
 
     def label(self, model: int, most: int | None = None) -> str:
-        row = self.rows[model]
-        return (
-            FAILED if self.tally.failed[row] else model_label(self.tally.terms.labels, self.tally.selected[row], most)
-        )
+        tally, row = self.tally, self.rows[model]
+        terms = tally.selected.indices[tally.selected.indptr[row] : tally.selected.indptr[row + 1]]
+        return FAILED if tally.failed[row] else model_label(tally.terms.labels, terms, most)
 
     def labels(self) -> list[str]:
         """Every label at once, which is several times quicker than one by one."""
-        tally = self.tally
-        seen = np.array(tally.terms.labels, object)[tally.seen]
-        words = seen[np.nonzero(tally.selected[:, tally.seen][self.rows])[1]].tolist()
+        words = np.array(self.tally.terms.labels, object)[self.tally.selected[self.rows].indices].tolist()
         spans = zip(np.cumsum(self.size).tolist(), self.size.tolist(), self.failed.tolist(), strict=True)
         return [FAILED if failed else " + ".join(words[end - size : end]) or EMPTY for end, size, failed in spans]
 
 
-def _distinct(bits: Bools) -> tuple[Ints, Ints]:
-    """A position of each distinct row, in the rows' sorted order, and each row's code."""
-    padded = np.zeros((len(bits), -(-bits.shape[1] // 64) * 64), bool)
-    padded[:, : bits.shape[1]] = bits
-    packed = np.packbits(padded, axis=1)
-    # Integers sort many times faster than bytes.
-    keys = packed.view(">u8").astype(np.uint64) if packed.shape[1] == 8 else packed.view(f"V{packed.shape[1]}")
-    distinct, codes = np.unique(keys.ravel(), return_inverse=True)
-    places = np.empty(len(distinct), np.intp)
-    places[codes] = np.arange(len(codes))
-    return places, codes
+def _keys(tally: Tally) -> np.ndarray:
+    """(b,) values that are equal for equal outcomes. Of two models of one size, that with earlier terms sorts first."""
+    count, sizes = len(tally.terms.labels), tally.sizes
+    if count < 63:  # integers sort many times faster than bytes
+        return np.where(tally.failed, 1, tally.selected @ -(2 ** np.arange(count, dtype=np.int64)[::-1]))
+    listed = np.zeros((len(sizes), sizes.max() + 1), ">u4")
+    listed[np.arange(listed.shape[1]) < sizes[:, None]] = tally.selected.indices + 1
+    listed[:, -1] = tally.failed
+    return listed.view(f"V{4 * listed.shape[1]}").ravel()
 
 
 def models_table(models: Models, cover: float | None = None) -> pd.DataFrame:
@@ -101,7 +96,7 @@ def models_table(models: Models, cover: float | None = None) -> pd.DataFrame:
 
 def sizes_table(tally: Tally) -> pd.DataFrame:
     known = ~tally.failed & (tally.counted > 0)
-    sizes = np.count_nonzero(tally.selected[:, tally.seen], axis=1)
+    sizes = tally.sizes
     smallest, largest = (sizes[known].min(), sizes[known].max()) if known.any() else (0, -1)
     codes, span = np.where(known, sizes - smallest, -1), largest - smallest + 1
     count = np.bincount(codes[known], tally.counted[known], span).astype(np.int64)

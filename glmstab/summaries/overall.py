@@ -14,15 +14,14 @@ from glmstab.summaries.tally import Tally
 def stability_index(tally: Tally, free: Bools) -> tuple[float, float]:
     """Nogueira, Sechidis and Brown's (2018) index over the `free` terms, and its error by the delta method."""
     tally = tally.with_models() if tally.failed.any() else tally
-    seen, count = tally.seen[free[tally.seen]], int(tally.counted.sum())
-    frequency = tally.inclusion.frequency[seen]
+    frequency, count = tally.inclusion.frequency * free, int(tally.counted.sum())
     size, terms = frequency.sum(), free.sum()
     if count < 2 or not 1e-12 < size < terms - 1e-12:
         return np.nan, np.nan
     chance = size * (1 - size / terms)
     ratio = (frequency * (1 - frequency)).sum() / chance
-    gradient = (2 * frequency - 1 + ratio * (1 - 2 * size / terms)) / chance
-    pulls = (np.einsum("bt,t->b", tally.selected[:, seen], gradient) - frequency @ gradient) / tally.weights.sum()
+    gradient = free * (2 * frequency - 1 + ratio * (1 - 2 * size / terms)) / chance
+    pulls = (tally.selected @ gradient - frequency @ gradient) / tally.weights.sum()
     if tally.group == 1:
         error = tally.error((tally.weights * tally.probability) @ pulls**2, count)
     else:
@@ -47,6 +46,6 @@ def false_selections_table(tally: Tally, free: Bools, cutoffs: float | Iterable[
         "q": size,
         "p": free.sum(),
         "size": stable.sum(axis=1),
-        "terms": [model_label(tally.terms.labels, terms) for terms in stable],
+        "terms": [model_label(tally.terms.labels, np.flatnonzero(terms)) for terms in stable],
     }
     return pd.DataFrame(columns, pd.Index(levels, name="cutoff"))

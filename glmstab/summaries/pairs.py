@@ -28,11 +28,11 @@ class StandIns(NamedTuple):
 
 def together(tally: Tally, terms: Ints) -> Floats:
     """(k, k) the frequency of each two of `terms`."""
-    seen = np.flatnonzero(np.isin(terms, tally.seen))
-    sums = np.zeros((len(seen), len(seen)))
+    seen = np.flatnonzero(tally.inclusion.frequency[terms] > 0)
+    selected, sums = tally.columns(terms[seen]), np.zeros((len(seen), len(seen)))
     step = max(2000, 1_000_000 // max(len(seen), 1))
     for start in range(0, len(tally.weights), step):
-        chosen = tally.selected[start : start + step, terms[seen]].astype(float)
+        chosen = selected[start : start + step].astype(float)
         sums += chosen.T @ (chosen * tally.weights[start : start + step, None])
     both = np.zeros((len(terms), len(terms)))
     both[np.ix_(seen, seen)] = sums
@@ -58,10 +58,10 @@ def pairs_table(tally: Tally, terms: Ints) -> pd.DataFrame:
 
 def most_variable(tally: Tally, most: int) -> Ints:
     """Up to `most` terms, in order, among those that some models hold and others lack."""
-    frequency = tally.inclusion.frequency[tally.seen]
+    frequency = tally.inclusion.frequency
     spread = frequency * (1 - tally.failed_share - frequency)
     widest = np.argsort(-spread, kind="stable")[:most]
-    return np.sort(tally.seen[widest[spread[widest] > 1e-14]])
+    return np.sort(widest[spread[widest] > 1e-14])
 
 
 def strongest_stand_ins(tally: Tally) -> StandIns | None:
@@ -100,7 +100,7 @@ def _errors(tally: Tally, first: Ints, second: Ints, frequency: Floats) -> Float
     met = np.flatnonzero(frequency > 0)
     for block in tally.blocks(len(met)):
         pairs = met[block]
-        errors[pairs] = tally.share(tally.selected[:, first[pairs]] & tally.selected[:, second[pairs]]).mc_se
+        errors[pairs] = tally.share(tally.columns(first[pairs]) & tally.columns(second[pairs])).mc_se
     return errors
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from glmstab.errors import GlmstabError
 from glmstab.summaries.labels import EMPTY, FAILED, read_model
@@ -30,9 +31,9 @@ def tally_of_counts(counts: "Mapping[str, int] | pd.Series") -> Tally:
     for variables in (term for model in models for term in model):
         labels.setdefault(frozenset(variables), ":".join(dict.fromkeys(variables)))
     place = {variables: term for term, variables in enumerate(sorted(labels, key=len))}
-    selected = np.zeros((len(models), len(place)), bool)
-    for row, model in zip(selected, models, strict=True):
-        row[[place[frozenset(term)] for term in model]] = True
+    cells = [(row, place[frozenset(term)]) for row, model in enumerate(models) for term in model]
+    rows, terms = np.array(cells, np.intp).reshape(-1, 2).T
+    selected = sparse.csr_array((np.ones(len(cells), bool), (rows, terms)), shape=(len(models), len(place)))
     names = tuple(labels[variables] for variables in place)
     return Tally(
         Terms(names, tuple(place), names, np.arange(len(names))),

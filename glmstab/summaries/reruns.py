@@ -87,9 +87,11 @@ def probes_table(run: Run, tally: Tally, free: Bools) -> pd.DataFrame:
     if free.any():
         second = _rerun(run, run.procedure, run.design.with_probes(copies, free))
         beside = second.inclusion.frequency[:count]
-        probes, terms = second.selected[:, count:].reshape(len(second.selected), copies, -1), np.flatnonzero(free)
-        frequency[terms] = second.inclusion.frequency[count:].reshape(copies, -1).mean(axis=0)
+        terms = np.flatnonzero(free)
+        probes = count + np.arange(copies * len(terms)).reshape(copies, -1)
+        frequency[terms] = second.inclusion.frequency[probes].mean(axis=0)
         for block in second.blocks(len(terms)):  # copies share a replicate, so their mean is what varies
-            error[terms[block]] = run.scheme.mean_error(probes[..., block].mean(axis=1), second.numbers, second.weights)
+            shares = np.mean([second.columns(copy) for copy in probes[:, block]], axis=0)
+            error[terms[block]] = run.scheme.mean_error(shares, second.numbers, second.weights)
     columns = {"frequency": tally.inclusion.frequency, "probe": frequency, "mc_se": error, "beside_probes": beside}
     return pd.DataFrame(columns, tally.index())

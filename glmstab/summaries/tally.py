@@ -29,19 +29,19 @@ class Tally:
 
     terms: Terms
     numbers: Ints  # (b,)
-    selected: Bools  # (b, T); all false where `failed`
+    selected: sparse.csr_array  # (b, T) booleans, none where `failed`; sparse, as wide data select few of many terms
     failed: Bools  # (b,) whether the replicate has no model
     probability: Floats  # (b,) up to a common factor; 0 for a replicate that is left out
     repeats: Ints  # (b,)
     group: int = 1  # how many consecutive numbers come from one random split
     exact: bool = False  # whether these are all the resamples that there are
     original: Bools | None = None  # (T,) the selection on the original data
-    screened: Bools | None = None  # (b, T)
+    screened: sparse.csr_array | None = None  # (b, T)
 
     @classmethod
     def of(cls, run: Run) -> "Tally":
         replicates, scheme, original = run.replicates, run.scheme, run.original.fits.selected
-        if replicates.selected is None:
+        if replicates.sparse_selected is None:
             raise GlmstabError(
                 "This learner does not say which terms it selected, so there are no stability tables.",
                 fix="Give the prediction function that it returns a `selected` attribute: a list of term labels.",
@@ -49,14 +49,14 @@ class Tally:
         tally = cls(
             run.design.terms,
             replicates.numbers,
-            replicates.selected,
+            replicates.sparse_selected,
             ~replicates.usable,
             replicates.probability,
             np.ones(len(replicates), np.int64),
             scheme.group,
             scheme.complete and len(replicates) == scheme.limit,
             None if original is None else original[0],
-            replicates.screened,
+            replicates.sparse_screened,
         )
         return tally.with_models() if run.procedure.failures == "drop" else tally
 
@@ -79,27 +79,29 @@ class Tally:
         return np.cumsum(np.diff(self.numbers // self.group, prepend=-1) != 0) - 1
 
     @cached_property
-    def seen(self) -> Ints:
-        """The terms that were ever selected. With wide data they are few, and most work is confined to them."""
-        return np.flatnonzero(self.selected.any(axis=0))
+    def sizes(self) -> Ints:
+        return np.diff(self.selected.indptr).astype(np.int64)
 
     @cached_property
     def inclusion(self) -> Share:
-        seen = self.share(np.column_stack([self.selected[:, self.seen], np.zeros(len(self.failed), bool)]))
-        place = np.full(len(self.terms.labels), -1)
-        place[self.seen] = np.arange(len(self.seen))
-        return Share(seen.frequency[place], seen.mc_se[place])
+        return self.share(self.selected)
+
+    def columns(self, terms: Ints) -> Bools:
+        """(b, k) whether each replicate selected each of a few terms."""
+        return self._by_term[:, terms].toarray()
+
+    @cached_property
+    def _by_term(self) -> sparse.csc_array:
+        return self.selected.tocsc()
 
     @cached_property
     def failed_share(self) -> float:
         return float(self.share(self.failed[:, None]).frequency[0]) if self.failed.any() else 0.0
 
-    def count(self, met: Bools) -> Ints:
-        """(k,) the number of replicates in which each column of (b, k) `met` holds."""
-        return np.einsum("b,bk->k", self.counted, met)
-
-    def share(self, met: Bools, among: Bools | None = None) -> Share:
+    def share(self, met: Bools | sparse.csr_array, among: Bools | None = None) -> Share:
         """The frequency of each column of (b, k) `met`; if given, among the replicates in that column of `among`."""
+        if isinstance(met, sparse.csr_array):
+            return self._share(met, among)
         parts = [
             self._share(met[:, block], None)
             if among is None

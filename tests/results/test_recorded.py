@@ -123,7 +123,7 @@ def label(row):
 
 
 @settings(derandomize=True, max_examples=25, deadline=None)
-@given(st.integers(0, 10**6), st.sampled_from([2, 5, 63, 64, 70]), st.integers(2, 60))
+@given(st.integers(0, 10**6), st.sampled_from([2, 5, 62, 63, 70]), st.integers(2, 60))
 def test_tables_equal_brute_force(seed, terms, count):
     random = np.random.default_rng(seed)
     rows = (random.random((8, terms)) < 0.5)[random.integers(8, size=count)]

@@ -76,7 +76,7 @@ def coselection(tally: Tally, terms: Ints) -> Draw:
 def models(distinct: Models, terms: Ints) -> Draw:
     tally, count = distinct.tally, min(len(distinct), _MODELS)
     shown = np.union1d(np.arange(count), np.flatnonzero(distinct.original))
-    grid = tally.selected[distinct.rows[shown]][:, terms]
+    grid = tally.selected[distinct.rows[shown]][:, terms].toarray()
 
     def paint(ax: Axes) -> None:
         for (column, row), inside in np.ndenumerate(grid):
