@@ -1,26 +1,31 @@
 # Times R on one workload. Each peer does its setting up, and returns a function that does some replicates and says
 # how many. Only that function is timed. Except for rms, the peers only select: they compute no performance.
 
-paths <- commandArgs(trailingOnly = TRUE)
-source(file.path(dirname(sub("--file=", "", grep("--file=", commandArgs(), value = TRUE))), "../tests/oracle/frames.R"))
 library(splines)
-job <- jsonlite::fromJSON(paths[1])
-full <- as_frame(job$data)
+job <- jsonlite::fromJSON("job.json")
+full <- as.data.frame(matrix(readBin("data", "double", job$rows * length(job$names)), job$rows))
+names(full) <- job$names
+for (name in names(job$levels)) full[[name]] <- factor(job$levels[[name]][full[[name]]], job$levels[[name]])
+for (name in job$flags) full[[name]] <- full[[name]] == 1
 model <- as.formula(job$formula)
 draw <- function() sample(nrow(full), replace = TRUE)
 
 # `step` looks for the data again by name, so the resample is global. A replicate that fails has still taken its time.
+tried <- failed <- 0
 on_resample <- function(work) function() {
   resample <<- full[draw(), ]
-  try(work(), silent = TRUE)
+  tried <<- tried + 1
+  failed <<- failed + inherits(try(work(), silent = TRUE), "try-error")
   1
 }
 
-step_glm <- function(family, direction = "backward", k = 2) on_resample(function() {
-  start <- if (direction == "forward") update(formula(terms(model, data = full)), . ~ 1) else model
-  fit <- eval(bquote(glm(.(start), .(family), resample)), globalenv())
-  step(fit, formula(terms(model, data = full)), direction = direction, k = k, trace = 0)
-})
+step_glm <- function(family, direction = "backward", ...) {
+  largest <- formula(terms(model, data = full, simplify = TRUE))
+  start <- if (direction == "forward") update(largest, . ~ 1) else largest
+  on_resample(function() {
+    step(eval(bquote(glm(.(start), .(family), resample)), globalenv()), largest, direction = direction, trace = 0, ...)
+  })
+}
 
 step_lm <- function() on_resample(function() step(lm(model, resample), direction = "backward", trace = 0))
 
@@ -55,7 +60,7 @@ best_subsets <- function() on_matrix(function(x, y, rows) {
 })
 
 every_subset <- function(family, sampled = 200) on_matrix(function(x, y, rows) {
-  for (subset in seq_len(sampled)) glm.fit(cbind(1, x[, runif(ncol(x)) < 0.5]), y, family = family)
+  for (subset in seq_len(sampled)) glm.fit(cbind(1, x[, runif(ncol(x)) < 0.5, drop = FALSE]), y, family = family)
   sampled / 2^ncol(x)
 })
 
@@ -83,4 +88,6 @@ set.seed(1)
 work <- eval(str2lang(job$peer))
 # The first calls load and compile code, and do not count unless that is lost in a long replicate.
 first <- timed(work, job$seconds / 10)
-jsonlite::write_json(if (first$seconds > job$seconds) first else timed(work, job$seconds), paths[2], auto_unbox = TRUE, digits = NA)
+result <- if (first$seconds > job$seconds) first else timed(work, job$seconds)
+if (failed > tried / 2) stop("most replicates failed")
+cat("\n", result$seconds / result$replicates)

@@ -2,9 +2,11 @@
 
 import argparse
 import fnmatch
+import json
 import os
 import platform
 import subprocess
+import tempfile
 import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -12,8 +14,6 @@ from pathlib import Path
 import pandas as pd
 
 from benchmarks.workloads import Workload
-from tests.datasets import for_r
-from tests.oracle.rscript import ask_r
 
 
 def cpu_seconds(call: Callable[[], object], seconds: float) -> float:
@@ -30,10 +30,18 @@ def glmstab_ms(workload: Workload, data: pd.DataFrame, seconds: float) -> float:
     return 1000 * cpu_seconds(lambda: workload.run(data), seconds) / workload.B
 
 
-def peer_ms(workload: Workload, data: pd.DataFrame, seconds: float) -> float:
-    job = {"data": for_r(data), "formula": workload.formula, "peer": workload.peer, "seconds": seconds}
-    answer = ask_r(Path(__file__).with_name("peers.R").resolve(), job)
-    return 1000 * answer["seconds"] / answer["replicates"]
+def peer_ms(workload: Workload, data: pd.DataFrame, seconds: float, cap: int | None = None) -> float:
+    """R is killed, and CalledProcessError raised, once it has used `cap` seconds."""
+    levels = {name: list(map(str, column.cat.categories)) for name, column in data.select_dtypes("category").items()}
+    numbers = data.assign(**{name: data[name].cat.codes + 1 for name in levels})
+    job = {"names": list(data), "rows": len(data), "levels": levels, "flags": list(data.select_dtypes(bool))}
+    job |= {"formula": workload.formula, "peer": workload.peer, "seconds": seconds}
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "job.json").write_text(json.dumps(job))
+        numbers.to_numpy(float).T.tofile(Path(folder, "data"))
+        command = ["Rscript", Path(__file__).with_name("peers.R").resolve()]
+        limited = ["sh", "-c", f'ulimit -t {cap} && exec "$@"', "sh"] if cap else []
+        return 1000 * float(subprocess.check_output([*limited, *command], cwd=folder).split()[-1])
 
 
 def chosen(names: Iterable[str], description: str | None, seconds: float, with_r: bool = True) -> argparse.Namespace:
@@ -47,7 +55,7 @@ def chosen(names: Iterable[str], description: str | None, seconds: float, with_r
     arguments = parser.parse_args()
     for pattern in arguments.names:
         if not fnmatch.filter(names, pattern):
-            parser.error(f"nothing is named {pattern}; choose from {', '.join(names)}")
+            parser.error(f"nothing is named {pattern}; --help lists the names")
     arguments.names = [n for n in names if any(fnmatch.fnmatch(n, pattern) for pattern in arguments.names or ["*"])]
     return arguments
 

@@ -48,8 +48,12 @@ class Workload:
     peer_name: str = ""
     target: float = 2
 
+    @property
+    def procedure(self) -> str:
+        return f"{self.formula} | {self.options}, B={self.B}, seed=1"
+
     def run(self, data: pd.DataFrame) -> str:
-        return str(gs.bootstrap(f"{self.formula} | {self.options}, B={self.B}, seed=1", data, n_jobs=1))
+        return str(gs.bootstrap(self.procedure, data, n_jobs=1))
 
 
 def _sum(first: int, last: int) -> str:
