@@ -33,7 +33,8 @@ def decimal_mark(names: list[str], rows: list[list[str]], delimiter: str, reques
     votes, doubtful = dict.fromkeys(_NUMBER, 0), []
     for name, column in zip(names, zip(*rows, strict=False), strict=False):
         cells = [cell for cell in map(str.strip, column) if "," in cell or "." in cell]
-        marks = [mark for mark, number in _NUMBER.items() if cells and all(map(number.fullmatch, cells))]
+        fits = {mark: sum(map(bool, map(number.fullmatch, cells))) for mark, number in _NUMBER.items()}
+        marks = [mark for mark in fits if 2 * fits[mark] > len(cells) and fits[mark] == max(fits.values())]
         if len(marks) == 1:
             votes[marks[0]] += 1
         elif marks:
@@ -56,10 +57,13 @@ def typed(column: pd.Series, decimal: str, missing: tuple[str, ...]) -> pd.Serie
     codes, distinct = pd.factorize(column)
     cells = [None if (cell := clean(str(each))) in MISSING or cell in missing else cell for each in distinct]
     present = [cell for cell in cells if cell is not None]
+    plain = str.maketrans(decimal + "\u2212", ".-", _GROUPING[decimal])
+    numbers = {cell: cell.translate(plain) for cell in present if _NUMBER[decimal].fullmatch(cell)}
     values: pd.Series
-    if all(map(_NUMBER[decimal].fullmatch, present)):
-        plain = str.maketrans(decimal + "\u2212", ".-", _GROUPING[decimal])
-        values = pd.Series([float(cell.translate(plain)) if cell else np.nan for cell in cells], dtype=float)
+    if all(cell in numbers for cell in present):
+        values = pd.Series([float(numbers[cell]) if cell else np.nan for cell in cells], dtype=float)
+    elif 2 * len(numbers) > len(present):  # spelled plainly, so that only the stray cells are called stray
+        values = pd.Series([cell and numbers.get(cell, cell) for cell in cells], dtype="string")
     elif all(cell.lower() in ("true", "false") for cell in present):
         values = pd.Series([cell and cell.lower() == "true" for cell in cells], dtype="boolean")
     else:

@@ -49,6 +49,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python's last flush fails too
         return _PIPE_CLOSED
+    except OSError as error:
+        print(f"Error: {error.strerror or error}.", file=sys.stderr)
+        return 1
     return 0
 
 

@@ -102,8 +102,11 @@ def _table(text: str, delimiter: str, decimal: str | None, request: Request) -> 
     names, rows = list(map(clean, top[at][0])), [row for row, _ in top[at + 1 :] if row]
     if not rows:
         raise GlmstabError("The file has a header, and no rows of data.")
-    if all(len(row) == len(names) + 1 for row in rows):  # row names from write.table, or a delimiter after each row
-        names.insert(0 if any(row[-1] for row in rows) else len(names), "")
+    if all(len(row) == len(names) + 1 for row in rows):
+        if not any(row[-1] for row in rows):  # a delimiter ends each row
+            names.append("")
+        elif len({row[0] for row in rows}) == len(rows):  # row names, from R's write.table
+            names.insert(0, "")
     decimal = decimal or decimal_mark(names, rows[: max(5, _SAMPLE_CELLS // len(names))], delimiter, request)
     columns = _columns(text, top[at][1], len(names), delimiter, decimal, request)
     for name, dtype in columns.dtypes.items():

@@ -5,10 +5,12 @@ import re
 from lark import Token, UnexpectedInput, UnexpectedToken
 
 from glmstab.errors import GlmstabError, Span
+from glmstab.language.syntax import Chain, Formula, Group, Items, Number, walk
 
 _OPERANDS = {"NAME", "BACKTICKED", "NUMBER", "TEXT", "DIGIT_WORD"}
 _CLOSERS = {"(": ")", "[": "]"}
 _SHAPE = "Write `response ~ terms | options`, as in `y ~ age + sex | bic`."
+_LIST = "A formula cannot hold a list in `[ ]`.", "Write `c(1, 2, 3)`."
 _BACKTICKS = "A column's name with spaces or signs in it goes in backticks, as in `body mass`."
 
 # What the text may start with where the parser stopped.
@@ -38,6 +40,17 @@ def diagnose(text: str, read: list[Token], error: UnexpectedInput, whole: bool) 
         return GlmstabError(f"The character {text[at]!r} has no meaning here.", Span(text, at, at + 1), _BACKTICKS)
     message, fix = _misplaced(token, read[:-1], whole)
     return GlmstabError(message, _span(text, token), fix)
+
+
+def refuse_foreign(formula: Formula) -> None:
+    """Refuse what the grammar lets through, but a formula cannot mean."""
+    for node in walk(formula):
+        match node:
+            case Items():
+                raise GlmstabError(_LIST[0], node.span, _LIST[1])
+            case Group(Chain((Number(1) | Chain((Number(0 | 1), *_), ("+", *_)), _), ("|",))):
+                fix = "Remove it, and resample whole groups with the option `cluster=`."
+                raise GlmstabError("glmstab fits no random effects.", node.span, fix)
 
 
 def _span(text: str, token: Token) -> Span:
@@ -91,7 +104,7 @@ def _misplaced(token: Token, read: list[Token], whole: bool) -> tuple[str, str]:
     if token in _CLOSERS.values() and not opened:
         return "This bracket closes nothing.", "Remove it, or add the one that opens."
     if token == "[" and in_formula and not _complete(read):
-        return "A formula cannot hold a list in `[ ]`.", "Write `c(1, 2, 3)`."
+        return _LIST
     if token == "[" and _complete(read):
         return "`[` cannot pick rows or columns.", "Take the subset of the data first, and name the column alone."
     if not _complete(read):

@@ -9,7 +9,7 @@ from typing import Any
 from lark import Lark, Token, Tree, UnexpectedInput
 
 from glmstab.errors import GlmstabError, Span
-from glmstab.language.mistakes import diagnose
+from glmstab.language.mistakes import diagnose, refuse_foreign
 from glmstab.language.printer import ESCAPES
 from glmstab.language.syntax import (
     Argument,
@@ -25,7 +25,6 @@ from glmstab.language.syntax import (
     Number,
     Text,
     Unary,
-    walk,
 )
 
 MAX_LENGTH = 1_000_000
@@ -42,10 +41,7 @@ def parse_text(text: str) -> tuple[Formula, tuple[Argument, ...]]:
     response, _, right = written.children
     sides = _node(response, text), _node(right, text)
     formula = Formula(*sides, span=_across(text, *sides))
-    if "[" in text:
-        for node in walk(formula):
-            if isinstance(node, Items):
-                raise GlmstabError("A formula cannot hold a list in `[ ]`.", node.span, "Write `c(1, 2, 3)`.")
+    refuse_foreign(formula)
     return formula, tuple(_argument(option, text, 0) for option in rest[1:])
 
 

@@ -29,6 +29,9 @@ y ~ ``
 y ~ I(g == “a”)
 y ~ I(g == "a\d")
 y ~ d$x
+y ~ x + (1 | g)
+y ~ (1 + x | g)
+y ~ cut(x, [1, 2])
 y ~ x[1]
 y ~ I(x %in% [1, 2])
 y ~ splines::ns(x, 3)
