@@ -20,10 +20,15 @@ class Aliasing:
         self.problem, self.known = problem, scope is not None
         count, p = len(problem.counts), problem.matrix.p
         self.empty = np.zeros((count, p), bool)  # columns of zeros
-        self.entangled = np.full(count, not self.known)  # whether other columns may depend on each other
+        self.entangled: Bools = np.full(count, not self.known)  # whether other columns may depend on each other
         if scope is not None:
             self.empty, self._null, self._length = _study(problem, np.arange(count), scope)
-            self.entangled = self._null.any((1, 2))
+            self.entangled = np.count_nonzero(self._null, axis=(1, 2)) > 0
+
+    @property
+    def cheap(self) -> bool:
+        """Whether a question costs far less than a fit."""
+        return self.known and self._null.shape[1] <= 20
 
     def independent(self, replicate: Ints, wanted: Bools) -> Bools:
         """(m, p) the wanted columns that are not aliased."""

@@ -73,12 +73,12 @@ def finish(aliasing: Aliasing, terms: Terms, replicate: Ints, selected: Bools, w
 
     covariance = models.covariance if problem.plain else inverse(problem.information(replicate, columns, beta))
     rank = models.rank(matrix)
+    dispersion: Floats = np.ones(len(models))
     if problem.family.least_squares:
         left = problem.size[replicate] - rank
         dispersion = models.deviance / np.where(left > 0, left, np.nan)
-    else:
-        estimated = problem.family.estimates_dispersion
-        dispersion = problem.dispersion(replicate, columns, beta) if estimated else np.ones(len(models))
+    elif problem.family.estimates_dispersion:
+        dispersion = problem.dispersion(replicate, columns, beta)
     theta = problem.theta(columns, beta)
     return Final(
         converged,

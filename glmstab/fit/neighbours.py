@@ -12,13 +12,14 @@ from glmstab.fit.duality import deviance_floor, largest_errors, least_rise
 from glmstab.fit.linalg import diagonal
 from glmstab.fit.models import Models, merge
 from glmstab.fit.solver import fit, refit
-from glmstab.fit.updates import Entering, Leaving, Update, by_width, column_bounds
+from glmstab.fit.updates import Entering, Leaving, Update, by_width, column_bounds, per_term
 from glmstab.terms import Terms
 
 
 class Neighbours:
     """A move drops or adds one term of one parent. Tables are (m, T), and methods take moves as two index arrays.
 
+    A move that changes no column leaves the model the `same`.
     A move is regular if it only takes columns away or only brings columns in. Then the parent's quadratic
     approximation estimates its deviance, and for well-conditioned least squares that estimate is exact.
     """
@@ -28,39 +29,44 @@ class Neighbours:
         self.parents, self.selected, self.movable = parents, selected, movable
         self.matrix = self.problem.matrix
         self.parent_rank = parents.rank(self.matrix)
-        self._bounds = column_bounds(terms)
         self._find_ranks()
-        self.estimate = np.full(movable.shape, np.nan)
+        self.estimate = np.where(self.same, parents.deviance[:, None], np.nan)
         parent, term = np.nonzero(self.regular)
         for at, update in self._updates(parent, term):
             self.estimate[update.parent, term[at]] = parents.deviance[update.parent] + update.change
         self.regular &= ~np.isnan(self.estimate)
-        self.exact = np.zeros_like(movable)
+        self.exact = self.same.copy()
         if self.problem.family.least_squares:
             # Near collinearity or a near-perfect fit would let rounding into an update.
             tame = diagonal(parents.covariance).max(1) * self.problem.total_weight[parents.replicate] < 1e5
-            self.exact = tame[:, None] & (self.estimate > 1e-4 * parents.deviance[:, None])
+            self.exact |= tame[:, None] & (self.estimate > 1e-4 * parents.deviance[:, None])
 
     def _find_ranks(self) -> None:
-        active = self.parents.active(self.matrix)
-        replicate, owner = self.parents.replicate, self.terms.owner
+        active, selected = self.parents.active(self.matrix), self.selected
+        replicate, owner, recodes = self.parents.replicate, self.terms.owner, self.terms.recodes
+        present = ~self.aliasing.empty[replicate]
         # Whether a column leaves or enters when its own term moves.
-        self._changes = np.where(self.selected[:, owner], active, ~self.aliasing.empty[replicate])
-        self.regular = self.movable.copy()
-        doubtful = self.movable & (self.aliasing.entangled[replicate] | self.terms.recodes)[:, None]
-        if not self.aliasing.known and not self.terms.recodes:
-            # Too many to check; a lone column that proves aliased gets no estimate.
-            doubtful &= self.selected | (np.diff(self._bounds) > 1)
-        parent, term = np.nonzero(doubtful)
+        self._changes = np.where(selected[:, owner], active, present)
+        df = per_term(self.terms, self._changes)
+        self.same = self.movable & (df == 0) & (not recodes)
+        self.rank = self.parent_rank[:, None] + np.where(selected, -df, df)
+        self.regular = self.movable & ~self.same
+        entangled = self.aliasing.entangled[replicate]
+        if not (recodes or entangled.any()):
+            return
+
+        # A drop can free an aliased column, and an addition can be aliased. In a wide design there are too many
+        # additions to check, and a lone column that is aliased just gets no estimate.
+        frees = np.any(self.terms.columns(selected) & present & ~active, axis=1, keepdims=True)
+        doubtful = np.where(selected, frees, entangled[:, None] & (self.aliasing.cheap | (df > 1))) | recodes
+        parent, term = np.nonzero(self.regular & doubtful)
         child = self._child_columns(parent, term)
         differs, own = child != active[parent], owner == term[:, None]
-        self.regular[parent, term] = ~(differs & ~own).any(1)
         move, column = np.nonzero(own)
         self._changes[parent[move], column] = differs[move, column]
-        df = np.add.reduceat(self._changes, self._bounds[:-1], axis=1, dtype=np.intp)
-        self.rank = self.parent_rank[:, None] + np.where(self.selected, -df, df)
+        self.same[parent, term] = ~differs.any(1)
+        self.regular[parent, term] = differs.any(1) & ~(differs & ~own).any(1)
         self.rank[parent, term] = child.sum(1)
-        self.regular &= self.rank != self.parent_rank[:, None]
 
     def _child_columns(self, parent: Ints, term: Ints) -> Bools:
         """As in R's `drop1`, a term leaves without recoding the others."""
@@ -76,7 +82,7 @@ class Neighbours:
 
     @cached_property
     def _entering(self) -> Entering:
-        outside = (self.movable & ~self.selected).any(0)
+        outside = np.any(self.regular & ~self.selected, axis=0, keepdims=True)[0]
         return Entering(
             self.problem,
             self.parents,
@@ -97,7 +103,7 @@ class Neighbours:
     @property
     def widest(self) -> int:
         """The most columns that a move's model can have."""
-        return self.parents.columns.shape[1] + int(np.diff(self._bounds).max())
+        return self.parents.columns.shape[1] + int(np.diff(column_bounds(self.terms)).max())
 
     @property
     def bounds(self) -> list[Callable[[Ints, Ints], Floats]]:
@@ -133,9 +139,9 @@ class Neighbours:
 
     def fit(self, parent: Ints, term: Ints) -> Models:
         """The moves' models, in the order given."""
-        is_regular = self.regular[parent, term]
-        regular, irregular = np.flatnonzero(is_regular), np.flatnonzero(~is_regular)
-        parts = []
+        is_regular, is_same = self.regular[parent, term], self.same[parent, term]
+        regular, irregular = np.flatnonzero(is_regular), np.flatnonzero(~is_regular & ~is_same)
+        parts = [(np.flatnonzero(is_same), self.parents[parent[is_same]])]
         if len(regular):
             updates = self._updates(parent[regular], term[regular])
             moved = merge([(at, update.models()) for at, update in updates], self.matrix)
@@ -147,7 +153,7 @@ class Neighbours:
             if len(inexact):
                 chord = not self.problem.family.least_squares
                 parts.append((regular[inexact], refit(self.problem, moved.compact(self.matrix), chord=chord)))
-        if len(irregular) or not parts:
+        if len(irregular):
             active = self._child_columns(parent[irregular], term[irregular])
             parts.append((irregular, fit(self.problem, self.parents.replicate[parent[irregular]], active)))
         return merge(parts, self.matrix)

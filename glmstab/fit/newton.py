@@ -64,6 +64,7 @@ class _Iteration:
         self.inverted = np.ones(count, bool)
         self.likely_last = not effort.patient
         self.quadratic = problem.family.least_squares and start.covariance is not None
+        self.covariance: Floats
         if start.covariance is None:
             self.covariance, self.stale = np.zeros((count, width, width)), np.zeros(count, bool)
         else:

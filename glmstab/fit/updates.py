@@ -175,6 +175,14 @@ def column_bounds(terms: Terms) -> Ints:
     return np.searchsorted(terms.owner, np.arange(len(terms.labels) + 1))
 
 
+def per_term(terms: Terms, values: np.ndarray) -> np.ndarray:
+    """(m, T) sums of (m, p) values over each term's columns; flags are counted."""
+    values = values[:, terms.intercept : len(terms.owner)]
+    if values.shape[1] == len(terms.labels):
+        return values + 0
+    return np.add.reduceat(values + 0, column_bounds(terms)[:-1] - terms.intercept, axis=1)
+
+
 def by_width(terms: Terms, term: Ints) -> Iterator[tuple[Ints, Ints]]:
     """Groups of terms with one number of columns: their places in `term`, and their (c, q) columns."""
     bounds = column_bounds(terms)

@@ -68,7 +68,7 @@ class Batch:
     def estimates(self, replicates: Ints, selected: Bools, final: Final) -> Estimates:
         # Without its reference level, a factor's other coefficients would compare with something else than they say.
         absent = self.learned.absent[replicates] & selected
-        unanchored = np.append(absent, absent.any(1, keepdims=True), axis=1)[:, self.design.terms.owner]
+        unanchored = np.column_stack([absent, absent.any(1)])[:, self.design.terms.owner]
         coefficients = np.where(final.entangled & unanchored, np.nan, final.coefficients)
         z = -np.abs(coefficients) / np.sqrt(final.variances * final.dispersion[:, None])
         tested, p_values = ~np.isnan(z), np.full(z.shape, np.nan)

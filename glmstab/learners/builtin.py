@@ -90,7 +90,9 @@ class Builtin:
         if procedure.failures in ("null", "full"):
             fallback = rules.constraints.kept | (procedure.failures == "full")
             # Where learning failed, the design holds nothing to fit but the intercept.
-            fittable = (batch.learned.failure == "") | (not fallback.any() and batch.learned.y.ndim == 1)
+            learned = batch.learned
+            shared = all(values is None or values.ndim == 1 for values in (learned.y, learned.offset))
+            fittable = (learned.failure == "") | (shared and not fallback.any())
             results.settle(np.flatnonzero(~results.usable & fittable & (batch.problem.total_weight > 0)), fallback)
         return results, task, outcome
 
@@ -125,11 +127,12 @@ class _Results:
         if self.screened is not None:
             self.screened[replicates] |= task.scope & (self.failure[replicates] == "")[:, None]
         self.events["tied"][replicates] |= outcome.tied
-        if task.aliasing.known:
+        studied = task.aliasing.known or not task.grows
+        if studied:
             wanted = self.terms.columns(task.scope)
             active = task.aliasing.independent(task.everyone, wanted)
-            self.events["not estimable"][replicates] = task.scope & ~self._terms_with(active)
-            self.events["aliased"][replicates] = self._terms_with(wanted & ~active) & self._terms_with(active)
+            self.events["not estimable"][replicates] = task.scope & ~task.terms_with(active)
+            self.events["aliased"][replicates] = task.terms_with(wanted & ~active) & task.terms_with(active)
         if len(chosen):
             selected = outcome.selected[chosen]
             if outcome.coefficients is not None:
@@ -147,15 +150,10 @@ class _Results:
             for field in fields(estimates):
                 getattr(self.estimates, field.name)[at] = getattr(estimates, field.name)[good]
             self.usable[at], self.selected[at], self.theta[at] = True, selected[good], final.theta[good]
-            self.events["separated"][at] = self._terms_with(final.separated[good])
-            if not task.aliasing.known:
-                self.events["aliased"][at] = self._terms_with(final.aliased[good])
+            self.events["separated"][at] = task.terms_with(final.separated[good])
+            if not studied:
+                self.events["aliased"][at] = task.terms_with(final.aliased[good])
         self.failure[replicates] = np.where(self.failure[replicates] == "", failure, self.failure[replicates])
-
-    def _terms_with(self, columns: Bools) -> Bools:
-        """(m, T) the terms that own any of the (m, p) columns."""
-        starts = np.searchsorted(self.terms.owner, np.arange(len(self.terms.labels)))
-        return np.logical_or.reduceat(columns, starts, axis=1) if len(starts) else columns[:, :0]
 
     def fits(self) -> Fits:
         batch = self.batch

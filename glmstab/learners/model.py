@@ -82,12 +82,12 @@ class Model:
         assert self.final is not None
         design, X = self.batch.design, self.batch.learned.X
         columns = self._columns & ~self.final.aliased[0]
-        X = pd.DataFrame(
+        frame = pd.DataFrame(
             (X if X.ndim == 2 else X[0])[:, columns], design.index, np.array(design.terms.column_labels)[columns]
         )
         return statsmodels_glm(
             self.batch.problem,
-            X,
+            frame,
             design.response_label,
             self.fits.linear[0],
             float(self.final.theta[0]),

@@ -31,6 +31,10 @@ from glmstab.select import (
     stepwise,
 )
 
+MOST_COLUMNS = 2000
+MOST_COLUMNS_PAST_ROWS = 300
+MOST_DECORRELATED = 5000
+
 
 def kept_terms(procedure: Procedure, design: Design) -> Bools:
     """(T,) the terms that are in every model."""
@@ -97,6 +101,7 @@ class Rules:
                 procedure.span_of("max_terms"),
                 "`max_terms` counts kept terms, and the parts of kept interactions.",
             )
+        self._check_width()
         if self.name == "forward" and not constraints.small_enough(self.start.sum()):
             raise GlmstabError(
                 f"`forward` starts from {self.start.sum()} terms, and cannot come down to `max_terms`.",
@@ -105,6 +110,28 @@ class Rules:
             )
         if self.name == "candidates" and not constraints.small_enough(self.candidates.sum(1)).any():
             raise GlmstabError("Every candidate has more than `max_terms` terms.", procedure.span_of("max_terms"))
+
+    def _check_width(self) -> None:
+        procedure, terms = self.procedure, self.design.terms
+        if procedure.screen is not None:
+            return  # what is left is only known in a resample
+        if procedure.decorrelate is not None and len(terms.owner) > MOST_DECORRELATED:
+            raise GlmstabError(
+                f"`decorrelate` takes at most {MOST_DECORRELATED:,} columns, and the formula has {len(terms.owner):,}.",
+                procedure.span_of("decorrelate"),
+                "Put `screen(top=...)` before it.",
+            )
+        if procedure.decorrelate is not None or self.name in ("lasso", "exhaustive"):
+            return
+        first = self.candidates if self.name == "candidates" else self.start[None]
+        columns = int(terms.columns(first).sum(1).max())
+        if columns > min(MOST_COLUMNS, max(self.design.n, MOST_COLUMNS_PAST_ROWS)):
+            raise GlmstabError(
+                f"`{self.name}` would fit a model of {columns:,} columns to {self.design.n:,} rows. The limit is "
+                f"{MOST_COLUMNS:,} columns, or {MOST_COLUMNS_PAST_ROWS} where they outnumber the rows.",
+                procedure.span_of("search") or procedure.formula.right.span,
+                "Use `forward`, `lasso` or `screen(top=...)`.",
+            )
 
     def criterion(self, task: Task, resamples: Resamples) -> Criterion | None:
         procedure, form = self.procedure, self.procedure.criterion

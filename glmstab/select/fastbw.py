@@ -29,9 +29,9 @@ def fastbw(criterion: Criterion, jointly: bool) -> Outcome:
     while len(models) and task.scope.shape[1]:
         replicate, each = models.replicate, np.arange(len(models))
         selected = outcome.selected[replicate]
-        which, term = np.nonzero(constraints.droppable(selected))
+        moves = np.nonzero(constraints.droppable(selected))
         statistic, df = np.full(selected.shape, np.inf), np.ones(selected.shape, np.intp)
-        statistic[which, term], df[which, term] = wald_statistics(matrix, task.terms, models, which, term)
+        statistic[moves], df[moves] = wald_statistics(matrix, task.terms, models, moves[0], moves[1])
         statistic /= scale[replicate, None]
         merits = np.where(statistic < np.inf, merit(replicate[:, None], statistic, df), np.inf)
         term, tied = task.ties.choose(replicate, np.where(df == 0, -1e300, merits), len(outcome.moves))

@@ -35,7 +35,7 @@ class Race:
         if (contenders & ~self.known).any():
             guess = np.where(contenders, merit_of(np.fmax(self.near.estimate, self.floor)), np.inf)
             favourites = (guess <= last_place(guess)) & (guess < ceiling[:, None]) & ~self.known
-            self.fit(*np.nonzero(favourites), remember=places == 1)
+            self._fit(favourites, remember=places == 1)
             bar = np.minimum(ceiling[:, None], last_place(merits())) + TOLERANCE
             rivals = contenders & ~self.known
             for bound in self.near.bounds:
@@ -45,14 +45,15 @@ class Race:
                 for at in self.chunks(len(parent)):
                     moves = parent[at], term[at]
                     self.floor[moves] = np.maximum(self.floor[moves], bound(*moves))
-            self.fit(*np.nonzero(rivals & (merit_of(self.floor) <= bar)), remember=places == 1)
+            self._fit(rivals & (merit_of(self.floor) <= bar), remember=places == 1)
         return merits()
 
     def chunks(self, count: int) -> list[slice]:
         size = max(1, _FLOATS_AT_ONCE // (self.near.widest**2 + self.near.matrix.p))
         return [slice(first, first + size) for first in range(0, count, size)]
 
-    def fit(self, parent: Ints, term: Ints, remember: bool = False) -> None:
+    def _fit(self, moves: Bools, remember: bool) -> None:
+        parent, term = np.nonzero(moves)
         chunks = self.chunks(len(parent))
         for at in chunks:
             models = self.near.fit(parent[at], term[at])

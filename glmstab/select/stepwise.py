@@ -48,6 +48,11 @@ def stepwise(
             movable |= constraints.addable(selected) & task.scope[replicate] & allowed[:, None]
         if adds and drops:
             movable &= visited.unseen(replicate)
+        # A term with no column of its own would leave before any earlier term, so those need not be studied.
+        unused = movable & selected & ~task.terms_with(models.active(matrix))
+        if unused.any():
+            later: Bools = np.cumsum(unused[:, ::-1], axis=1)[:, ::-1] - unused == 0
+            movable &= (later & selected) | ~unused.any(1, keepdims=True)
 
         race = Race(Neighbours(task.aliasing, task.terms, models, selected, movable), floor)
         term, outcome.tied[replicate] = _choose(
@@ -128,7 +133,7 @@ class _Visited:
     """The models that each replicate has been at, by a hash, so that ties and tests cannot lead in a circle."""
 
     def __init__(self, start: Bools) -> None:
-        self._keys = np.random.default_rng(0).integers(2**63, size=start.shape[1])
+        self._keys = np.random.default_rng(0).integers(np.full(start.shape[1], 2**62))
         self._history = [np.zeros(len(start), np.int64)]
 
     def unseen(self, replicate: Ints) -> Bools:

@@ -7,6 +7,7 @@ import numpy as np
 
 from glmstab.arrays import Bools, Floats, Ints, Texts
 from glmstab.fit import Aliasing, Models, Problem, fit
+from glmstab.fit.updates import per_term
 from glmstab.select.constraints import Constraints
 from glmstab.select.ties import Ties
 from glmstab.terms import Terms
@@ -46,6 +47,10 @@ class Task:
     def aliasing(self) -> Aliasing:
         wide = self.grows and self.owned.sum(1).max() > _WIDEST_STUDIED
         return Aliasing(self.problem, None if wide else self.owned)
+
+    def terms_with(self, columns: Bools) -> Bools:
+        """(m, T) the terms that own any of the (m, p) columns."""
+        return per_term(self.terms, columns) > 0
 
     def fit(self, replicate: Ints, selected: Bools) -> Models:
         return fit(self.problem, replicate, self.aliasing.independent(replicate, self.terms.columns(selected)))

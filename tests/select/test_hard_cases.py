@@ -152,6 +152,7 @@ def test_a_search_in_a_wide_design_passes_over_aliased_columns():
         ("y ~ x0 * x1 | keep=x0:x1, max_terms=2", "fewer than the 3 kept"),
         ("y ~ x0 * x1 | both, start=x0:x1", "lacks `x0`, `x1`"),
         ("y ~ . | exhaustive", "too many models"),
+        ("y ~ .^2", "1,831 columns to 100 rows"),
     ],
 )
 def test_impossible_requests_are_refused_with_a_caret(text, message):
