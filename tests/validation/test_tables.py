@@ -230,3 +230,11 @@ def test_what_cannot_be_computed_is_refused(options, arguments, message):
     result = gs.bootstrap(f"y ~ glu | B=4, seed=1, {options}", PIMA)
     with pytest.raises(gs.GlmstabError, match=message):
         result.performance(**arguments)
+
+
+def test_scores_do_not_depend_on_the_batch_even_with_tied_cells_and_separation():
+    procedure, data = "low ~ (race + smoke + ht + ui)^2 | seed=1", datasets.birthwt()
+    result = gs.bootstrap(procedure, data, B=200)
+    for i in range(0, 200, 10):
+        alone = gs.bootstrap(procedure, data, resamples=result.resamples()[[i]]).scores()
+        assert alone.to_numpy() == pytest.approx(result.scores().loc[i].to_numpy(), rel=1e-5, abs=1e-6, nan_ok=True)
