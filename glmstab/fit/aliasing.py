@@ -84,5 +84,5 @@ def _study(problem: Problem, replicate: Ints, scope: Bools) -> tuple[Bools, Floa
     which, column = np.nonzero(aliased)
     row = (np.cumsum(aliased, axis=1) - 1)[which, column]
     null[doubtful[which, None], row[:, None], columns[doubtful[which]]] = vectors[which, column]
-    lengths = matrix.spread(columns, length / np.sqrt(problem.total_weight[replicate, None]))[:, : matrix.p]
+    lengths = matrix.spread(columns, length / length.max(1, keepdims=True))[:, : matrix.p]
     return matrix.spread(columns, empty)[:, : matrix.p], null[:, :, : matrix.p], np.where(scope, lengths, 1)

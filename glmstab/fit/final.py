@@ -25,7 +25,7 @@ class Final:
     coefficients: Floats  # NaN where aliased, infinite where separated, 0 where left out
     variances: Floats  # for a dispersion of 1; NaN where there is no finite estimate
     scoring: Floats  # finite, for predictions
-    limiting: Floats  # the same, but under separation so far out that the drawn rows have their limiting means
+    limiting: Floats  # finite, and give the drawn rows their fitted means, or under separation these means' limits
     theta: Floats
     dispersion: Floats  # Pearson's where the family has one, else 1
     aliased: Bools
@@ -49,27 +49,25 @@ def finish(aliasing: Aliasing, terms: Terms, replicate: Ints, selected: Bools, w
     problem, matrix = aliasing.problem, aliasing.problem.matrix
     wanted = terms.columns(selected)
     rough = fit(problem, replicate, aliasing.independent(replicate, wanted)) if warm is None else warm.compact(matrix)
-    separation = find_separation(problem, rough)
-    places, limits = separation.places, separation.limits
+    places, stand_ins, limits = find_separation(problem, rough)
     ordinary = np.setdiff1d(np.arange(len(rough)), places)
     polished = refit(problem, rough[ordinary] if len(places) else rough, _PRECISION, chord=False)
-    models = merge([(ordinary, polished), (places, separation.stand_ins)], matrix)
+    models = merge([(ordinary, polished), (places, rough[places])], matrix)
     converged = ~np.isnan(models.deviance)
+    converged[places] &= ~np.isnan(stand_ins.deviance)
     columns, beta = models.columns, np.where(converged[:, None], models.optimum, 0)
 
     active = models.active(matrix)
     aliased, entangled, separated = wanted & ~active, np.zeros_like(active), np.zeros_like(active)
-    coefficients = matrix.raw_coefficients(columns, beta)
-    scoring = coefficients.copy()
-    if len(short := np.flatnonzero(aliased.any(1))):
-        null = aliasing.null_vectors(replicate[short], wanted[short])
-        scoring[short] = completed(matrix, terms, coefficients[short], null)
-        entangled[short] = active[short] & (np.abs(matrix.in_raw_units(null) * matrix.scale) > 1e-7).any(1)
-    limiting = scoring.copy()
-    limiting[places] = matrix.raw_coefficients(separation.limiting.columns, separation.limiting.beta)
+    limiting = matrix.raw_coefficients(columns, beta)
+    scoring, coefficients = limiting.copy(), np.where(aliased, np.nan, limiting)
+    scoring[places] = np.nan_to_num(matrix.raw_coefficients(stand_ins.columns, stand_ins.optimum))
     separated[places] = limits != 0
     coefficients[places] = np.where(separated[places], limits, coefficients[places])
-    coefficients[aliased] = np.nan
+    if len(short := np.flatnonzero(aliased.any(1))):
+        null = aliasing.null_vectors(replicate[short], wanted[short])
+        scoring[short] = completed(matrix, terms, scoring[short], null)
+        entangled[short] = active[short] & matrix.raw_support(null)
 
     covariance = models.covariance if problem.plain else inverse(problem.information(replicate, columns, beta))
     rank = models.rank(matrix)

@@ -11,8 +11,6 @@ from glmstab.arrays import Floats
 from glmstab.families import Family
 from glmstab.families.links import LARGEST_EXPONENT
 
-# Separated rows keep a trace of curvature, so that a Hessian never loses rank.
-_LEAST_VARIANCE = 1e-14
 _EDGE = np.finfo(float).eps
 
 
@@ -20,6 +18,11 @@ class Derivatives(NamedTuple):
     deviance: Floats  # (m,)
     residual: Floats  # (m, rows)
     curvature: Floats | None  # (m, rows)
+
+
+def least_curvature(eta: Floats) -> Floats | float:
+    """Separated rows keep a trace of curvature, so that a Hessian never loses rank. Wild rows must not magnify it."""
+    return 1e-14 if eta.min() > -50 and eta.max() < 50 else 1e-14 / np.maximum(1, eta**2 / 2500)
 
 
 def squares(y: Floats, weights: Floats, eta: Floats, curved: bool) -> Derivatives:
@@ -30,7 +33,7 @@ def squares(y: Floats, weights: Floats, eta: Floats, curved: bool) -> Derivative
 
 def logit(y: Floats, weights: Floats, eta: Floats, curved: bool) -> Derivatives:
     """The deviance lacks the saturated model's part, which does not depend on `eta`."""
-    deviance = np.zeros(len(eta))
+    deviance, floor = np.zeros(len(eta)), least_curvature(eta) if curved else 0
     if eta.max() > LARGEST_EXPONENT:
         deviance += 2 * np.vecdot(weights * (1 - y), np.maximum(eta - LARGEST_EXPONENT, 0))
         eta.clip(None, LARGEST_EXPONENT, out=eta)
@@ -45,20 +48,20 @@ def logit(y: Floats, weights: Floats, eta: Floats, curved: bool) -> Derivatives:
     if not curved:
         return Derivatives(deviance, residual, None)
     mu /= total
-    mu += _LEAST_VARIANCE
+    mu += floor
     mu *= weights
     return Derivatives(deviance, residual, mu)
 
 
 def poisson(y: Floats, weights: Floats, eta: Floats, curved: bool) -> Derivatives:
-    eta.clip(-LARGEST_EXPONENT, LARGEST_EXPONENT, out=eta)
-    mu = np.exp(eta)
+    floor = least_curvature(eta) if curved else 0
+    mu = np.exp(eta.clip(None, LARGEST_EXPONENT, out=eta))
     residual = y - mu
     eta -= np.log(np.maximum(y, 1e-300))
     eta *= y
     eta += residual
     residual *= weights
-    return Derivatives(-2 * np.vecdot(weights, eta), residual, (mu + _LEAST_VARIANCE) * weights if curved else None)
+    return Derivatives(-2 * np.vecdot(weights, eta), residual, (mu + floor) * weights if curved else None)
 
 
 def harmless(family: Family, weights: Floats, eta: Floats) -> Floats:
@@ -95,18 +98,19 @@ def general(
         # A row in which the loss is not convex counts as nearly flat, which can only shorten a step.
         observed = bend - gap * (link.bend(eta) / variance - gain**2 * family.variance_slope(mu, theta))
         bend = np.maximum(observed, 1e-6 * bend)
-    return Derivatives(deviance, weights * gain * gap, weights * (bend + _LEAST_VARIANCE * family.discrete))
+    return Derivatives(deviance, weights * gain * gap, weights * (bend + least_curvature(eta) * family.discrete))
 
 
 def mean_and_variance(family: Family, eta: Floats) -> tuple[Floats, Floats]:
     """For `logit` and `poisson`, with the variance that their curvature has."""
-    mu = np.exp(eta.clip(-LARGEST_EXPONENT, LARGEST_EXPONENT, out=eta), out=eta)
+    floor = least_curvature(eta)
+    mu = np.exp(eta.clip(None, LARGEST_EXPONENT, out=eta), out=eta)
     if family.distribution == "poisson":
-        return mu, mu + _LEAST_VARIANCE
+        return mu, mu + floor
     variance = mu + 1
     mu /= variance
     np.divide(mu, variance, out=variance)
-    variance += _LEAST_VARIANCE
+    variance += floor
     return mu, variance
 
 

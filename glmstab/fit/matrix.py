@@ -75,6 +75,14 @@ class Matrix:
             raw[..., 0] -= raw @ self.centre
         return raw
 
+    def raw_support(self, vectors: Floats) -> Bools:
+        """(m, p) the raw coefficients that any of (m, d, p) changes in the solver's coefficients moves."""
+        moved = vectors != 0
+        if self.intercept:
+            shift = vectors / self.scale * np.append(1, -self.centre[1:])
+            moved[:, :, 0] = np.abs(shift.sum(2)) > 1e-7 * np.abs(shift).max(2, initial=0)
+        return np.count_nonzero(moved, axis=1) > 0
+
     def from_raw_units(self, columns: Ints, coefficients: Floats) -> Floats:
         """(m, k) the reverse of `raw_coefficients`."""
         beta = np.pad(coefficients * self.scale, ((0, 0), (0, 2)))

@@ -55,10 +55,12 @@ class NegativeBinomial(Problem):
             deviance = 2 * np.vecdot(weights, y * (np.log(np.maximum(y, 1e-300) / mu) - 1 + shrink) + own * shrink)
             residual = weights * own * gap * slope / mu
             if self.family.link.name != "log":
-                return losses.Derivatives(deviance, residual, weights * (share * slope**2 / mu + 1e-14))
+                return losses.Derivatives(deviance, residual, weights * (share * slope**2 / mu))
             if curved:
                 mixed[tile.models] -= tile.cross(residual * mu / total)
-            return losses.Derivatives(deviance, residual, weights * (share * mu * (1 + gap) + 1e-14))
+            return losses.Derivatives(
+                deviance, residual, weights * (share * mu * (1 + gap) + losses.least_curvature(eta))
+            )
 
         deviance, score, hessian = self.add_up(replicate, columns, curved, on_tile)
         model, slot = np.nonzero(columns == self.matrix.spare)

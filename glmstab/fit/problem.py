@@ -10,7 +10,7 @@ import numpy as np
 from glmstab.arrays import Bools, Floats, Ints
 from glmstab.families import Family
 from glmstab.fit import losses
-from glmstab.fit.linalg import inverse, times
+from glmstab.fit.linalg import diagonal, inverse, times
 from glmstab.fit.losses import Derivatives
 from glmstab.fit.matrix import Matrix, Tile
 
@@ -180,7 +180,9 @@ class Problem:
         _, sums, grams = self.add_up(
             replicate, columns, True, lambda t: Derivatives(np.zeros(1), *[t.of(self.weights)] * 2)
         )
-        return (grams - sums[:, :, None] * (sums / total)[:, None, :]) / total[:, :, None] * size / (size - 1)
+        centred = grams - sums[:, :, None] * (sums / total)[:, None, :]
+        varies = diagonal(centred) > 1e-13 * diagonal(grams)  # and not by rounding alone
+        return centred * (varies[:, :, None] & varies[:, None, :]) / total[:, :, None] * size / (size - 1)
 
     def comparable_deviance(self, y: Floats, mu: Floats, theta: Floats) -> Floats:
         """Each row's deviance, from a baseline that all models share."""

@@ -37,7 +37,8 @@ def step_table(batch: Batch, task: Task, criterion: Criterion | None, outcome: O
             "AIC": aic,
         }
         if isinstance(criterion, Information):
-            misfit = criterion.misfit(first, deviance) if criterion.needs_dispersion else aic - 2 * final.rank
+            counted = final.rank + task.problem.has_spare  # `stepAIC` shows no penalty for theta
+            misfit = criterion.misfit(first, deviance) if criterion.needs_dispersion else aic - 2 * counted
             table["AIC"] = misfit + criterion.penalty(first, final.rank, selected.sum(1))
         elif isinstance(criterion, CrossValidated):
             table["CV deviance"] = criterion.loss(first, selected)

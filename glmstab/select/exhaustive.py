@@ -184,4 +184,6 @@ class _BranchAndBound:
         change = slope[:, None] * shares - saving[:, None] * cost
         gains = np.minimum(change, 0)[each, order]
         later = (gains.sum(1, keepdims=True) - gains.cumsum(1))[each, place]
-        return ~(near.exact & (excess[:, None] + change + later > 0)) | near.aliasing.entangled[replicate, None]
+        # Among the admitted models the first saving is the largest, and without aliasing no column returns.
+        applies = criterion.admits(replicate, rank) & ~near.aliasing.entangled[replicate]
+        return ~(applies[:, None] & near.exact & (excess[:, None] + change + later > 0))

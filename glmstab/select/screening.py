@@ -88,7 +88,7 @@ def _correlated(task: Task, replicate: int, wanted: Bools, limit: float) -> tupl
     covariance = task.problem.covariances(np.array([replicate]), wanted[None])[0]
     terms, starts, widths = np.unique(task.terms.owner[wanted], return_index=True, return_counts=True)
     variance = covariance.diagonal()
-    scale = np.where(variance > 1e-13, variance, np.inf) ** -0.5
+    scale = np.where(variance > 0, variance, np.inf) ** -0.5
     correlation = covariance * scale * scale[:, None]
     blocks = [slice(start, start + width) for start, width in zip(starts, widths, strict=True)]
     for block in (blocks[term] for term in np.flatnonzero(widths > 1)):
