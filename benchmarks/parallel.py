@@ -38,15 +38,13 @@ def on_dask(data, serial, expected, workers):
     from distributed import Client, LocalCluster
 
     cluster = LocalCluster(n_workers=workers, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
-    with cluster, Client(cluster), joblib.parallel_config(backend="dask"):
-        gs.bootstrap(PROCEDURE, data, B=100)  # the workers import the package
+    with cluster, Client(cluster) as client, joblib.parallel_config(backend="dask"):
+        client.run(gs.parse, PROCEDURE)  # the workers import the package
         speed_up(f"Dask, {workers} workers", data, serial, expected)
         # Tasks that do next to nothing, each sent on its own, leave only the cost of a task.
         job = gs.bootstrap("y ~ 1 | gaussian, fixed, B=1", data[:20])._run.job
-        job, tasks = replace(job, max_batch=1, progress=False), 1000
+        job, tasks = replace(job, max_batch=1, progress=False), 100
         work = timed(engine.run, replace(job, n_jobs=1), range(tasks), lambda resamples, fits: None)[0]
-        backend = joblib.parallel.get_active_backend()[0]
-        backend.compute_batch_size = lambda: 1
         start = time.process_time()
         seconds = timed(engine.run, job, range(tasks), lambda resamples, fits: None)[0]
         central = time.process_time() - start  # this process holds the client and the scheduler

@@ -4,8 +4,7 @@ import textwrap
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from glmstab.api.wiring import Extras, bind, design_for, run_model, scheme_and_fit
-from glmstab.errors import GlmstabError
+from glmstab.api.wiring import Extras, bind, check_keywords, design_for, run_model, scheme_and_fit
 from glmstab.procedure import Lasso, Procedure, options_help, parse
 from glmstab.results import Result, Selection
 
@@ -59,11 +58,10 @@ def bootstrap(
     -------
     """
     extras = Extras(resamples, learner, loss, prepare, functions, n_jobs, progress)
+    check_keywords(options)
     parsed = parse(procedure, **options)
     model = bind(parsed, design_for(parsed, data, extras), extras)
-    scheme, original = scheme_and_fit(model, resamples)
-    if resamples is not None and options.get("B") is not None and scheme.limit != parsed.B:
-        raise GlmstabError(f"`B` is {parsed.B}, but `resamples` holds {scheme.limit}.", fix="Leave out `B`.")
+    scheme, original = scheme_and_fit(model, resamples, options.get("B") is not None)
     return Result(run_model(model, scheme, original, extras))
 
 
@@ -84,6 +82,7 @@ def select(
 ) -> Selection:
     """Run a procedure once, on the data as they are. The arguments are those of `bootstrap`."""
     extras = Extras(learner=learner, loss=loss, prepare=prepare, functions=functions)
+    check_keywords(options)
     parsed = parse(procedure, **options)
     model = bind(parsed, design_for(parsed, data, extras), extras, show_seed=_uses_chance(parsed))
     return Selection(model.procedure, model.design, model.fit(), model.metrics)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from glmstab.api.wiring import Extras, bind, design_for, draw_seed, run_model, scheme_and_fit
+from glmstab.api.wiring import Extras, bind, check_keywords, design_for, draw_seed, run_model, scheme_and_fit
 from glmstab.design import Design
 from glmstab.engine import Run
 from glmstab.errors import GlmstabError
@@ -49,6 +49,7 @@ def compare(
             "`compare` needs two or more procedures, by name.",
             fix='Write `compare({"aic": "y ~ x | aic", "bic": "y ~ x | bic"}, data)`.',
         )
+    check_keywords(options)
     common = Extras(resamples, learner, loss, prepare, functions, n_jobs, progress)
     parsed, extras = {}, {}
     for name, entry in procedures.items():
@@ -60,7 +61,10 @@ def compare(
     for name, procedure in parsed.items():
         with _naming(name):
             model = bind(procedure, designs[name], extras[name])
-            scheme, original = scheme_and_fit(model, resamples) if scheme is None else (scheme, model.fit())
+            if scheme is None:
+                scheme, original = scheme_and_fit(model, resamples, options.get("B") is not None)
+            else:
+                original = model.fit()
             ready[name] = (model, scheme, original, extras[name])
     runs = {}
     for name, arguments in ready.items():

@@ -103,9 +103,6 @@ def _replay(procedure: Procedure, rng: forms.RRandom, units: Units, seed: int) -
 
 def _split(procedure: Procedure, design: Design, units: Units, seed: int) -> Scheme:
     form, span = procedure.resample, procedure.span_of("resample")
-    if units.total > resample.MAX_DEALT:
-        message = f"`{form.name}` draws from at most {resample.MAX_DEALT:,} units, and there are {units.total:,}."
-        raise GlmstabError(message, span, "Use `resample=bootstrap`.")
     if isinstance(form, forms.Subsample):
         draws = _draws(form.size, units)
         if procedure.rng:

@@ -69,7 +69,7 @@ def _weights(procedure: Procedure, design: Design) -> Floats:
         return design.trials * (design.weights > 0)
     if (fractional := np.abs(design.weights - np.rint(design.weights)) > 1e-8).any():
         raise GlmstabError(
-            f"`parametric` reads binomial weights as numbers of trials, and row {design.index[fractional.argmax()]} "
+            f"`parametric` reads binomial weights as numbers of trials, and row {design.index[int(fractional.argmax())]} "
             f"has {design.weights[fractional.argmax()]:g}.",
             procedure.span_of("weights"),
             "Use `resample=bootstrap`.",

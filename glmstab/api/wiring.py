@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
@@ -13,12 +13,12 @@ from glmstab.arrays import Ints
 from glmstab.design import Design, build_design
 from glmstab.engine import Job, Run, start
 from glmstab.engine.job import MAX_BATCH
-from glmstab.errors import GlmstabError
-from glmstab.learners import builtin_learner
+from glmstab.errors import GlmstabError, did_you_mean
+from glmstab.learners import CONSTANT_RESPONSE, builtin_learner
 from glmstab.learners.learner import Fitted, Learner
 from glmstab.learners.user import UserLearner
 from glmstab.metrics import Metric, choose_metrics
-from glmstab.procedure import MAX_REPLICATES, Procedure
+from glmstab.procedure import MAX_REPLICATES, OPTIONS, Procedure
 from glmstab.resample import Bootstrap, Given, Scheme, read_positions
 from glmstab.summaries.performance import ScoreBatch
 
@@ -64,8 +64,23 @@ class Model:
         original = Bootstrap(units_of(self.design), self.seed).original()
         fitted = self.learner.fit_one(self.design, original)
         if failure := fitted.fits.failure[0]:
-            raise GlmstabError(f"The procedure fails on the original data: {failure}", self.procedure.formula.span)
+            formula = self.procedure.formula
+            if failure == CONSTANT_RESPONSE:
+                message = f"`{self.design.response_label}` has the same value in every analysed row."
+                raise GlmstabError(message, formula.response.span, "A model needs a response that varies.")
+            raise GlmstabError(f"The procedure fails on the original data: {failure}", formula.span)
         return fitted
+
+
+def check_keywords(options: Mapping[str, Any]) -> None:
+    """Catch a slip in a call's own keywords, which `parse` knows nothing of."""
+    own = [field.name for field in fields(Extras)]
+    for name in options:
+        fix = None if name.lower() in OPTIONS else did_you_mean(name, [*own, *OPTIONS])
+        if name in own:
+            raise GlmstabError(f"`{name}` has no use here.", fix=f"Only `bootstrap` and `compare` take `{name}`.")
+        if fix and fix == did_you_mean(name, own):
+            raise GlmstabError(f"There is no keyword `{name}`.", fix=fix)
 
 
 def draw_seed() -> int:
@@ -110,11 +125,17 @@ def bind(procedure: Procedure, design: Design, extras: Extras, show_seed: bool =
     return Model(procedure.updated(search="fixed"), design, learner, metrics, seed)  # no built-in search runs
 
 
-def scheme_and_fit(model: Model, resamples: Any) -> tuple[Scheme, Fitted]:
-    """A scheme is checked before the first fit, which may be slow, unless it is made from that fit."""
+def scheme_and_fit(model: Model, resamples: Any, keyword_b: bool) -> tuple[Scheme, Fitted]:
+    """A scheme is checked before the first fit, which may be slow, unless it is made from that fit.
+
+    `resamples`, being a keyword, wins over a `B` in the string, but must agree with one that is a keyword too.
+    """
     procedure, design = model.procedure, model.design
     if resamples is not None:
-        return _given(procedure, design, model.seed, resamples), model.fit()
+        given = _given(procedure, design, model.seed, resamples)
+        if keyword_b and given.limit != procedure.B:
+            raise GlmstabError(f"`B` is {procedure.B}, but `resamples` holds {given.limit}.", fix="Leave out `B`.")
+        return given, model.fit()
     if isinstance(procedure.resample, forms.Simulated):
         original = model.fit()
         return build_scheme(procedure, design, model.seed, original), original

@@ -6,7 +6,7 @@ import uuid
 import warnings
 from collections.abc import Generator, Iterator
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -27,10 +27,11 @@ def inside_worker() -> bool:
     return getattr(_worker, "busy", False)
 
 
-def _dask_client() -> Any:
+def _dask_backend() -> Any:
     from joblib.parallel import get_active_backend
 
-    return getattr(get_active_backend()[0], "client", None)
+    backend = get_active_backend()[0]
+    return backend if hasattr(backend, "client") else None
 
 
 def requested(n_jobs: int | None) -> int | None:
@@ -42,7 +43,7 @@ def requested(n_jobs: int | None) -> int | None:
     from joblib import effective_n_jobs
     from joblib.parallel import get_active_backend
 
-    if n_jobs is None and get_active_backend()[1] is None and _dask_client() is None:
+    if n_jobs is None and get_active_backend()[1] is None and _dask_backend() is None:
         return None
     return int(effective_n_jobs(n_jobs))
 
@@ -66,13 +67,17 @@ def on_workers(parcel: Any, batches: list[Ints], workers: int) -> Generator[Any,
     from threadpoolctl import threadpool_limits
 
     token = uuid.uuid4().hex
-    if (client := _dask_client()) is not None:
+    a_task: int | str = "auto"
+    if (dask := _dask_backend()) is not None:
+        # One scheduler serves every worker, so tasks are few.
+        a_task = -(-len(batches) // max(100, 8 * workers))
         # As a task's result, and unlike scattered data, it survives the death of every worker that holds it.
         with _ignoring("Sending large graph"):
-            parcel = client.submit(np.asarray, parcel, key=f"glmstab-job-{token}")
+            parcel = dask.client.submit(np.asarray, parcel, key=f"glmstab-job-{token}")
     # Workers that are threads share this process's BLAS, and would race to restore its setting.
-    with threadpool_limits(1):
-        parts = Parallel(workers, return_as="generator")(delayed(_work)(token, parcel, batch) for batch in batches)
+    with threadpool_limits(1), nullcontext() if dask is None else _reporting_lost_tasks(dask):
+        parallel = Parallel(workers, return_as="generator", batch_size=a_task)
+        parts = parallel(delayed(_work)(token, parcel, batch) for batch in batches)
         try:
             for part in parts:  # noqa: UP028  `yield from` would close it outside the filter below
                 yield part
@@ -83,6 +88,27 @@ def on_workers(parcel: Any, batches: list[Ints], workers: int) -> Generator[Any,
         finally:
             with _ignoring(r"\d+ tasks"):  # joblib's warning that results went unread
                 parts.close()
+
+
+@contextmanager
+def _reporting_lost_tasks(backend: Any) -> Iterator[None]:
+    """joblib's Dask backend never calls back for a task that Dask gives up on, so the run would wait for ever."""
+    submit = backend.submit
+
+    def watched(task: Any, callback: Any) -> Any:
+        def report(future: Any) -> None:
+            if (error := future.exception()) is not None:
+                callback(GlmstabError(f"Dask gave up on a batch: {error}", fix="See the workers' logs and memory."))
+
+        future = submit(task, callback)
+        future.add_done_callback(report)
+        return future
+
+    backend.submit = watched
+    try:
+        yield
+    finally:
+        del backend.submit
 
 
 @contextmanager

@@ -2,7 +2,6 @@
 
 from glmstab.resample.blocks import Blocks
 from glmstab.resample.bootstrap import Bootstrap
-from glmstab.resample.dealing import MAX_DEALT
 from glmstab.resample.exact import Exact
 from glmstab.resample.given import Given, read_positions
 from glmstab.resample.like_r import MAX_R_UNITS, RBootstrap, Replay, RSubsample
@@ -13,7 +12,6 @@ from glmstab.resample.splits import Folds, Pairs, Subsample
 from glmstab.resample.units import Units
 
 __all__ = [
-    "MAX_DEALT",
     "MAX_R_UNITS",
     "ORIGINAL",
     "Blocks",

@@ -3,8 +3,9 @@
 import numpy as np
 
 from glmstab.arrays import Ints
+from glmstab.errors import GlmstabError
 
-MAX_DEALT = 10**9 - 1  # NumPy's limit on a hypergeometric draw
+_MAX_DEALT = 10**9 - 1  # NumPy's limit on a hypergeometric draw
 
 
 def even_hands(sizes: Ints, count: int) -> Ints:
@@ -16,6 +17,11 @@ def even_hands(sizes: Ints, count: int) -> Ints:
 
 def deal(random: np.random.Generator, stock: Ints, strata: Ints, hands: Ints) -> Ints:
     """(k, lots) how many units of each lot go to each hand, given the hands' (k, S) sizes."""
+    if stock.sum() > _MAX_DEALT:
+        raise GlmstabError(
+            f"Folds and subsamples are drawn from at most {_MAX_DEALT:,} units, and `freq` gives {stock.sum():,}.",
+            fix="Use the bootstrap, with a criterion that needs no folds.",
+        )
     dealt = np.zeros((len(hands), len(stock)), np.int64)
     for stratum, sizes in enumerate(hands.T):
         lots = np.flatnonzero(strata == stratum)

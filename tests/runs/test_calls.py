@@ -82,13 +82,30 @@ def test_a_scheme_that_cannot_work_is_refused_with_a_caret(study, options, cause
         ({"n_jobs": 0}, "n_jobs"),
         ({"n_jobs": "all"}, "n_jobs"),
         ({"progress": "yes"}, "progress"),
-        ({"njobs": 2}, "njobs"),
+        ({"njobs": 2}, "Did you mean `n_jobs`"),
         ({"learner": len, "prepare": len}, "would not reach"),
     ],
 )
 def test_a_bad_keyword_is_refused(study, keywords, message):
     with pytest.raises(gs.GlmstabError, match=message):
         gs.bootstrap("y ~ a", study, **keywords)
+
+
+@pytest.mark.parametrize("options", ["resample=pairs", "cv(folds=5)"])
+def test_too_many_units_to_deal_are_refused(options):
+    table = pd.DataFrame({"y": [0, 1, 0, 1], "x": [0, 0, 1, 1], "n": [7e8, 3e8, 7e8, 3e8]})
+    with pytest.raises(gs.GlmstabError, match="at most 999,999,999 units"):
+        gs.bootstrap(f"y ~ x | freq=n, {options}", table)
+
+
+def test_a_failure_on_the_original_data_raises(study):
+    with pytest.raises(gs.GlmstabError, match="`y` has the same value in every analysed row"):
+        gs.bootstrap("y ~ a", study.assign(y=3.0))
+
+
+def test_select_refuses_keywords_about_replicates(study):
+    with pytest.raises(gs.GlmstabError, match="`n_jobs` has no use here"):
+        gs.select("y ~ a", study, n_jobs=2)
 
 
 def test_responses_that_could_be_illegal_are_refused():

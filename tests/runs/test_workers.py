@@ -126,3 +126,10 @@ def test_dask_sends_the_job_once_to_a_worker_and_survives_the_death_of_one(study
     pd.testing.assert_frame_equal(
         shared.scores(), gs.bootstrap("y ~ a | B=200, seed=1", study, learner=Learner()).scores()
     )
+
+
+def test_a_batch_that_dask_gives_up_on_ends_the_run(study, client):
+    client.wait_for_workers(2)  # with one, joblib would run the job here
+    client.run_on_scheduler(lambda dask_scheduler: setattr(dask_scheduler, "allowed_failures", 0))
+    with joblib.parallel_config(backend="dask"), pytest.raises(gs.GlmstabError, match="Dask gave up"):
+        gs.bootstrap("y ~ a | B=1", study, learner=reporting(lambda: os._exit(1)))
