@@ -1,0 +1,1 @@
+"""Random data and procedures, compared with live R: python -m tests.differential --cases N --seed S"""

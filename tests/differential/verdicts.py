@@ -1,0 +1,131 @@
+"""Why glmstab and R disagree on a case, by evidence.
+
+No disagreement is excused until our own answer has passed an audit: on the least deviances that R can reach, every move
+of ours must be the one that `step`'s rules demand, and our last model's deviance, rank and AIC must be R's. Only then
+is R's answer explained, by what is wrong with its fits where the two paths part.
+"""
+
+import math
+
+from tests.differential.answers import key
+
+CLOSE = 1e-4  # in points of AIC
+TIE = 1e-5
+AGREE = "agree"
+UNEXPLAINED = "UNEXPLAINED"
+
+
+def agree(case, ours, theirs):
+    if ours.error or theirs.error or (ours.path[-1], ours.rank) != (theirs.path[-1], theirs.rank):
+        return False
+    unit = 1 if case.family in ("binomial", "poisson") else theirs.deviance / len(case.data)
+    return abs(ours.deviance - theirs.deviance) <= CLOSE * unit and abs(ours.aic - theirs.aic) <= CLOSE
+
+
+def neighbours(case, model):
+    """The models that one drop, and one addition, lead to; each in the order of the formula."""
+    terms, keep = [key(term) for term in case.terms], {key(term) for term in case.question()["keep"]}
+
+    def inside(term, other):
+        return set(term.split(":")) < set(other.split(":"))
+
+    drops = [t for t in terms if t in model - keep and not any(inside(t, other) for other in model)]
+    adds = [t for t in terms if t not in model and all(other in model for other in terms if inside(other, t))]
+    return (
+        [model - {term} for term in drops if case.direction != "forward"],
+        [model | {term} for term in adds if case.direction != "backward"],
+    )
+
+
+def models_to_audit(case, ours, theirs):
+    path = ours.path or (*theirs.path, *(frozenset(map(key, terms)) for terms in (case.start, case.terms)))
+    return list(dict.fromkeys(m for model in path for some in ([model], *neighbours(case, model)) for m in some))
+
+
+def verdict(case, ours, theirs, found):
+    """The kind of a disagreement, given R's audit of the models."""
+    if ours.error:
+        return _of_refusal(ours, theirs, found)
+    if fault := _fault(case, ours, found):
+        return f"{UNEXPLAINED}: {fault}"
+    if theirs.error:
+        return f"R stops with an error: {theirs.error.split(':')[0][:60]}"
+    if not math.isfinite(theirs.aic) and "w" in case.data and (case.data.w == 0).any():
+        return "documented: a weight of 0 makes R's AIC infinite"
+
+    shared = next((at for at, pair in enumerate(zip(ours.path, theirs.path, strict=False)) if pair[0] != pair[1]), None)
+    shared = shared or min(len(ours.path), len(theirs.path))
+    parting, moves = ours.path[shared - 1], [path[min(shared, len(path) - 1)] for path in (ours.path, theirs.path)]
+    involved = [found[model] for model in (parting, *moves)]
+    if found[moves[1]]["saturated"]:
+        return "documented: a saturated model cannot win"
+    if any(one["glm_rank"] != one["rank"] for one in involved):
+        return "R's rank: glm.fit's differs from that of `qr` on the centred columns"
+    gap = abs(found[moves[0]]["criterion"] - found[moves[1]]["criterion"])
+    if moves[0] != moves[1] and gap < TIE:
+        return "numerical tie"
+    errors = [(one["glm_deviance"] - one["deviance"]) / one["unit"] for one in involved]
+    if max(errors) > max(gap / 2, CLOSE / 100):
+        return "R's glm stops short of the least deviance, or diverges"
+    if min(errors) < -max(gap / 2, CLOSE / 100):
+        return "R's glm understates the deviance: it bounds the means, or allows impossible ones"
+    if theirs.more["gave_up"] and shared == len(theirs.path):
+        return _of_giving_up(case, found[theirs.path[-1]], found[theirs.path[-2]])
+    if moves[0] != moves[1] and case.family in ("gamma", "inverse.gaussian"):
+        return "documented: `drop1` and `add1` approximate the AIC of gamma and inverse Gaussian models"
+    if moves[0] != moves[1] and all(found[move]["rank"] == found[parting]["rank"] for move in moves):
+        return "terms that add no rank leave in another order: R's is that of their entry"
+    return f"{UNEXPLAINED}: our answer passes the audit, and R's fits look right too"
+
+
+def _of_giving_up(case, last, before):
+    if case.family in ("gamma", "inverse.gaussian") and last["criterion"] > before["criterion"]:
+        return "documented: `drop1` and `add1` approximate the AIC of gamma and inverse Gaussian models"
+    if case.family == "binomial" and "w" in case.data and (case.data.w % 1 != 0).any():
+        return "R stops early: its binomial AIC rounds the weights, and rose"
+    if any(abs(one["glm_deviance"] - one["deviance"]) > 1e-7 * one["unit"] for one in (last, before)):
+        return "R's glm stops short of the least deviance, or diverges"
+    return f"{UNEXPLAINED}: R gave up"
+
+
+def _of_refusal(ours, theirs, found):
+    if ours.error.startswith("crash"):
+        return f"{UNEXPLAINED}: {ours.error[:80]}"
+    if "converge" in ours.error or "edge" in ours.error:
+        if any(one["edge"] < 1e-3 for one in found.values()):
+            return "we refuse: a model's optimum is on the edge of the means that its link allows"
+        return f"{UNEXPLAINED}: we do not converge" + (", and R stops with an error" if theirs.error else "")
+    if theirs.error:
+        return "both refuse"
+    if "perfect" in ours.error and any(one["saturated"] for one in found.values()):
+        return "documented: we refuse to start from a saturated model"
+    if theirs.more["constant"]:
+        return "documented: we refuse a constant response"
+    return f"{UNEXPLAINED}: we refuse ({ours.error[:80]})"
+
+
+def _fault(case, ours, found):
+    """What is wrong with our answer, or ""."""
+    last = found[ours.path[-1]]
+    if ours.rank != last["rank"]:
+        return "our rank is wrong"
+    if not abs(ours.deviance - last["deviance"]) <= CLOSE * last["unit"]:
+        return f"our deviance is {'above' if ours.deviance > last['deviance'] else 'below'} the least that R reaches"
+    if not abs(ours.aic - last["aic"]) <= 10 * CLOSE:
+        return "our AIC is wrong"
+    for model, chosen in zip(ours.path, [*ours.path[1:], ours.path[-1]], strict=True):
+        drops, adds = neighbours(case, model)
+        idle = [other for other in drops if found[other]["rank"] == found[model]["rank"]]
+        if idle:
+            if chosen not in idle:
+                return "we keep a term that adds no rank"
+            continue
+        adds = [
+            other for other in adds if found[other]["rank"] > found[model]["rank"] and not found[other]["saturated"]
+        ]
+        options = {other: found[other]["criterion"] for other in (model, *drops, *adds)}
+        if chosen not in options:
+            return "we move a term that may not move"
+        if not options[chosen] <= min(options.values()) + TIE:
+            return "our move is not the best"
+    return ""
