@@ -68,9 +68,10 @@ def _weights(procedure: Procedure, design: Design) -> Floats:
     if design.trials is not None:
         return design.trials * (design.weights > 0)
     if (fractional := np.abs(design.weights - np.rint(design.weights)) > 1e-8).any():
+        row = int(fractional.argmax())
         raise GlmstabError(
-            f"`parametric` reads binomial weights as numbers of trials, and row {design.index[int(fractional.argmax())]} "
-            f"has {design.weights[fractional.argmax()]:g}.",
+            f"`parametric` reads binomial weights as numbers of trials, and row {design.index[row]} "
+            f"has {design.weights[row]:g}.",
             procedure.span_of("weights"),
             "Use `resample=bootstrap`.",
         )
