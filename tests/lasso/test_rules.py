@@ -113,8 +113,11 @@ def test_a_fold_without_events_is_a_named_failure():
     assert reasons.str.contains("fold").any()
 
 
-def test_no_candidates_is_the_empty_model():
-    assert gs.select("type ~ 1 | lasso, seed=1", datasets.pima()).predict().to_numpy() == pytest.approx(0.34)
+@pytest.mark.parametrize(("terms", "mean"), [("1", 0.34), ("0", 0.5), ("same", 0.34), ("0 + same", 0.5)])
+def test_no_candidates_is_the_empty_model(terms, mean):
+    chosen = gs.select(f"type ~ {terms} | lasso, seed=1", datasets.pima().assign(same=3.0))
+    assert chosen.terms == ()
+    assert chosen.predict().to_numpy() == pytest.approx(mean)
 
 
 def test_wide_noise_shows_the_632_plus_estimate():

@@ -9,6 +9,7 @@ from numba import njit
 from glmstab.arrays import Floats, Ints
 
 # Sums may be reordered, so that they vectorise; NaN and infinity keep their meaning.
+# numba's cache watches only a function's own file: after an edit here or in newton.py, touch sequence.py too.
 compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "arcp", "nsz"})
 
 # Added to the Hessian's diagonal, and not to the gradient, so it changes no solution. Where the Hessian is singular

@@ -5,6 +5,7 @@ that column leaves. A column enters when it breaks the Karush-Kuhn-Tucker condit
 when no column does.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -16,10 +17,15 @@ GAUSSIAN, BINOMIAL, POISSON = range(3)
 SOLVED, DIVERGED, CROWDED = range(3)
 
 _MOST_STEPS = 1000
-# The Hessian is used again until some row's weight in it may be wrong by this share.
-_STALE = 0.1
+# The Hessian is used again until some row's weight in it may be wrong by a share in this range. The share grows with
+# the number of active columns, since a new factor then costs more steps.
+_LEAST_STALE, _MOST_STALE, _STALE_A_COLUMN = 0.1, 0.4, 0.003
 # Beyond this linear predictor, a row whose weight is falling has none to speak of.
 _FLAT = 30.0
+_LARGEST_EXPONENT = 600.0
+# Up to this size, these terms of the series give exp to the last digit.
+_SMALL_MOVE = 0.25
+_EXP_SERIES = np.array([1 / math.factorial(power) for power in range(12, -1, -1)])
 
 
 class Problem(NamedTuple):
@@ -35,6 +41,7 @@ class State(NamedTuple):
     beta: Floats  # (p,)
     sign: Floats  # (p,) of the active penalised columns, else 0
     eta: Floats  # (n,)
+    odds: Floats  # (n,) exp(eta), which for counts is the mean
     residual: Floats  # (n,) w (y - mean)
     curvature: Floats  # (n,) the rows' weights in the factor
     active: Ints
@@ -48,33 +55,53 @@ def start(problem: Problem, eta: Floats, room: int) -> tuple[State, int]:
     """The state with no coefficients, and the number of its active columns: the free ones that are not aliased."""
     p, n = problem.Z.shape
     active, lower = np.zeros(room, np.intp), np.empty((room, room))
-    state = State(np.zeros(p), np.zeros(p), eta, np.zeros(n), np.zeros(n), active, lower, np.zeros(n), np.zeros(p))
+    odds = np.exp(np.minimum(np.maximum(eta, -_LARGEST_EXPONENT), _LARGEST_EXPONENT))
+    by_column, by_row = np.zeros((3, p)), np.zeros((3, n))
+    state = State(by_column[0], by_column[1], eta, odds, by_row[0], by_row[1], active, lower, by_row[2], by_column[2])
     size = 0
     for j in range(p):
         if problem.free[j] and problem.norms[j] > 0 and size < room:
             active[size] = j
             size += append(lower, problem.Z, active, size, problem.w, 0.0)
-    _evaluate(problem.family, problem.y, problem.w, eta, state.residual, state.curvature)
+    _evaluate(problem.family, problem.y, problem.w, eta, odds, state.residual, state.curvature)
     return state, size
 
 
 @compiled
-def _evaluate(family: int, y: Floats, w: Floats, eta: Floats, residual: Floats, curvature: Floats) -> None:
+def _advance(family: int, eta: Floats, odds: Floats, move: Floats, length: float) -> None:
+    """Move the linear predictor and its exponential. Most moves are small, and need no call to `exp`."""
+    furthest = 0.0
+    for i in range(len(eta)):
+        eta[i] += length * move[i]
+        furthest = max(furthest, abs(move[i]))
+    if family == GAUSSIAN:
+        return
+    if length * furthest > _SMALL_MOVE:
+        for i in range(len(eta)):
+            odds[i] = np.exp(min(max(eta[i], -_LARGEST_EXPONENT), _LARGEST_EXPONENT))
+    else:
+        for i in range(len(eta)):
+            factor = 0.0
+            for k in range(len(_EXP_SERIES)):
+                factor = factor * (length * move[i]) + _EXP_SERIES[k]
+            odds[i] *= factor
+
+
+@compiled
+def _evaluate(
+    family: int, y: Floats, w: Floats, eta: Floats, odds: Floats, residual: Floats, curvature: Floats
+) -> None:
     if family == GAUSSIAN:
         for i in range(len(y)):
             residual[i], curvature[i] = w[i] * (y[i] - eta[i]), w[i]
     elif family == POISSON:
         for i in range(len(y)):
-            mean = np.exp(eta[i])
-            residual[i], curvature[i] = w[i] * (y[i] - mean), w[i] * mean
+            residual[i], curvature[i] = w[i] * (y[i] - odds[i]), w[i] * odds[i]
     else:
         for i in range(len(y)):
-            curvature[i] = np.exp(-abs(eta[i]))
-        for i in range(len(y)):
-            large = 1 / (1 + curvature[i])
-            small = curvature[i] * large
-            residual[i] = w[i] * (y[i] - 1 + small if eta[i] > 0 else y[i] - small)
-            curvature[i] = w[i] * small * large
+            rest = 1 / (1 + odds[i])
+            mean = odds[i] * rest
+            residual[i], curvature[i] = w[i] * (y[i] * rest - (1 - y[i]) * mean), w[i] * mean * rest
 
 
 @compiled
@@ -154,9 +181,10 @@ def minimise(
     slack = 2 * np.sqrt(tolerance * (max(y.max(), 1.0) if family == POISSON else 1.0))
     moved = False
     for iteration in range(_MOST_STEPS + 4 * len(active)):
-        if drift > _STALE and (moved or drift > 0.5 or family == GAUSSIAN):
+        stale = drift > min(max(_LEAST_STALE, _STALE_A_COLUMN * size), _MOST_STALE)
+        if stale and (moved or drift > _MOST_STALE or family == GAUSSIAN):
             if not moved:
-                _evaluate(family, y, w, eta, residual, curvature)
+                _evaluate(family, y, w, eta, state.odds, residual, curvature)
             state.curvature[:] = curvature
             for k in range(size):
                 step[k] = l2 * abs(sign[active[k]])
@@ -217,13 +245,12 @@ def minimise(
             length, blocking = np.log1p(rise) / rise, -1
         for k in range(size):
             beta[active[k]] += length * step[k]
-        for i in range(n):
-            eta[i] += length * move[i]
+        _advance(family, eta, state.odds, move, length)
         drift += length * change
         if blocking >= 0:
             beta[active[blocking]] = sign[active[blocking]] = 0
             remove(lower, active, size, blocking)
             size -= 1
-        _evaluate(family, y, w, eta, residual, curvature)
+        _evaluate(family, y, w, eta, state.odds, residual, curvature)
         moved = True
     return DIVERGED, size, drift

@@ -43,6 +43,8 @@ class Path:
 
 def fit_path(sample: Sample, counts: Floats, alpha: float, target: float = np.nan, most: int | None = None) -> Path:
     """Follow glmnet's penalties down to `target`, or until more than `most` penalised columns are in, or to the end."""
+    if not len(sample.columns):
+        return Path(np.zeros(1), np.zeros(0, np.intp), np.zeros((0, 1)))
     family, intercept = _CODES[sample.family.distribution], sample.intercept
     w: Floats = counts * sample.weights
     rows = np.flatnonzero(w)
@@ -67,7 +69,7 @@ def fit_path(sample: Sample, counts: Floats, alpha: float, target: float = np.na
 
     ratio = 0.01 if counts.sum() < p - intercept else 1e-4
     room = min(p, MOST_ACTIVE, 2 * len(y) + 2 if alpha == 1 else p)
-    problem = newton.Problem(family, Z, y, w, sample.free, norms)
+    problem = (family, Z, y, w, sample.free, norms)
     status, penalties, used, values = sequence.follow(
         problem, eta, intercept, least_loss, float(alpha), ratio, target / unit, p if most is None else most, room
     )

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from glmstab.arrays import Floats, Ints
+from glmstab.arrays import Bools, Floats, Ints
 from glmstab.select.lasso.factor import compiled
-from glmstab.select.lasso.newton import BINOMIAL, GAUSSIAN, POISSON, SOLVED, Problem, minimise, start
+from glmstab.select.lasso.newton import BINOMIAL, GAUSSIAN, POISSON, SOLVED, Problem, State, minimise, start
 
 LENGTH = 100
 _SHORTEST = 5
@@ -40,28 +40,27 @@ def standardise(columns: Floats, rows: Ints, w: Floats, intercept: bool) -> tupl
 
 
 @compiled
-def _loss(problem: Problem, eta: Floats) -> float:
+def _loss(problem: Problem, state: State) -> float:
     """The deviance, up to a constant."""
-    y, w = problem.y, problem.w
+    family, y, w, eta, odds = problem.family, problem.y, problem.w, state.eta, state.odds
     total = 0.0
     for i in range(len(y)):
-        if problem.family == GAUSSIAN:
+        if family == GAUSSIAN:
             total += w[i] * (y[i] - eta[i]) ** 2
-        elif problem.family == BINOMIAL:
-            total += 2 * w[i] * (np.log(1 + np.exp(-abs(eta[i]))) + max(eta[i], 0.0) - y[i] * eta[i])
+        elif family == BINOMIAL:
+            total += 2 * w[i] * (max(np.log(1 + odds[i]), eta[i]) - y[i] * eta[i])
         else:
-            total += 2 * w[i] * (np.exp(eta[i]) - y[i] * eta[i])
+            total += 2 * w[i] * (odds[i] - y[i] * eta[i])
     return total
 
 
 @compiled
 def _null_loss(problem: Problem, eta: Floats, intercept: bool, tolerance: float) -> float:
+    alone = Problem(problem.family, problem.Z[:1], problem.y, problem.w, problem.free[:1], problem.norms[:1])
+    state, size = start(alone, eta.copy(), len(alone.Z))
     if intercept:
-        alone = Problem(problem.family, problem.Z[:1], problem.y, problem.w, problem.free[:1], problem.norms[:1])
-        state, size = start(alone, eta.copy(), len(alone.Z))
         minimise(alone, state, size, np.inf, _UNREACHABLE, 0.0, tolerance)
-        eta = state.eta
-    return _loss(problem, eta)
+    return _loss(alone, state)
 
 
 @compiled
@@ -75,7 +74,7 @@ def _has_levelled(family: int, explained: Floats, m: int) -> bool:
 
 @compiled
 def follow(
-    problem: Problem,
+    fields: tuple[int, Floats, Floats, Floats, Bools, Floats],
     eta: Floats,
     intercept: bool,
     least_loss: float,
@@ -91,9 +90,10 @@ def follow(
     A `target` that is not NaN is the last penalty, and then the path never ends for want of progress. It does end once
     more than `most` penalised columns are in. Returns a status, the penalties, and the columns used with their values.
     """
-    tolerance = _TOLERANCE * max(_loss(problem, eta) - least_loss, 1e-6)
-    null_loss = _null_loss(problem, eta, intercept, tolerance)
+    problem = Problem(*fields)  # numba is slow to take a named tuple from Python
     state, size = start(problem, eta, room)
+    tolerance = _TOLERANCE * max(_loss(problem, state) - least_loss, 1e-6)
+    null_loss = _null_loss(problem, eta, intercept, tolerance)
     free_size = size
     status, size, drift = minimise(problem, state, size, np.inf, _UNREACHABLE, 0.0, tolerance)
     largest = (np.abs(problem.Z @ state.residual) * ~problem.free).max() / max(alpha, _LEAST_ALPHA)
@@ -123,7 +123,7 @@ def follow(
         if size - free_size > most:
             break
         if np.isnan(target):
-            explained[m - 1] = (null_loss - _loss(problem, state.eta)) / (null_loss - least_loss)
+            explained[m - 1] = (null_loss - _loss(problem, state)) / (null_loss - least_loss)
             if m >= _SHORTEST and _has_levelled(problem.family, explained, m - 1):
                 break
     return status, penalties[:m], used[:count], values[:count, :m]

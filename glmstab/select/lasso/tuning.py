@@ -7,6 +7,8 @@ from glmstab.arrays import Floats, Ints
 from glmstab.select.lasso.path import NoSolution, Path, Sample, fit_path
 
 _FURTHEST_LOGIT = special.logit(1 - 1e-5)
+# Of the mean count. A kept term can separate in a fold, and its loss must not depend on where the iterations stopped.
+_LEAST_MEAN = 1e-8
 _FEWEST_ROWS_A_FOLD = 3
 
 
@@ -50,4 +52,6 @@ def _linear(sample: Sample, rows: Ints, path: Path, penalties: Floats) -> Floats
 def _deviances(sample: Sample, rows: Ints, eta: Floats) -> Floats:
     if sample.family.distribution == "binomial":
         eta = np.clip(eta, -_FURTHEST_LOGIT, _FURTHEST_LOGIT)
+    elif sample.family.distribution == "poisson":
+        eta = np.maximum(eta, np.log(_LEAST_MEAN * sample.y.mean()))
     return sample.family.unit_deviance(sample.y[rows, None], sample.family.link.mean(eta))
