@@ -5,8 +5,10 @@ from itertools import product
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.ensemble import RandomForestClassifier
 
 import glmstab as gs
+from glmstab.summaries.performance import scoring
 from tests import datasets
 
 GIVEN = [(0, 1, 2, 2), (0, 0, 1, 1), (2, 3, 3, 3)]
@@ -104,6 +106,15 @@ def test_a_nearest_neighbour_on_noise_is_seen_through_by_632_plus_alone():
     found = [result.performance(method).corrected.item() for method in ("optimism", "oob", ".632", ".632+")]
     assert found == pytest.approx([0.184, 0.5, 0.316, 0.5], abs=0.05)
     assert ".632+" in str(result)
+    assert "disagree" in str(result)
+
+
+@pytest.mark.parametrize("kept", [0, 10**6])
+def test_the_summary_sees_through_a_memoriser_whose_optimism_looks_small(kept, monkeypatch):
+    monkeypatch.setattr(scoring, "KEPT_PREDICTIONS", kept)
+    forest = RandomForestClassifier(25)
+    result = gs.bootstrap("Class ~ . | B=6, seed=1, metrics=[auc]", datasets.ad_data(), learner=forest, n_jobs=1)
+    assert result.performance().optimism["auc"] < 0.04
     assert "disagree" in str(result)
 
 

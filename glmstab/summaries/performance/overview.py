@@ -10,7 +10,6 @@ from glmstab.summaries.performance.tables import performance
 # How far each headline metric runs from chance to perfection; disagreement is judged as a share of that.
 _RANGES = {"auc": 0.5, "Dxy": 1.0, "r2": 1.0, "R-square": 1.0}
 _DISAGREEMENT = 0.1
-# The two estimates part only where the optimism is itself about that large, so .632+ is not computed below this.
 _LARGE_OPTIMISM = 0.08
 _ON_LINK_SCALE = ["log_loss", "deviance", "r2", "citl", "slope", "R2", "Intercept", "Slope", "Emax", "D", "U", "Q", "g"]
 
@@ -35,7 +34,7 @@ def performance_summary(run: Run) -> PerformanceSummary | None:
     if headline and not run.scheme.simulates:
         name, extent = headline
         wide = len(run.design.terms.column_labels) > run.design.population.sum()
-        if wide or table.optimism[name] > _LARGE_OPTIMISM * extent:
+        if wide or _may_disagree(run, table, name, extent):
             plus, corrected = performance(run, ".632+").corrected, table.corrected[name]
             disagree = abs(plus[name] - corrected) > max(_DISAGREEMENT * extent, 2 * table.mc_se[name])
             if disagree or wide:
@@ -68,6 +67,16 @@ def _headline(run: Run, table: pd.DataFrame) -> tuple[str, float] | None:
         if name in table.index:
             return name, extent
     return next(((m.name, abs(table.test[m.name])) for m in run.metrics if m.row_losses), None)
+
+
+def _may_disagree(run: Run, table: pd.DataFrame, name: str, extent: float) -> bool:
+    """Whether .632+ is worth computing. It costs a fifth of a built-in search, and little beside a user's learner."""
+    kept = run.replicates.scores.means
+    if kept is not None and len(kept) == len(run.replicates):
+        return True
+    # A model that all but memorises its rows is also right on most test rows, so its optimism looks small.
+    memorises = name in _RANGES and table.optimism[name] > (1 - table.training[name]) / 2
+    return memorises or table.optimism[name] > _LARGE_OPTIMISM * extent
 
 
 def _certainty_note(run: Run, table: pd.DataFrame) -> tuple[str, ...]:
