@@ -57,7 +57,7 @@ def _frame(content: bytes, extension: str, request: Request) -> pd.DataFrame:
     from glmstab.cli import sheets
 
     if extension in _WORKBOOKS:
-        request.refuse_flags(kind, "sheet", "missing")
+        request.refuse_flags(kind, "sheet", "missing", "decimal")
         return sheets.read_workbook(content, request)
     request.refuse_flags("text", "missing", "decimal", "encoding")
     return sheets.read_text(gzip.decompress(content) if extension == ".gz" else content, request)

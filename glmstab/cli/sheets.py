@@ -67,23 +67,33 @@ def read_workbook(content: bytes, request: Request) -> pd.DataFrame:
     book = CalamineWorkbook.from_filelike(io.BytesIO(content))
     if request.sheet is not None and request.sheet not in book.sheet_names:
         raise GlmstabError(f"There is no sheet {request.sheet}.", fix=f"The sheets are {', '.join(book.sheet_names)}.")
-    grids = {}
+    grids, cells, decimal = {}, {}, request.decimal or "."
     for name in [request.sheet] if request.sheet else book.sheet_names:
-        rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
-        grids[name] = [list(map(_as_text, row)) for row in rows]
+        cells[name] = book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+        grids[name] = [[_as_text(cell, decimal) for cell in row] for row in cells[name]]
     matches = {
         name: max((_matches(row, request) for row in grid[:_TOP_ROWS]), default=-1) for name, grid in grids.items()
     }
     best = [name for name in grids if matches[name] == max(matches.values())]
     if len(best) > 1 and matches[best[0]] > 0:
         raise GlmstabError(f"The sheets {', '.join(best)} all have these columns.", fix="Name one with --sheet.")
+    if request.decimal is None:
+        _refuse_doubtful_text(cells[best[0]], request)
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(grids[best[0]])
-    return _table(text.getvalue(), ",", ".", request)
+    return _table(text.getvalue(), ",", decimal, request)
 
 
-def _as_text(cell: Any) -> str:
-    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
+def _refuse_doubtful_text(rows: list[list[Any]], request: Request) -> None:
+    """A sheet's true numbers say nothing of how those stored as text are spelled."""
+    texts = [[cell if isinstance(cell, str) else "" for cell in row] for row in rows]
+    at = max(range(min(len(texts), _TOP_ROWS)), key=lambda i: _matches(texts[i], request), default=0)
+    if texts:
+        decimal_mark(list(map(clean, texts[at])), texts[at + 1 :], ",", request)
+
+
+def _as_text(cell: Any, decimal: str) -> str:
+    return str(cell).removesuffix(".0").replace(".", decimal) if isinstance(cell, float) else str(cell)
 
 
 def _matches(row: Sequence[str], request: Request) -> int:

@@ -8,6 +8,7 @@ from scipy import sparse, special
 
 from glmstab.arrays import Floats, Ints
 from glmstab.fit import losses
+from glmstab.fit.linalg import solution
 from glmstab.fit.matrix import Tile
 from glmstab.fit.problem import Problem, Sums
 
@@ -66,9 +67,10 @@ class NegativeBinomial(Problem):
         model, slot = np.nonzero(columns == self.matrix.spare)
         score[model, slot] = shape[1]
         if curved:
-            # Far from the optimum the likelihood need not be concave in log theta: then go uphill by a bounded step.
-            bend = np.maximum(-shape[2], np.abs(shape[1]) / 2 + 1e-14)
-            mixed *= (np.einsum("mk,mk->m", mixed**2, 1 / (np.einsum("mkk->mk", hessian) + 1e-300)) < bend / 4)[:, None]
+            # Far from the optimum the profile likelihood need not be concave: then go uphill by a bounded step.
+            following = solution(hessian, mixed)
+            explained, slope = np.vecdot(mixed, following), shape[1] - np.vecdot(score, following)
+            bend = explained + np.maximum(-shape[2] - explained, np.abs(slope) / 2 + 1e-14)
             hessian[model, slot, :] = hessian[model, :, slot] = mixed
             hessian[model, slot, slot] = bend
         return deviance - 2 * shape[0], score, hessian

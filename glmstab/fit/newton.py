@@ -57,6 +57,7 @@ class _Iteration:
         self.problem, self.start, self.effort = problem, start, effort
         count, width = start.columns.shape
         self.beta, self.step, self.stride = start.beta.copy(), np.zeros((count, width)), np.ones(count)
+        self.longest = np.full(count, np.inf)  # stride, which each failed long one lowers
         self.objective, self.gain = np.full(count, np.inf), np.full(count, np.inf)
         self.converged, self.going = np.zeros(count, bool), np.ones(count, bool)
         self.rounding = problem.rounding[start.replicate]
@@ -100,6 +101,7 @@ class _Iteration:
 
     def _retreat(self, at: Ints, curved: bool) -> None:
         """Shorten steps that raised the objective. One from a stale covariance is taken back whole."""
+        self.longest[at] = np.where(self.stride[at] > 1, np.maximum(1, self.stride[at] / 3), self.longest[at])
         self.stride[at] = np.where(self.stride[at] > 1, 1, self.stride[at] / 4) if curved else 0
         self.stale[at] = False
         self.going[at] = np.isfinite(self.objective[at])
@@ -125,8 +127,8 @@ class _Iteration:
         if not problem.family.discrete:
             return
         # Diverging coefficients move one unit a step, and leave 1/e of the gain: take the remaining steps at once.
-        diverging = (progress > 0.3) & (progress < 0.45) & (gain < 0.3)
-        remaining = np.log(gain / (3 * RIDGE if self.start.ridge else tolerance / 3)).clip(1)
+        diverging = (progress > 0.3) & (progress < 0.45) & (gain < 0.3) & (gain > 100 * self.rounding[at])
+        remaining = np.log(gain / (3 * RIDGE if self.start.ridge else tolerance / 3)).clip(1, self.longest[at])
         # No step can gain more than there is. One that promises to comes from rows far on the wrong side.
         wild = gain > 20 * (np.abs(value) + 1)
         self.stride[at] = np.where(diverging, remaining, np.where(wild, (np.abs(value) + 1) / gain, 1))

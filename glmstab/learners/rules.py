@@ -147,7 +147,7 @@ class Rules:
     def screened(self, task: Task) -> tuple[Task, Bools]:
         """The task without the terms that fall before the search, and (b,) whether a fit for that failed."""
         form, limit, broken = self.procedure.screen, self.procedure.decorrelate, np.zeros(len(task.scope), bool)
-        if form is not None:
+        if form is not None and task.scope.size:
             scope, broken = screen(task, form.alpha, form.top)
             task = replace(task, scope=scope)
         if limit is not None:
@@ -156,9 +156,9 @@ class Rules:
 
     def search(self, task: Task, learned: Learned, resamples: Resamples) -> Outcome:
         form, criterion = self.procedure.search, self.criterion(task, resamples)
-        if isinstance(form, Lasso):
+        if isinstance(form, Lasso) and task.scope.size:
             return lasso_search(form, task, learned, resamples)
-        if criterion is None:
+        if criterion is None or not task.scope.size:
             outcome = Outcome.of(task.scope)
             outcome.models, outcome.failure = task.largest, task.faults(task.largest)
             return outcome

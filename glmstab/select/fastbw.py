@@ -26,7 +26,7 @@ def fastbw(criterion: Criterion, jointly: bool) -> Outcome:
         assert isinstance(criterion, Information)
         return statistic - criterion.penalty(replicate, df, df)
 
-    while len(models) and task.scope.shape[1]:
+    while len(models):
         replicate, each = models.replicate, np.arange(len(models))
         selected = outcome.selected[replicate]
         moves = np.nonzero(constraints.droppable(selected))

@@ -34,7 +34,7 @@ def stepwise(
 
     while True:
         outcome.failure[models.replicate] = faults = task.faults(models)
-        going &= (faults == "") & bool(start.shape[1])
+        going &= faults == ""
         if not going.all():
             finished.append((models.replicate[~going], models[~going]))
             models, floor = models[going], floor[going]

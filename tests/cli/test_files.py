@@ -194,3 +194,11 @@ def test_flags_and_context_settle_what_a_cell_means(read, text, flags, expected)
 def test_a_file_in_doubt_is_refused_with_the_cause(read, content, name, flags, message):
     with pytest.raises(GlmstabError, match=message):
         read(content, name, **flags)
+
+
+def test_numbers_stored_as_text_in_a_sheet_are_not_guessed_at(read):
+    sheet = workbook(data=pd.DataFrame({"y": [1.5, 2.5], "x": ["1,234", "2,500"]}))
+    with pytest.raises(GlmstabError, match="decimal mark or a thousands mark"):
+        read(sheet, "a.xlsx")
+    assert read(sheet, "a.xlsx", decimal=",").to_numpy().tolist() == [[1.5, 1.234], [2.5, 2.5]]
+    assert read(sheet, "a.xlsx", decimal=".").to_numpy().tolist() == [[1.5, 1234], [2.5, 2500]]

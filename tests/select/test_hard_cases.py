@@ -159,3 +159,17 @@ def test_impossible_requests_are_refused_with_a_caret(text, message):
     with pytest.raises(gs.GlmstabError, match=message) as error:
         gs.select(text, noise(100, 60))
     assert "^" in str(error.value)
+
+
+@pytest.mark.parametrize("options", ["screen(top=3)", "decorrelate(0.5)", "lasso", "exhaustive", "fastbw", "abe", "cv"])
+@pytest.mark.parametrize("right", ["1", "0"])
+def test_a_formula_without_terms_selects_the_empty_model(right, options):
+    assert gs.bootstrap(f"y ~ {right} | {options}, B=3", noise(30, 1)).models().frequency.tolist() == [1]
+
+
+def test_theta_converges_where_it_is_tied_up_with_the_coefficients():
+    visits = datasets.load("survival", "cgd").groupby("id")
+    patients = visits.first().assign(infections=visits.status.sum(), days=visits.tstop.max())
+    terms = "treat + sex + age + height + weight + inherit + steroids + propylac + hos.cat + offset(log(days / 365.25))"
+    result = gs.bootstrap(f"infections ~ {terms} | negbin, keep=treat, cluster=center, seed=1, B=203", patients)
+    assert result.failures().empty
