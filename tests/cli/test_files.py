@@ -197,7 +197,7 @@ def test_a_file_in_doubt_is_refused_with_the_cause(read, content, name, flags, m
 
 
 def test_numbers_stored_as_text_in_a_sheet_are_not_guessed_at(read):
-    sheet = workbook(data=pd.DataFrame({"y": [1.5, 2.5], "x": ["1,234", "2,500"]}))
+    sheet = workbook(data=[["y", "x"], [1.5, "1,234"], [2.5, "2,500"]])
     with pytest.raises(GlmstabError, match="decimal mark or a thousands mark"):
         read(sheet, "a.xlsx")
     assert read(sheet, "a.xlsx", decimal=",").to_numpy().tolist() == [[1.5, 1.234], [2.5, 2.5]]
