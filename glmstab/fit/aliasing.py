@@ -1,13 +1,25 @@
 """Which columns a resample cannot tell apart. As in R, the earlier column stays and the later one is aliased."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from glmstab.arrays import Bools, Floats, Ints
 from glmstab.fit.linalg import cholesky_inverse, diagonal, inverse, standardised
+from glmstab.fit.models import Models
+from glmstab.fit.newton import Start
 from glmstab.fit.problem import Problem
+from glmstab.fit.solver import fit, fit_from
 
 _NEGLIGIBLE = 1e-6  # an entry of a null vector, for columns of length 1
 _FLOATS_AT_ONCE = 4_000_000
+
+
+class _Study(NamedTuple):
+    empty: Bools  # (m, p) columns of zeros
+    null: Floats  # (m, d, p) a null basis of the others, scaled by their lengths
+    length: Floats  # (m, p)
+    covariance: Floats | None  # (m, k, k) for least squares, if every model is of full rank
 
 
 class Aliasing:
@@ -22,24 +34,33 @@ class Aliasing:
         self.empty = np.zeros((count, p), bool)  # columns of zeros
         self.entangled: Bools = np.full(count, not self.known)  # whether other columns may depend on each other
         if scope is not None:
-            self.empty, self._null, self._length = _study(problem, np.arange(count), scope)
-            self.entangled = np.count_nonzero(self._null, axis=(1, 2)) > 0
+            self._scope, self._whole = scope, _study(problem, np.arange(count), scope)
+            self.empty = self._whole.empty
+            self.entangled = np.count_nonzero(self._whole.null, axis=(1, 2)) > 0
 
     @property
     def cheap(self) -> bool:
         """Whether a question costs far less than a fit."""
-        return self.known and self._null.shape[1] <= 20
+        return self.known and self._whole.null.shape[1] <= 20
 
     def independent(self, replicate: Ints, wanted: Bools) -> Bools:
         """(m, p) the wanted columns that are not aliased."""
         active = wanted & ~self.empty[replicate]
         doubtful = np.flatnonzero(self.entangled[replicate])
-        floats = self._null[0].size if self.known else wanted.shape[1] + wanted.sum(1).max(initial=0) ** 2
+        floats = self._whole.null[0].size if self.known else wanted.shape[1] + wanted.sum(1).max(initial=0) ** 2
         at_once = max(1, _FLOATS_AT_ONCE // max(1, floats))
         for first in range(0, len(doubtful), at_once):
             at = doubtful[first : first + at_once]
             active[at] = self._reduce(replicate[at], wanted[at])[0]
         return active
+
+    def fit(self, replicate: Ints, wanted: Bools) -> Models:
+        """Fit models without their aliased columns."""
+        if self.known and self._whole.covariance is not None and np.array_equal(wanted, self._scope[replicate]):
+            columns = self.problem.matrix.indices(self._scope)[replicate]
+            start = Start(replicate, columns, np.zeros(columns.shape), self._whole.covariance[replicate])
+            return fit_from(self.problem, start)
+        return fit(self.problem, replicate, self.independent(replicate, wanted))
 
     def null_vectors(self, replicate: Ints, wanted: Bools) -> Floats:
         """(m, d, p) a basis, padded with zeros, of the changes in coefficients that change no fitted value."""
@@ -50,9 +71,9 @@ class Aliasing:
     def _reduce(self, replicate: Ints, wanted: Bools) -> tuple[Bools, Floats, Bools]:
         """Bring the null vectors to echelon form: unwanted columns lead, then wanted ones from the last."""
         if self.known:
-            empty, null, length = self.empty[replicate], self._null[replicate], self._length[replicate]
+            empty, null, length = self.empty[replicate], self._whole.null[replicate], self._whole.length[replicate]
         else:
-            empty, null, length = _study(self.problem, replicate, wanted)
+            empty, null, length, _ = _study(self.problem, replicate, wanted)
         active, each = wanted & ~empty, np.arange(len(replicate))
         for row in range(null.shape[1]):
             vector = null[:, row]
@@ -71,18 +92,23 @@ class Aliasing:
         return active, null / length[:, None, :], empty
 
 
-def _study(problem: Problem, replicate: Ints, scope: Bools) -> tuple[Bools, Floats, Floats]:
-    """Empty columns (m, p), a null basis (m, d, p) of the others when scaled to length 1, and their lengths."""
+def _study(problem: Problem, replicate: Ints, scope: Bools) -> _Study:
     matrix = problem.matrix
     columns = matrix.indices(scope)
     grams = problem.gram(replicate, columns)
     empty = diagonal(grams) == 0
     grams, length = standardised(grams)
-    doubtful = np.flatnonzero(~(np.abs(diagonal(inverse(grams))).max(1) < 1e8))
+    inverses = inverse(grams)
+    doubtful = np.flatnonzero(~(np.abs(diagonal(inverses)).max(1) < 1e8))
     aliased, vectors = cholesky_inverse(grams[doubtful])[1:] if len(doubtful) else (empty[:0], grams[:0])
     null = np.zeros((len(replicate), aliased.sum(1).max(initial=0), matrix.p + 2))
     which, column = np.nonzero(aliased)
     row = (np.cumsum(aliased, axis=1) - 1)[which, column]
     null[doubtful[which, None], row[:, None], columns[doubtful[which]]] = vectors[which, column]
     lengths = matrix.spread(columns, length / length.max(1, keepdims=True))[:, : matrix.p]
-    return matrix.spread(columns, empty)[:, : matrix.p], null[:, :, : matrix.p], np.where(scope, lengths, 1)
+    covariance = None
+    if problem.family.least_squares and not len(doubtful) and not empty.any():
+        covariance = inverses / (length[:, :, None] * length[:, None, :])
+    return _Study(
+        matrix.spread(columns, empty)[:, : matrix.p], null[:, :, : matrix.p], np.where(scope, lengths, 1), covariance
+    )

@@ -10,7 +10,7 @@ from glmstab.fit.completion import completed
 from glmstab.fit.linalg import inverse
 from glmstab.fit.models import Models, merge
 from glmstab.fit.separation import find_separation
-from glmstab.fit.solver import fit, refit
+from glmstab.fit.solver import refit
 from glmstab.terms import Terms
 
 _PRECISION = 1e-16
@@ -48,10 +48,10 @@ def finish(aliasing: Aliasing, terms: Terms, replicate: Ints, selected: Bools, w
     """Report the models with (m, T) `selected` terms. `warm` holds their fits, if a search has made them."""
     problem, matrix = aliasing.problem, aliasing.problem.matrix
     wanted = terms.columns(selected)
-    rough = fit(problem, replicate, aliasing.independent(replicate, wanted)) if warm is None else warm.compact(matrix)
+    rough = aliasing.fit(replicate, wanted) if warm is None else warm.compact(matrix)
     places, stand_ins, limits = find_separation(problem, rough)
     ordinary = np.setdiff1d(np.arange(len(rough)), places)
-    polished = refit(problem, rough[ordinary] if len(places) else rough, _PRECISION, chord=False)
+    polished = refit(problem, rough[ordinary] if len(places) else rough, _PRECISION, chord=problem.family.least_squares)
     models = merge([(ordinary, polished), (places, rough[places])], matrix)
     converged = ~np.isnan(models.deviance)
     converged[places] &= ~np.isnan(stand_ins.deviance)

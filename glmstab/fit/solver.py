@@ -32,10 +32,15 @@ def fit(problem: Problem, replicate: Ints, active: Bools, precision: float = SEA
 
 def refit(problem: Problem, near: Models, precision: float = SEARCH_PRECISION, chord: bool = True) -> Models:
     """Fit models from nearby coefficients and, if `chord`, covariances; from scratch where these lead nowhere."""
-    start = Start(near.replicate, near.columns, near.optimum, near.covariance if chord else None)
+    return fit_from(
+        problem, Start(near.replicate, near.columns, near.optimum, near.covariance if chord else None), precision
+    )
+
+
+def fit_from(problem: Problem, start: Start, precision: float = SEARCH_PRECISION) -> Models:
     models = solve(problem, start, Effort(precision, patient=False))
     return _mended(
-        problem, models, lambda at: fit(problem, near.replicate[at], near[at].active(problem.matrix), precision)
+        problem, models, lambda at: fit(problem, start.replicate[at], models[at].active(problem.matrix), precision)
     )
 
 

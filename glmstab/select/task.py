@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from glmstab.arrays import Bools, Floats, Ints, Texts
-from glmstab.fit import Aliasing, Models, Problem, fit
+from glmstab.fit import Aliasing, Models, Problem
 from glmstab.fit.updates import per_term
 from glmstab.select.constraints import Constraints
 from glmstab.select.ties import Ties
@@ -53,7 +53,7 @@ class Task:
         return per_term(self.terms, columns) > 0
 
     def fit(self, replicate: Ints, selected: Bools) -> Models:
-        return fit(self.problem, replicate, self.aliasing.independent(replicate, self.terms.columns(selected)))
+        return self.aliasing.fit(replicate, self.terms.columns(selected))
 
     @cached_property
     def largest(self) -> Models:
