@@ -20,7 +20,7 @@ use_fit <- function(fit) {
 }
 
 # The least deviance of a logistic or Poisson model, by Newton steps that never go uphill.
-least_deviance <- function(basis, y, w, offset, family) {
+least_deviance <- function(basis, y, w, offset, family, reached) {
   logistic <- family$family == "binomial"
   entropy <- function(v) ifelse(v > 0, v * log(v), 0)
   saturated <- if (logistic) entropy(y) + entropy(1 - y) else entropy(y) - y
@@ -30,6 +30,7 @@ least_deviance <- function(basis, y, w, offset, family) {
   }
   start <- if (logistic) 0 * y else log(y + 0.5)
   eta <- offset + drop(basis %*% crossprod(basis, start - offset))
+  if (!is.null(reached) && deviance_at(reached) < deviance_at(eta)) eta <- reached
   deviance <- deviance_at(eta)
   for (iteration in 1:500) {
     residual <- w * (if (logistic) y * plogis(-eta) - (1 - y) * plogis(eta) else y - exp(eta))
@@ -62,7 +63,9 @@ repaired_fit <- function(x, y, weights = NULL, offset = NULL, ...) {
   deviance <- fit$deviance
   if (is_delicate(fit) && fit$family$family != "gaussian") {
     basis <- qr.Q(parts)[, seq_len(parts$rank), drop = FALSE]
-    deviance <- least_deviance(basis, fit$y, fit$prior.weights, if (is.null(offset)) 0 else offset, fit$family)
+    if (is.null(offset)) offset <- 0
+    reached <- if (fit$converged && fit$rank == parts$rank) fit$linear.predictors
+    deviance <- least_deviance(basis, fit$y, fit$prior.weights, offset, fit$family, reached)
   }
   stopifnot(deviance < fit$deviance + 1e-8 || fit$rank != parts$rank)
   errors <<- rbind(errors, c(stage = stage, excess = fit$deviance - deviance, rank = abs(fit$rank - parts$rank)))
