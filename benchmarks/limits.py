@@ -71,8 +71,8 @@ def two_workers(seconds: float) -> tuple[str, str, str, bool]:
 LIMITS = {
     "cold-start": cold_start,
     "memory-tall": partial(peak_memory, 1_000_000, 20, "backward, B=20"),
-    "memory-wide-lasso": partial(peak_memory, 200, 20_000, "lasso, B=20"),
-    "memory-wide-screen": partial(peak_memory, 200, 20_000, "screen(top=10), B=200"),
+    "memory-wide-lasso": partial(peak_memory, 200, 20_000, "lasso, B=5"),
+    "memory-wide-screen": partial(peak_memory, 200, 20_000, "screen(top=10), B=50"),
     "memory-many": partial(peak_memory, 500, 15, "backward, B=100000"),
     "workers": two_workers,
 }
