@@ -23,8 +23,8 @@ def compare(seed, numbers, verbose):
             disputes.append((number, *dispute))
     audits = answers.audits(
         [case for _, case, _, _ in disputes],
-        [verdicts.models_to_audit(*dispute) for _, *dispute in disputes],
-        [our.path for _, _, our, _ in disputes],
+        [our for _, _, our, _ in disputes],
+        [verdicts.models_to_audit(case, our) for _, case, our, _ in disputes],
     )
     for (number, case, our, their), found in zip(disputes, audits, strict=True):
         verdict = verdicts.AGREE if verdicts.agree(case, our, their) else verdicts.verdict(case, our, their, found)

@@ -16,7 +16,7 @@ class Answer:
     rank: int = 0
     aic: float = float("nan")
     error: str = ""
-    more: dict | None = None  # R's other remarks
+    more: dict | None = None  # R's other remarks, or our linear predictor
 
     def __str__(self):
         models = " > ".join(" + ".join(sorted(model)) or "1" for model in self.path)
@@ -47,7 +47,7 @@ def ours(case):
         for step in selection.path().Step[1:]:
             path.append(path[-1] ^ {key(step[2:])})
         assert path[-1] == set(map(key, selection.terms)), "the path does not lead to the selection"
-        return case, Answer(tuple(path), selection.deviance, selection.rank, selection.aic)
+        return case, Answer(tuple(path), selection.deviance, selection.rank, selection.aic, "", _linear(selection))
     except gs.GlmstabError as error:
         if case.resamples is not None and (plain := ours(replace(case, resamples=None)))[1].error:
             return plain
@@ -56,13 +56,20 @@ def ours(case):
         return case, Answer(error=f"crash: {error!r}")
 
 
-def our_linear_predictors(case, model):
-    """Our fit of one model, as a start for R. The means will not do: under separation they round to 0 and 1."""
+def _linear(selection):
+    """A start for R. The means will not do: under separation they round to 0 and 1."""
+    return {"linear": selection._fitted.fits.linear[0].clip(-1e300, 1e300).tolist()}
+
+
+def _our_starts(case, our, model):
+    if model not in our.path:
+        return []
+    if model == our.path[-1]:
+        return [our.more["linear"]]
     try:
-        selection = _select(case, case.stating(f"candidates=[{' + '.join(model) or 1}]"))
+        return [_linear(_select(case, case.stating(f"candidates=[{' + '.join(model) or 1}]")))["linear"]]
     except (gs.GlmstabError, AssertionError):
         return []
-    return [selection._fitted.fits.linear[0].clip(-1e300, 1e300).tolist()]
 
 
 def theirs(cases):
@@ -76,12 +83,11 @@ def theirs(cases):
     ]
 
 
-def audits(cases, models, with_our_fit):
-    """For each case, what R finds of each of its models."""
+def audits(cases, our_answers, models):
+    """For each case, what R finds of each of its models. For those on our path, R also starts from our fit."""
     questions = [
-        case.question()
-        | {"models": [{"model": list(m), "starts": our_linear_predictors(case, m) if m in own else []} for m in some]}
-        for case, some, own in zip(cases, models, with_our_fit, strict=True)
+        case.question() | {"models": [{"model": list(m), "starts": _our_starts(case, our, m)} for m in some]}
+        for case, our, some in zip(cases, our_answers, models, strict=True)
     ]
     return [
         {frozenset(one.pop("model")): {name: _number(value) for name, value in one.items()} for one in answer}

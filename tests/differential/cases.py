@@ -59,7 +59,7 @@ class Case:
             "rows": list(range(len(self.data))) if self.resamples is None else self.resamples[0].tolist(),
             "largest": self.formula(self.terms),
             "start": self.formula(self.start),
-            "keep": _with_margins(self.keep, self.terms),
+            "keep": with_margins(self.keep, self.terms),
             **{name: getattr(self, name) for name in ("family", "link", "direction", "k")},
         }
 
@@ -87,10 +87,10 @@ def draw(seed, number):
     start = {"backward": terms, "forward": keep, "both": terms if random.rand() < 0.5 else (*keep, *some)}[direction]
     k = [2, 2, None, round(random.uniform(0.5, 6), 2)][random.randint(4)]
     resamples = random.randint(n, size=(BATCH, n)) if "resampled" in traits else None
-    return Case(data, traits, response, terms, family, link, direction, k, keep, _with_margins(start, terms), resamples)
+    return Case(data, traits, response, terms, family, link, direction, k, keep, with_margins(start, terms), resamples)
 
 
-def _with_margins(some, terms):
+def with_margins(some, terms):
     return tuple(term for term in terms if any(set(term.split(":")) <= set(other.split(":")) for other in some))
 
 

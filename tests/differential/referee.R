@@ -112,6 +112,7 @@ audit <- function(case) {
       glm_rank = if (is.null(plain)) NA else plain$rank, glm_deviance = if (is.null(plain)) NA else plain$deviance,
       unit = if (discrete) 1 else best$deviance / length(y),
       saturated = !discrete && parts$rank >= length(unique(rows)),
+      reach = max(abs(best$eta)),
       edge = min(switch(family$link, log = if (family$family == "binomial") -best$eta else Inf, identity = , sqrt = ,
         inverse = , "1/mu^2" = if (family$family == "gaussian") Inf else best$eta / max(best$eta), Inf))
     )

@@ -37,15 +37,43 @@ def neighbours(case, model):
     )
 
 
-def models_to_audit(case, ours, theirs):
-    path = ours.path or (*theirs.path, *(frozenset(map(key, terms)) for terms in (case.start, case.terms)))
+def _around(case, path):
     return list(dict.fromkeys(m for model in path for some in ([model], *neighbours(case, model)) for m in some))
+
+
+def _stalls(answer):
+    return "converge" in answer.error or "edge" in answer.error
+
+
+def models_to_audit(case, ours):
+    """Our path and its neighbours. Where a fit of ours failed somewhere, every model that the search can reach."""
+    models = _around(case, ours.path or [frozenset(map(key, case.start))])
+    while _stalls(ours) and len(wider := _around(case, models)) > len(models):
+        models = wider
+    return models
+
+
+def _rightful_moves(case, model, found):
+    """The models that `step`'s rules allow next, on the audit's deviances; the model itself stands for stopping."""
+    drops, adds = neighbours(case, model)
+    if idle := [other for other in drops if found[other]["rank"] == found[model]["rank"]]:
+        return idle
+    adds = [other for other in adds if found[other]["rank"] > found[model]["rank"] and not found[other]["saturated"]]
+    values = {other: found[other]["criterion"] for other in (model, *drops, *adds)}
+    return [other for other, value in values.items() if value <= min(values.values()) + TIE]
+
+
+def _met_on_the_way(case, found):
+    path = [frozenset(map(key, case.start))]
+    while (moves := _rightful_moves(case, path[-1], found)) and not set(moves) & set(path):
+        path.append(moves[-1])
+    return [found[model] for model in _around(case, path)]
 
 
 def verdict(case, ours, theirs, found):
     """The kind of a disagreement, given R's audit of the models."""
     if ours.error:
-        return _of_refusal(ours, theirs, found)
+        return _of_refusal(case, ours, theirs, found)
     if fault := _fault(case, ours, found):
         return f"{UNEXPLAINED}: {fault}"
     if theirs.error:
@@ -88,12 +116,15 @@ def _of_giving_up(case, last, before):
     return f"{UNEXPLAINED}: R gave up"
 
 
-def _of_refusal(ours, theirs, found):
+def _of_refusal(case, ours, theirs, found):
     if ours.error.startswith("crash"):
         return f"{UNEXPLAINED}: {ours.error[:80]}"
-    if "converge" in ours.error or "edge" in ours.error:
-        if any(one["edge"] < 1e-3 for one in found.values()):
+    if _stalls(ours):
+        met = _met_on_the_way(case, found)
+        if any(one["edge"] < 1e-3 for one in met):
             return "we refuse: a model's optimum is on the edge of the means that its link allows"
+        if case.link == "cauchit" and any(one["reach"] > 1e4 for one in met):
+            return "documented: we refuse a separated fit with the cauchit link"
         return f"{UNEXPLAINED}: we do not converge" + (", and R stops with an error" if theirs.error else "")
     if theirs.error:
         return "both refuse"
@@ -114,18 +145,6 @@ def _fault(case, ours, found):
     if not abs(ours.aic - last["aic"]) <= 10 * CLOSE:
         return "our AIC is wrong"
     for model, chosen in zip(ours.path, [*ours.path[1:], ours.path[-1]], strict=True):
-        drops, adds = neighbours(case, model)
-        idle = [other for other in drops if found[other]["rank"] == found[model]["rank"]]
-        if idle:
-            if chosen not in idle:
-                return "we keep a term that adds no rank"
-            continue
-        adds = [
-            other for other in adds if found[other]["rank"] > found[model]["rank"] and not found[other]["saturated"]
-        ]
-        options = {other: found[other]["criterion"] for other in (model, *drops, *adds)}
-        if chosen not in options:
-            return "we move a term that may not move"
-        if not options[chosen] <= min(options.values()) + TIE:
+        if chosen not in _rightful_moves(case, model, found):
             return "our move is not the best"
     return ""

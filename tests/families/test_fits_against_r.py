@@ -81,7 +81,5 @@ def test_the_path_is_the_table_of_step(name):
         assert [sorted(step.replace(":", " ").split()) for step in table.Step] == [
             sorted(step.replace(":", " ").split()) for step in expected["Step"]
         ]
-        if "theta" in theirs:
-            table["AIC"] -= 2  # `stepAIC` does not count theta, although `AIC` does
         for column in table.columns[1:]:
             assert table[column].to_numpy() == approx(numbers(expected[column]), abs=1e-4, nan_ok=True), column

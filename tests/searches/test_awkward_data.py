@@ -1,0 +1,82 @@
+"""One case for each kind of fault that random awkward data have shown. `draw` makes the data."""
+
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import glmstab as gs
+from tests import datasets
+from tests.differential.cases import draw, with_margins
+
+
+@pytest.mark.parametrize("sentinel", [1e8, 1e10, 1e12])
+def test_one_huge_value_does_not_stall_a_logistic_fit(sentinel):
+    # The row is a non-event that the other rows' negative slope fits perfectly, so it changes nothing.
+    data, procedure = datasets.birthwt().astype({"lwt": float}), "low ~ age + lwt + race + smoke | fixed"
+    data.loc[0, "lwt"] = sentinel
+    with_it, without = gs.select(procedure, data), gs.select(procedure, data[1:])
+    assert with_it.deviance == pytest.approx(without.deviance)
+    pd.testing.assert_series_equal(with_it.coefficients, without.coefficients)
+
+
+def test_a_huge_value_outside_a_resample_does_not_hide_a_correlation():
+    data, resamples = datasets.birthwt().astype({"lwt": float}), 1 + datasets.given_resamples(188, 16)
+    before, after = (
+        gs.bootstrap("low ~ age + lwt + race + smoke | decorrelate(0.15)", frame, resamples=resamples).selected()
+        for frame in (data, data.assign(lwt=np.r_[1e12, data.lwt[1:]]))
+    )
+    pd.testing.assert_frame_equal(before, after)
+
+
+@pytest.mark.parametrize(
+    ("number", "terms", "aic"),
+    [
+        pytest.param(66, ("x1", "x2", "x3"), 18.9488119, id="seven weighted rows, logit"),
+        pytest.param(324, ("x2",), 4, id="cauchit"),
+    ],
+)
+def test_a_search_under_complete_separation_ends_where_step_does(number, terms, aic):
+    case = draw(1, number)
+    selection = gs.select(case.procedure, case.data)
+    assert selection.terms == terms
+    assert selection.aic == pytest.approx(aic, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("number", "family", "options"),
+    [
+        pytest.param(34, "poisson", "bic", id="a level with no counts"),
+        pytest.param(339, "negbin", "bic", id="negbin, separated"),
+        pytest.param(525, "negbin", "aicc", id="negbin, tiny and separated"),
+        pytest.param(63, "binomial", "firth", id="firth, collinear"),
+        pytest.param(17, "binomial", "firth", id="firth, far from the origin"),
+        pytest.param(261, "binomial", "firth, aicc", id="firth, tiny"),
+        pytest.param(417, "binomial", "firth", id="firth, outlier"),
+    ],
+)
+def test_an_exhaustive_search_converges_and_finds_the_best_of_all_models(number, family, options):
+    case = replace(draw(7, number), family=family)
+    subsets = (model for size in range(len(case.terms) + 1) for model in combinations(case.terms, size))
+    listed = ", ".join(" + ".join(model) or "1" for model in subsets if with_margins(model, case.terms) == model)
+    searched, compared = (
+        gs.bootstrap(case.stating(search, options), case.data, B=8, seed=1, metrics="none")
+        for search in ("exhaustive", f"candidates=[{listed}]")
+    )
+    assert set(searched.failures().reason) <= {"constant response"}
+    pd.testing.assert_frame_equal(searched.selected(), compared.selected())
+
+
+@pytest.mark.parametrize(("number", "aic"), [(336, 361.461124), (390, -97.9424196)])
+def test_a_candidate_does_not_stray_across_the_pole_of_the_inverse_link(number, aic):
+    case = draw(2, number)
+    assert gs.select(case.procedure, case.data).aic == pytest.approx(aic, abs=1e-4)  # as `step`
+
+
+def test_a_nearly_collinear_column_does_not_hide_an_empty_cell_from_smaller_models():
+    case = draw(1, 645)
+    selection = gs.select(case.procedure, case.data)
+    assert (selection.rank, selection.aic) == (5, pytest.approx(10))  # as `step`
+    assert selection.path()["Resid. Dev"].to_numpy() == pytest.approx(0, abs=1e-6)
