@@ -9,8 +9,9 @@ from glmstab.fit.aliasing import Aliasing
 from glmstab.fit.completion import completed
 from glmstab.fit.linalg import inverse
 from glmstab.fit.models import Models, merge
+from glmstab.fit.newton import Start
 from glmstab.fit.separation import find_separation
-from glmstab.fit.solver import refit
+from glmstab.fit.solver import fit_from
 from glmstab.terms import Terms
 
 _PRECISION = 1e-16
@@ -51,7 +52,9 @@ def finish(aliasing: Aliasing, terms: Terms, replicate: Ints, selected: Bools, w
     rough = aliasing.fit(replicate, wanted) if warm is None else warm.compact(matrix)
     places, stand_ins, limits = find_separation(problem, rough)
     ordinary = np.setdiff1d(np.arange(len(rough)), places)
-    polished = refit(problem, rough[ordinary] if len(places) else rough, _PRECISION, chord=problem.family.least_squares)
+    near = rough[ordinary] if len(places) else rough
+    constant = near.covariance if problem.family.least_squares else None
+    polished = fit_from(problem, Start(near.replicate, near.columns, near.optimum, constant), _PRECISION)
     models = merge([(ordinary, polished), (places, rough[places])], matrix)
     converged = ~np.isnan(models.deviance)
     converged[places] &= ~np.isnan(stand_ins.deviance)
@@ -62,6 +65,8 @@ def finish(aliasing: Aliasing, terms: Terms, replicate: Ints, selected: Bools, w
     limiting = matrix.raw_coefficients(columns, beta)
     scoring, coefficients = limiting.copy(), np.where(aliased, np.nan, limiting)
     scoring[places] = np.nan_to_num(matrix.raw_coefficients(stand_ins.columns, stand_ins.optimum))
+    # Along a direction of separation, a last step that was never tried can lead anywhere.
+    limiting[places] = matrix.raw_coefficients(columns[places], models.beta[places])
     separated[places] = limits != 0
     coefficients[places] = np.where(separated[places], limits, coefficients[places])
     if len(short := np.flatnonzero(aliased.any(1))):

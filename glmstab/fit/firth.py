@@ -17,6 +17,7 @@ class Firth(Problem):
 
     nested = False
     exact_hessian = False
+    jitter = 1e-7  # of the log determinant
     finest_precision = 1e-16  # the deviance is not at its own minimum, so it moves with the first power of an error
 
     @property

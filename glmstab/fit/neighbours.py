@@ -11,7 +11,8 @@ from glmstab.fit.aliasing import Aliasing
 from glmstab.fit.duality import deviance_floor, largest_errors, least_rise
 from glmstab.fit.linalg import diagonal
 from glmstab.fit.models import Models, merge
-from glmstab.fit.solver import fit, refit
+from glmstab.fit.newton import Start
+from glmstab.fit.solver import fit, fit_from
 from glmstab.fit.updates import Entering, Leaving, Update, by_width, column_bounds, per_term
 from glmstab.terms import Terms
 
@@ -139,7 +140,8 @@ class Neighbours:
 
     def fit(self, parent: Ints, term: Ints) -> Models:
         """The moves' models, in the order given."""
-        is_regular, is_same = self.regular[parent, term], self.same[parent, term]
+        # Where there can be several minima, a fit must begin where R's would, and not from its parent.
+        is_regular, is_same = self.regular[parent, term] & self.problem.convex, self.same[parent, term]
         regular, irregular = np.flatnonzero(is_regular), np.flatnonzero(~is_regular & ~is_same)
         parts = [(np.flatnonzero(is_same), self.parents[parent[is_same]])]
         if len(regular):
@@ -151,8 +153,11 @@ class Neighbours:
                 parts.append((regular, moved.compact(self.matrix) if sparse else moved))
                 moved = moved[inexact]
             if len(inexact):
-                chord = not self.problem.family.least_squares
-                parts.append((regular[inexact], refit(self.problem, moved.compact(self.matrix), chord=chord)))
+                moved = moved.compact(self.matrix)
+                covariance = None if self.problem.family.least_squares else moved.covariance
+                travelled = moved.deviance - self.parents.deviance[parent[regular[inexact]]]
+                start = Start(moved.replicate, moved.columns, moved.beta, covariance, travelled=travelled)
+                parts.append((regular[inexact], fit_from(self.problem, start)))
         if len(irregular):
             active = self._child_columns(parent[irregular], term[irregular])
             parts.append((irregular, fit(self.problem, self.parents.replicate[parent[irregular]], active)))

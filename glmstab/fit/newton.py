@@ -30,6 +30,7 @@ class Start(NamedTuple):
     beta: Floats
     covariance: Floats | None = None  # from somewhere near, for the first steps
     ridge: Ridge | None = None
+    travelled: Floats | None = None  # (m,) the deviance that moving `beta` here from an optimum was to cost or gain
 
 
 class Effort(NamedTuple):
@@ -71,12 +72,16 @@ class _Iteration:
         else:
             # Under separation the curvature changes by orders of magnitude in one step.
             self.covariance = start.covariance.copy()
-            self.stale = self.quadratic | (diagonal(start.covariance).max(1) < 1e3)
+            variance = diagonal(start.covariance).max(1)
+            self.stale = self.quadratic | (variance < 1e3)
+            if start.travelled is not None and problem.canonical:
+                # After a short move the start is so good that a chord step would be wasted.
+                self.stale &= start.travelled**2 * variance > 1e-3
 
     def advance(self, at: Ints, curved: bool) -> None:
         trial = self.beta[at] + self.stride[at, None] * self.step[at]
         value, score, hessian = self._evaluate(at, trial, curved)
-        lower = value <= self.objective[at] + self.rounding[at] + 1e-13 * np.abs(value)
+        lower = value <= self.objective[at] + self.rounding[at] + 1e-13 * np.abs(value) + self.problem.jitter
         lower &= np.isfinite(value + score.sum(1))
         if not lower.all():
             self._retreat(at[~lower], curved)
@@ -132,7 +137,10 @@ class _Iteration:
         # No step can gain more than there is. One that promises to comes from rows far on the wrong side.
         wild = gain > 20 * (np.abs(value) + 1)
         self.stride[at] = np.where(diverging, remaining, np.where(wild, (np.abs(value) + 1) / gain, 1))
-        self.going[at[wild]] &= self.effort.patient
+        if not self.effort.patient:
+            # A bad start can also fling separated rows so far that the others' predictors are lost in rounding.
+            lost = at[wild | (np.abs(self.beta[at]).max(1) > 1e5)]
+            self.going[lost] = self.converged[lost] = False
 
     def models(self) -> Models:
         if len(pending := np.flatnonzero(~self.inverted & self.converged)):

@@ -16,6 +16,15 @@ from glmstab.fit.matrix import Matrix, Tile
 
 Sums = tuple[Floats, Floats, Floats]
 
+_CONVEX_LINKS = {
+    "gaussian": ("identity",),
+    "binomial": ("logit", "probit", "cloglog", "log"),
+    "poisson": ("log", "identity", "sqrt"),
+    "negbin": ("log",),
+    "gamma": ("inverse", "log"),
+    "inverse.gaussian": ("1/mu^2", "inverse"),
+}
+
 
 @dataclass(frozen=True, eq=False)
 class Problem:
@@ -33,6 +42,7 @@ class Problem:
     nested: ClassVar[bool] = True  # whether more columns never raise the deviance
     exact_hessian: ClassVar[bool] = True  # where the loss is canonical
     finest_precision: ClassVar[float] = np.inf  # a precision that every fit needs
+    jitter: ClassVar[float] = 0  # rounding in the objective, beyond that of a sum over rows
 
     def subset(self, replicate: Ints, counts: Floats | None = None) -> Self:
         """The same problem for some replicates, which may repeat, and with other counts if these are given."""
@@ -92,6 +102,11 @@ class Problem:
         return self.family.discrete and self.family.link.name not in ("identity", "sqrt")
 
     @property
+    def convex(self) -> bool:
+        """Whether every start leads to the same fit."""
+        return self.family.link.name in _CONVEX_LINKS[self.family.distribution]
+
+    @property
     def bounded(self) -> bool:
         """Whether the optimum can lie where a finite linear predictor gives a mean at the edge of its range."""
         return (self.family.discrete and not self.separable) or (self.family.distribution, self.family.link.name) == (
@@ -103,7 +118,11 @@ class Problem:
     def delicate(self) -> bool:
         """Whether collinearity and separation together could leave a Hessian without a correct digit."""
         matrix = self.matrix
-        return self.separable and matrix.p <= min(matrix.n, 300) and matrix.spread_of_rows.inflation > 1e5
+        return (
+            (self.separable or self.jitter > 0)
+            and matrix.p <= min(matrix.n, 300)
+            and matrix.spread_of_rows.inflation > 1e5
+        )
 
     @property
     def plain(self) -> bool:

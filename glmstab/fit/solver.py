@@ -30,14 +30,8 @@ def fit(problem: Problem, replicate: Ints, active: Bools, precision: float = SEA
     return _mended(problem, models, cautiously)
 
 
-def refit(problem: Problem, near: Models, precision: float = SEARCH_PRECISION, chord: bool = True) -> Models:
-    """Fit models from nearby coefficients and, if `chord`, covariances; from scratch where these lead nowhere."""
-    return fit_from(
-        problem, Start(near.replicate, near.columns, near.optimum, near.covariance if chord else None), precision
-    )
-
-
 def fit_from(problem: Problem, start: Start, precision: float = SEARCH_PRECISION) -> Models:
+    """Fit models from a start that should be near, and from scratch where it leads nowhere."""
     models = solve(problem, start, Effort(precision, patient=False))
     return _mended(
         problem, models, lambda at: fit(problem, start.replicate[at], models[at].active(problem.matrix), precision)

@@ -58,7 +58,8 @@ def exhaustive(criterion: Criterion) -> Outcome:
             parts.append((replicate[near_best], selected[near_best], values[near_best]))
 
     replicate, selected, values = (np.concatenate(part) for part in zip(*parts, strict=True))
-    order = np.lexsort((*(~selected).T[::-1], selected.sum(1), replicate))
+    # In the order that `ties=first` prefers, and each model once.
+    order = np.unique(np.column_stack([replicate, selected.sum(1), ~selected]), axis=0, return_index=True)[1]
     outcome = best_of(criterion, replicate[order], selected[order], values[order])
     outcome.failure[hopeless] = HOPELESS
     return outcome
@@ -89,6 +90,7 @@ class _BranchAndBound:
         assert greedy.models is not None
         found = roots.replicate[greedy.failure[roots.replicate] == ""]
         self.best[found] = criterion.of_models(greedy.models[found], greedy.selected[found])
+        self.finalists.append((found, greedy.selected[found], self.best[found]))
         stack = [_Nodes(roots, scope, scope & self.task.constraints.kept, np.full(scope.shape, -np.inf))]
         at_once = max(8, _FLOATS_AT_ONCE // roots.columns.shape[1] ** 2)
         while stack:
