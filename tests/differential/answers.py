@@ -62,7 +62,7 @@ def _linear(selection):
 
 
 def _our_starts(case, our, model):
-    if model not in our.path:
+    if our.error or not (model in our.path or case.has_local_minima):
         return []
     if model == our.path[-1]:
         return [our.more["linear"]]
@@ -84,7 +84,7 @@ def theirs(cases):
 
 
 def audits(cases, our_answers, models):
-    """For each case, what R finds of each of its models. For those on our path, R also starts from our fit."""
+    """For each case, what R finds of each of its models. Where it can matter, R also starts from our fit."""
     questions = [
         case.question() | {"models": [{"model": list(m), "starts": _our_starts(case, our, m)} for m in some]}
         for case, our, some in zip(cases, our_answers, models, strict=True)

@@ -23,6 +23,12 @@ TRAITS = {
     "weights": 0.25,
     "resampled": 0.25,
 }
+_NOT_CONVEX = {
+    "binomial": ("cauchit",),
+    "gaussian": ("log", "inverse"),
+    "gamma": ("identity",),
+    "inverse.gaussian": ("identity", "log"),
+}
 BATCH = 16  # a resampled case is the first of this many, so that it meets the shortcuts that batches take
 
 
@@ -39,6 +45,11 @@ class Case:
     keep: tuple[str, ...]
     start: tuple[str, ...]
     resamples: np.ndarray | None
+
+    @property
+    def has_local_minima(self):
+        """Whether the deviance is not convex in the coefficients."""
+        return self.link in _NOT_CONVEX.get(self.family, ())
 
     def formula(self, terms):
         return f"{self.response} ~ {' + '.join([*terms, *['offset(o)'] * ('o' in self.data)]) or 1}"

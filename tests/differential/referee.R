@@ -45,7 +45,12 @@ exact_deviance <- function(eta, y, w, family) {
 # Fisher scoring on an orthonormal basis, with steps that are shortened or lengthened to go downhill.
 descend <- function(basis, eta, y, w, offset, family) {
   eta <- offset + drop(basis %*% crossprod(basis, eta - offset))
-  at <- function(eta) { value <- exact_deviance(eta, y, w, family); if (is.na(value)) Inf else value }
+  # A binomial fit can diverge so far that rounding takes it out of the model.
+  farthest <- if (family$family == "binomial") 1e9 else Inf
+  at <- function(eta) {
+    value <- exact_deviance(eta, y, w, family)
+    if (is.na(value) || max(abs(eta)) > farthest) Inf else value
+  }
   deviance <- at(eta)
   floor <- if (family$family %in% c("binomial", "poisson")) 1e-10 else 0
   if (is.finite(deviance)) for (iteration in 1:150) {
@@ -99,8 +104,10 @@ audit <- function(case) {
     parts <- qr(centred[rows, own, drop = FALSE], tol = 1e-7)
     basis <- qr.Q(parts)[, seq_len(parts$rank), drop = FALSE]
     best <- list(deviance = Inf)
+    from_ours <- NA
     for (start in c(starts, list(plain$linear.predictors, level))) if (length(start)) {
       reached <- suppressWarnings(descend(basis, start, y, w, offset, family))
+      if (length(starts) && identical(start, starts[[1]]) && is.finite(reached$deviance)) from_ours <- reached$deviance
       if (reached$deviance < best$deviance) best <- reached
     }
     if (!is.finite(best$deviance)) best <- list(deviance = NA, eta = NA * y)
@@ -112,7 +119,7 @@ audit <- function(case) {
       glm_rank = if (is.null(plain)) NA else plain$rank, glm_deviance = if (is.null(plain)) NA else plain$deviance,
       unit = if (discrete) 1 else best$deviance / length(y),
       saturated = !discrete && parts$rank >= length(unique(rows)),
-      reach = max(abs(best$eta)),
+      reach = max(abs(best$eta)), from_ours = from_ours,
       edge = min(switch(family$link, log = if (family$family == "binomial") -best$eta else Inf, identity = , sqrt = ,
         inverse = , "1/mu^2" = if (family$family == "gaussian") Inf else best$eta / max(best$eta), Inf))
     )

@@ -75,6 +75,8 @@ def verdict(case, ours, theirs, found):
     if ours.error:
         return _of_refusal(case, ours, theirs, found)
     if fault := _fault(case, ours, found):
+        if case.has_local_minima and not _fault(case, ours, _as_reached_from_ours(case, found)):
+            return "documented: we stop at a local minimum of the deviance, and R finds a lower one"
         return f"{UNEXPLAINED}: {fault}"
     if theirs.error:
         return f"R stops with an error: {theirs.error.split(':')[0][:60]}"
@@ -104,6 +106,23 @@ def verdict(case, ours, theirs, found):
     if moves[0] != moves[1] and all(found[move]["rank"] == found[parting]["rank"] for move in moves):
         return "terms that add no rank leave in another order: R's is that of their entry"
     return f"{UNEXPLAINED}: our answer passes the audit, and R's fits look right too"
+
+
+def _as_reached_from_ours(case, found):
+    """The audit with the deviances at which R's descent stays when it starts from our fits."""
+    shifted = dict(found)
+    for model, one in found.items():
+        if one["from_ours"] > one["deviance"]:
+            if case.family == "binomial":
+                rise = one["from_ours"] - one["deviance"]
+            else:
+                rise = one["deviance"] / one["unit"] * math.log(one["from_ours"] / one["deviance"])
+            shifted[model] = one | {
+                "deviance": one["from_ours"],
+                "aic": one["aic"] + rise,
+                "criterion": one["criterion"] + rise,
+            }
+    return shifted
 
 
 def _of_giving_up(case, last, before):

@@ -69,10 +69,19 @@ def test_an_exhaustive_search_converges_and_finds_the_best_of_all_models(number,
     pd.testing.assert_frame_equal(searched.selected(), compared.selected())
 
 
-@pytest.mark.parametrize(("number", "aic"), [(336, 361.461124), (390, -97.9424196)])
-def test_a_candidate_does_not_stray_across_the_pole_of_the_inverse_link(number, aic):
-    case = draw(2, number)
-    assert gs.select(case.procedure, case.data).aic == pytest.approx(aic, abs=1e-4)  # as `step`
+@pytest.mark.parametrize(
+    ("seed", "number", "aic"),
+    [
+        pytest.param(2, 336, 361.461124, id="across the pole of the inverse link"),
+        pytest.param(2, 390, -97.9424196, id="across the pole, with few rows"),
+        pytest.param(1, 1884, 10, id="probit, separated"),
+        pytest.param(1, 2403, 76.3456169, id="probit, in a resample"),
+    ],
+)
+def test_a_candidate_is_not_led_astray_by_the_fit_of_its_parent(seed, number, aic):
+    case = draw(seed, number)
+    rows = case.data if case.resamples is None else case.data.iloc[case.resamples[0]]
+    assert gs.select(case.procedure, rows).aic == pytest.approx(aic, abs=1e-4)  # as `step`
 
 
 def test_a_nearly_collinear_column_does_not_hide_an_empty_cell_from_smaller_models():
