@@ -83,19 +83,20 @@ def _table(table: Table) -> list[str]:
             cuts.append(column)
             used = room
         used += needs[column]
+    indent = sum(needs[: table.labels - 1]) + len(_GAP)  # a folded label stays in its own column
     lines = []
     for start, stop in pairwise([*cuts, len(widths)]):
         for label, row in zip(labels, rows, strict=True):
             label = label.rstrip()
-            first, *rest = [label] if _width(label) <= room else _fold(label, room)
+            first, *rest = [label] if _width(label) <= room else _fold(label, room, indent)
             figures = "".join(_pad(row[column], needs[column], left=False) for column in range(start, stop))
             lines += [_pad(first, room, left=True) + figures, *rest]
     return lines
 
 
-def _fold(label: str, room: int) -> list[str]:
+def _fold(label: str, room: int, indent: int) -> list[str]:
     letters = room if label.isascii() else max(4, room * len(label) // max(_width(label), len(label)))
-    return textwrap.wrap(label, letters, subsequent_indent=_GAP, break_on_hyphens=False)
+    return textwrap.wrap(label, letters, subsequent_indent=" " * min(indent, letters // 2), break_on_hyphens=False)
 
 
 def _join(cells: Sequence[str], widths: Sequence[int]) -> str:

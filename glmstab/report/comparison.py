@@ -11,6 +11,7 @@ from glmstab.report import facts
 from glmstab.report.summary import format_metric
 from glmstab.report.wording import abridged
 
+_MOST_TERMS = 10
 _PAIRED = (
     "A difference is over the n replicates in which both figures are defined, and MC SE is its Monte Carlo error. "
     "It is no test of which procedure is better."
@@ -39,7 +40,7 @@ def _selections(runs: Mapping[str, Run]) -> Table:
         weights, size = replicates.probability * replicates.usable, "NA"
         if replicates.sparse_selected is not None and weights.any():
             size = f"{np.average(replicates.sparse_selected.sum(axis=1), weights=weights):.1f}"
-        model = "" if original is None else facts.formula(run.design, original[0])
+        model = "" if original is None else facts.formula(run.design, original[0], _MOST_TERMS)
         rows.append((str(name), model, size, f"{np.count_nonzero(replicates.failure != ''):,}"))
     return Table("Selections", ("", "On the original data", "Mean size", "Failed"), tuple(rows), labels=2)
 

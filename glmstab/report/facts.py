@@ -8,6 +8,7 @@ from scipy import sparse
 from glmstab.arrays import Bools, Floats
 from glmstab.design import Design
 from glmstab.engine import Run
+from glmstab.language import deparse
 from glmstab.learners import Fitted, search_space
 from glmstab.procedure import Procedure, selection_clauses
 from glmstab.report.wording import abridged, counted, listed
@@ -24,10 +25,10 @@ _CASES = {
     NOT_ESTIMABLE: "a term not estimable",
 }
 _FAILURES = {
-    "count": "and stay in every denominator",
-    "drop": "and are left out: figures are conditional on success",
-    "null": "and fall back to the null model",
-    "full": "and fall back to the full model",
+    "count": "and stay{s} in every denominator",
+    "drop": "and {are} left out: figures are conditional on success",
+    "null": "and fall{s} back to the null model",
+    "full": "and fall{s} back to the full model",
 }
 
 
@@ -63,16 +64,18 @@ def rule(procedure: Procedure, design: Design, fitted: Fitted) -> str:
     if fitted.fits.estimates is None:
         return f"a learner of your own, given {counted(len(design.terms.labels), 'term')}"
     clauses = [abridged(clause, 200) for clause in selection_clauses(procedure, len(design.terms.labels))]
+    if all(len(variables) == 1 for variables in design.terms.variables):
+        clauses = [clause for clause in clauses if not clause.startswith("interactions ")]
     if procedure.search.name == "exhaustive" and (models := search_space(procedure, design)):
         clauses.append(f"the search covers {counted(models, 'model')}")
     return "; ".join(clauses)
 
 
-def formula(design: Design, selected: Bools) -> str:
-    terms = model_label(design.terms.labels, np.flatnonzero(selected), _MOST_TERMS)
+def formula(design: Design, selected: Bools, most: int = _MOST_TERMS) -> str:
+    terms = model_label(design.terms.labels, np.flatnonzero(selected), most)
     if not design.terms.intercept:
         terms = f"{terms} - 1" if selected.any() else "0"
-    return f"{design.response_label} ~ {terms}"
+    return " + ".join([f"{design.response_label} ~ {terms}", *map(deparse, design.recipe.offsets)])
 
 
 def resampling(run: Run) -> str:
@@ -81,7 +84,9 @@ def resampling(run: Run) -> str:
     failed = replicates.failure != ""
     if not failed.any():
         return f"{said}; 0 failed"
-    said += f"; {how_often(failed, replicates.probability)} failed {_FAILURES[run.procedure.failures]}"
+    one = np.count_nonzero(failed) == 1
+    fate = _FAILURES[run.procedure.failures].format(s="s" if one else "", are="is" if one else "are")
+    said += f"; {how_often(failed, replicates.probability)} failed {fate}"
     if run.procedure.failures in ("null", "full") and (lost := ~replicates.usable).any():
         said += f", but for {how_often(lost, replicates.probability)} where that fails too, which are counted"
     return said
@@ -101,10 +106,6 @@ def hard_cases(run: Run) -> Iterator[str]:
         if met.nnz:
             times = how_often(np.diff(met.indptr) > 0, replicates.probability)
             yield f"{_CASES.get(kind, kind)} in {times} ({_commonest(met, labels)})"
-    if replicates.sparse_selected is not None and len(labels):
-        empty = replicates.usable & (replicates.failure == "") & (np.diff(replicates.sparse_selected.indptr) == 0)
-        if empty.any():
-            yield f"the empty model in {how_often(empty, replicates.probability)}"
 
 
 def _commonest(met: sparse.csr_array, labels: tuple[str, ...]) -> str:

@@ -61,7 +61,7 @@ def coselection(tally: Tally, most: int) -> Table | None:
     total = len(tally.terms.labels)
     terms = commonest(tally, total)
     if total > most:
-        terms = terms[np.isin(terms, most_variable(tally, most))]
+        terms = terms[np.isin(terms, most_variable(tally, most + (total == most + 1)))]
     if len(terms) < 2:
         return None
     labels, both = [tally.terms.labels[term] for term in terms], together(tally, terms)
@@ -79,7 +79,11 @@ def coselection(tally: Tally, most: int) -> Table | None:
 def models(distinct: Models, most: int) -> Table:
     """The commonest, and wherever they stand, the original model and the failures."""
     failed, original = distinct.failed, distinct.tally.original
-    shown = np.flatnonzero((np.arange(len(distinct)) < most) | distinct.original | failed)
+    single = (distinct.count == 1) & (not distinct.tally.exact)
+    if single.sum() > most:  # any few of them would be an arbitrary choice
+        most = min(most, max(1, int((~single).sum())))
+    listed = (np.arange(len(distinct)) < most) | distinct.original | failed
+    shown = np.flatnonzero(listed)
     rows = zip(
         [distinct.label(model, _MODEL_TERMS) for model in shown.tolist()],
         ["" if failed[model] else str(distinct.size[model]) for model in shown],
@@ -89,11 +93,14 @@ def models(distinct: Models, most: int) -> Table:
     )
     remarks = []
     if left := len(distinct) - len(shown):
-        remarks.append(f"... and {counted(left, 'more model')}; see models().")
+        once = ", each chosen once" * bool(single[~listed].all())
+        remarks.append(f"... and {counted(left, 'more model')}{once}; see models().")
     if original is not None and not distinct.original.any():
         remarks.append("No replicate chose the original model.")
-    elif (rank := distinct.original.argmax() + 1) > most:
-        remarks.append(f"The original model is number {rank:,}.")
+    elif (rank := distinct.original.argmax()) >= most and not single[rank]:
+        remarks.append(f"The original model is number {rank + 1:,}.")
+    if empty := distinct.count[(distinct.size == 0) & ~failed].sum():
+        remarks.append(f"1 is the empty model: {counted(empty, 'replicate')} selected no term.")
     return Table(
         f"Models ({np.count_nonzero(~failed):,} distinct)",
         ("", "Size", "Count", "Freq", "MC SE", "Cum."),
@@ -119,6 +126,6 @@ def footnote(tally: Tally) -> Footnote:
     return Footnote(
         "* selected on the original data. "
         * (tally.original is not None)
-        + "A frequency says how often this procedure chose a term in resamples of these data; "
-        "it is not the probability that the term matters."
+        + "A frequency is how often this procedure chose a term in resamples of these data, "
+        "not the probability that the term matters."
     )

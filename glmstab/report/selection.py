@@ -25,7 +25,7 @@ def of_selection(procedure: Procedure, design: Design, fitted: Fitted, origin: s
         items["Falls back" if fits.failure[0] else "Selected"] = facts.formula(design, fits.selected[0])
         items["Fit"] = _fit(fitted)
     blocks: list[Block] = [
-        Code("Call", abridged(str(procedure))),
+        Code("Call", abridged(str(procedure) if origin else _without_default_b(procedure))),
         Facts(tuple((name, said) for name, said in items.items() if said)),
     ]
     if not fits.usable[0]:
@@ -39,6 +39,14 @@ def of_selection(procedure: Procedure, design: Design, fitted: Fitted, origin: s
     if table and "p" in table.header and ignored:
         blocks.append(Footnote(f"Standard errors and p-values ignore {' and '.join(ignored)}, so they flatter."))
     return Document(tuple(blocks))
+
+
+def _without_default_b(procedure: Procedure) -> str:
+    """One selection runs no replicates, so their number is shown only if the user gave it."""
+    if procedure.states("B"):
+        return str(procedure)
+    before, _, after = str(procedure).rpartition(f", B={procedure.B}")
+    return before + after
 
 
 def _fit(fitted: Fitted) -> str:

@@ -62,6 +62,8 @@ def _coefficients(table: pd.DataFrame) -> Table:
     header = ("", "Full", "Selected", "Median", "2.5%", "97.5%", "Positive", "p < 0.05", "RMSD ratio", "Bias")
     left = len(table) - len(shown)
     remark = "Positive, p < 0.05 and the relative bias are among the replicates that selected the term."
+    if shown["infinite"].any():
+        remark += " One separated replicate makes the last two Inf or NA: read the median and percentiles instead."
     return Table(
         "Coefficients", header, rows, remark=f"... and {counted(left, 'more coefficient')}. " * (left > 0) + remark
     )

@@ -91,6 +91,7 @@ class Result(Frequencies, Validation):
 
         `lower` and `upper` hold the middle `level` of the replicates. `positive` and `significant` (a Wald test at
         `alpha`) are shares of the replicates that selected the term. `rmsd_ratio` and `bias` are against `full`.
+        One separated replicate makes them infinite or NaN; `infinite` counts those, and `firth` avoids them.
         """
         return coefficients.coefficients_table(self._run, self._tally, level, alpha)
 

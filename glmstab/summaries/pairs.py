@@ -16,6 +16,8 @@ MAX_PAIR_TERMS = 1500
 _SEARCHED = 60
 _STAND_IN_CORRELATION = -0.3
 _STAND_IN_ERRORS = 4
+# Beside a term that is nearly always selected, a few replicates make a large correlation.
+_STAND_IN_SHORTFALL = 0.05
 
 
 class StandIns(NamedTuple):
@@ -68,7 +70,8 @@ def strongest_stand_ins(tally: Tally) -> StandIns | None:
     """The two terms whose selections are most opposed, if the opposition is both large and beyond Monte Carlo noise."""
     terms = most_variable(tally, _SEARCHED)
     first, second, columns = _pairs(tally, terms)
-    correlation = np.nan_to_num(columns["correlation"])
+    large = columns["expected"] - columns["frequency"] >= _STAND_IN_SHORTFALL
+    correlation = np.where(large, np.nan_to_num(columns["correlation"]), 0)
     independent = max(tally.counted[~tally.failed].sum() / tally.group, 1)
     limit = min(_STAND_IN_CORRELATION, 0 if tally.exact else -_STAND_IN_ERRORS / np.sqrt(independent))
     if not (correlation <= limit).any():

@@ -70,9 +70,10 @@ age                     1    110  0.220  0.019  0.680
 trt                     1     80  0.160  0.016  0.840
 age + trt + age:trt     3     50  0.100  0.013  0.940
 1                       0     30  0.060  0.011  1.000
+1 is the empty model: 30 replicates selected no term.
 ---
-A frequency says how often this procedure chose a term in resamples of these
-data; it is not the probability that the term matters."""
+A frequency is how often this procedure chose a term in resamples of these data,
+not the probability that the term matters."""
     )
 
 

@@ -28,10 +28,48 @@ def test_an_ordinary_run_states_its_design_and_has_no_notes(clinics):
         f"Selected: y ~ {' + '.join(clinics.selection.terms)}",
         f"age {clinics.inclusion().frequency['age']:.3f} {clinics.inclusion().mc_se['age']:.3f}",
         f"{clinics.performance().corrected['auc']:.3f}",
-        "it is not the probability that the term matters",
+        "not the probability that the term matters",
     ):
         assert said in text
     assert "Notes" not in text
+
+
+def test_the_empty_model_is_counted_as_an_ordinary_result(signal):
+    result = gs.bootstrap("y ~ c + d | bic, B=60, seed=1", signal)
+    assert f"empty model: {result.models()['count']['1']} replicates selected no term" in str(result)
+    assert "Hard cases" not in str(result)
+
+
+def test_models_that_were_each_chosen_once_are_not_listed():
+    text = str(gs.tabulate({"a": 3} | {f"x{number}": 1 for number in range(20)})).partition("Models")[2]
+    assert "20 more models, each chosen once" in text and "x0" not in text
+
+
+def test_a_correction_that_a_few_replicates_dominate_is_noted():
+    x = np.linspace(0, 1, 40)
+    frame = pd.DataFrame({"x": x, "y": np.sin(40 * x)})
+
+    def learner(train):
+        wild = 100.0 * (sorted(train.y) == sorted(frame.y[resamples[7]]))
+        return lambda rows: rows.x + wild
+
+    resamples = np.random.default_rng(1).integers(40, size=(60, 40))
+    text = " ".join(str(gs.bootstrap("y ~ x", frame, learner=learner, resamples=resamples, seed=1)).split())
+    assert "extreme replicates dominate mse, mae, r2," in text and "replicate(7)" in text
+
+
+def test_a_term_that_is_nearly_always_selected_has_no_stand_in():
+    assert "stand in" not in str(gs.tabulate({"a": 800, "a + b": 165, "b": 35}))
+
+
+def test_one_selection_shows_no_number_of_replicates_unless_given(signal):
+    assert "Call: y ~ a | gaussian, backward, bic, hierarchy\n" in str(gs.select("y ~ a | bic", signal))
+    assert "hierarchy, B=20\n" in str(gs.select("y ~ a | bic, B=20", signal))
+
+
+def test_the_selected_model_shows_its_offset_and_hierarchy_goes_unsaid_without_interactions():
+    text = printed("visits ~ age + offset(log(years)) | poisson, keep=age", gs.example("clinics"))
+    assert "Selected: visits ~ age + offset(log(years))" in text and "interactions" not in text
 
 
 def test_an_absent_level_is_counted():
@@ -49,7 +87,8 @@ def test_failures_and_few_events(rare):
 def test_separation_names_the_term():
     frame = pd.DataFrame({"x": [0] * 15 + [1] * 4, "y": [1] * 5 + [0] * 10 + [1] * 4})
     assert "Separation by x" in printed("y ~ x", frame) and "`firth`" in printed("y ~ x", frame)
-    assert "eparation" not in printed("y ~ x | firth", frame)
+    assert "can dominate log_loss, r2, citl, slope. Read auc, brier instead." in printed("y ~ x", frame)
+    assert "Separat" not in printed("y ~ x | firth", frame)
 
 
 def test_a_term_that_adds_no_rank_is_not_estimable():

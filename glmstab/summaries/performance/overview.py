@@ -2,15 +2,18 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from glmstab.engine import Run
+from glmstab.summaries.performance.study import study_of
 from glmstab.summaries.performance.tables import performance
 
 # How far each headline metric runs from chance to perfection; disagreement is judged as a share of that.
 _RANGES = {"auc": 0.5, "Dxy": 1.0, "r2": 1.0, "R-square": 1.0}
 _DISAGREEMENT = 0.1
 _LARGE_OPTIMISM = 0.08
+_OFTEN, _EXTREME = 0.05, 0.02  # shares of the replicates
 _ON_LINK_SCALE = ["log_loss", "deviance", "r2", "citl", "slope", "R2", "Intercept", "Slope", "Emax", "D", "U", "Q", "g"]
 
 
@@ -26,7 +29,9 @@ def performance_summary(run: Run) -> PerformanceSummary | None:
     if not run.metrics:
         return None
     table = performance(run)
-    notes = _undefined_note(run, table) + _certainty_note(run, table)
+    notes = _undefined_note(run, table) + (_certainty_note(run, table) or _separation_note(run, table))
+    trusted = table.index.difference(_ON_LINK_SCALE) if _often_separated(run) else table.index
+    notes += _extremes_note(run, trusted)
     if run.scheme.out_of_bag:
         table = table.drop(columns=["test", "optimism"]).rename(columns={"corrected": "out-of-bag"})
         return PerformanceSummary("Performance, out-of-bag", table, notes)
@@ -86,6 +91,44 @@ def _certainty_note(run: Run, table: pd.DataFrame) -> tuple[str, ...]:
     if not ((fits.mean == 0) | (fits.mean == 1)).any():
         return ()
     return (f"The learner predicts probabilities of exactly 0 or 1, so do not trust {', '.join(affected)}.",)
+
+
+def _often_separated(run: Run) -> bool:
+    events, weights = run.replicates.events, run.replicates.probability
+    return "separated" in events and np.average(np.diff(events["separated"].indptr) > 0, weights=weights) > _OFTEN
+
+
+def _separation_note(run: Run, table: pd.DataFrame) -> tuple[str, ...]:
+    affected = table.index.intersection(_ON_LINK_SCALE)
+    if not len(affected) or not _often_separated(run):
+        return ()
+    instead = ", ".join(table.index.intersection(["auc", "brier", "Dxy", "B"]))
+    return (
+        f"Separated fits make extreme predictions, so the few scored rows that contradict them can dominate "
+        f"{', '.join(affected)}.{f' Read {instead} instead.' * bool(instead)}",
+    )
+
+
+def _extremes_note(run: Run, names: pd.Index) -> tuple[str, ...]:
+    """Of metrics whose mean test score the most extreme replicates move by more than the others' standard deviation."""
+    weights, swayed = run.replicates.probability, {}
+    for metric, test in zip(run.metrics, study_of(run).scores.test.T, strict=True):
+        defined = np.flatnonzero(np.isfinite(test))
+        if metric.name not in names or not (few := int(_EXTREME * len(defined))):
+            continue
+        ordered = defined[np.argsort(np.abs(test[defined] - np.median(test[defined])), kind="stable")]
+        rest = ordered[:-few]
+        with np.errstate(over="ignore", invalid="ignore"):
+            mean, usual = (np.average(test[rows], weights=weights[rows]) for rows in (defined, rest))
+            spread = np.sqrt(np.average((test[rest] - usual) ** 2, weights=weights[rest]))
+        if abs(mean - usual) > max(spread, 0.01 * abs(usual), 1e-3):
+            swayed[metric.name] = run.replicates.numbers[ordered[-1]]
+    if not swayed:
+        return ()
+    return (
+        f"A few extreme replicates dominate {', '.join(swayed)}, so do not quote their correction. "
+        f"See `scores()` and `replicate({next(iter(swayed.values()))})`.",
+    )
 
 
 def _undefined_note(run: Run, table: pd.DataFrame) -> tuple[str, ...]:
