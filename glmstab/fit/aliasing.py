@@ -19,6 +19,7 @@ class _Study(NamedTuple):
     empty: Bools  # (m, p) columns of zeros
     null: Floats  # (m, d, p) a null basis of the others, scaled by their lengths
     length: Floats  # (m, p)
+    accurate: Bools  # (m,) false where near-collinearity blurs the null basis too much to tell of smaller models
     covariance: Floats | None  # (m, k, k) for least squares, if every model is of full rank
 
 
@@ -47,7 +48,7 @@ class Aliasing:
         """(m, p) the wanted columns that are not aliased."""
         active = wanted & ~self.empty[replicate]
         doubtful = np.flatnonzero(self.entangled[replicate])
-        floats = self._whole.null[0].size if self.known else wanted.shape[1] + wanted.sum(1).max(initial=0) ** 2
+        floats = wanted.shape[1] + wanted.sum(1).max(initial=0) ** 2 + (self._whole.null[0].size if self.known else 0)
         at_once = max(1, _FLOATS_AT_ONCE // max(1, floats))
         for first in range(0, len(doubtful), at_once):
             at = doubtful[first : first + at_once]
@@ -70,10 +71,10 @@ class Aliasing:
 
     def _reduce(self, replicate: Ints, wanted: Bools) -> tuple[Bools, Floats, Bools]:
         """Bring the null vectors to echelon form: unwanted columns lead, then wanted ones from the last."""
-        if self.known:
+        if self.known and self._whole.accurate[replicate].all():
             empty, null, length = self.empty[replicate], self._whole.null[replicate], self._whole.length[replicate]
         else:
-            empty, null, length, _ = _study(self.problem, replicate, wanted)
+            empty, null, length, *_ = _study(self.problem, replicate, wanted)
         active, each = wanted & ~empty, np.arange(len(replicate))
         for row in range(null.shape[1]):
             vector = null[:, row]
@@ -100,7 +101,9 @@ def _study(problem: Problem, replicate: Ints, scope: Bools) -> _Study:
     grams, length = standardised(grams)
     inverses = inverse(grams)
     doubtful = np.flatnonzero(~(np.abs(diagonal(inverses)).max(1) < 1e8))
-    aliased, vectors = cholesky_inverse(grams[doubtful])[1:] if len(doubtful) else (empty[:0], grams[:0])
+    factor, aliased, vectors = cholesky_inverse(grams[doubtful]) if len(doubtful) else (grams[:0], empty[:0], grams[:0])
+    accurate = np.ones(len(replicate), bool)
+    accurate[doubtful] = ~aliased.any(1) | (np.abs(factor).max((1, 2), initial=0) < 1e3)
     null = np.zeros((len(replicate), aliased.sum(1).max(initial=0), matrix.p + 2))
     which, column = np.nonzero(aliased)
     row = (np.cumsum(aliased, axis=1) - 1)[which, column]
@@ -110,5 +113,9 @@ def _study(problem: Problem, replicate: Ints, scope: Bools) -> _Study:
     if problem.family.least_squares and not len(doubtful) and not empty.any():
         covariance = inverses / (length[:, :, None] * length[:, None, :])
     return _Study(
-        matrix.spread(columns, empty)[:, : matrix.p], null[:, :, : matrix.p], np.where(scope, lengths, 1), covariance
+        matrix.spread(columns, empty)[:, : matrix.p],
+        null[:, :, : matrix.p],
+        np.where(scope, lengths, 1),
+        accurate,
+        covariance,
     )

@@ -17,19 +17,12 @@ _CHORD_ITERATIONS = 3
 _NEARLY_THERE = 2e-3  # a gain after which the next evaluation may well be the last
 
 
-class Ridge(NamedTuple):
-    """A penalty `(beta - centre)' matrix (beta - centre)` for each model."""
-
-    centre: Floats
-    matrix: Floats
-
-
 class Start(NamedTuple):
     replicate: Ints
     columns: Ints
     beta: Floats
     covariance: Floats | None = None  # from somewhere near, for the first steps
-    ridge: Ridge | None = None
+    centre: Floats | None = None  # coefficients towards whose linear predictor a RIDGE pulls
     travelled: Floats | None = None  # (m,) the deviance that moving `beta` here from an optimum was to cost or gain
 
 
@@ -61,6 +54,7 @@ class _Iteration:
         self.longest = np.full(count, np.inf)  # stride, which each failed long one lowers
         self.objective, self.gain = np.full(count, np.inf), np.full(count, np.inf)
         self.converged, self.going = np.zeros(count, bool), np.ones(count, bool)
+        self.ridge = None if start.centre is None else RIDGE * problem.gram(start.replicate, start.columns)
         self.rounding = problem.rounding[start.replicate]
         # Far from the optimum a solve is enough, and `covariance` holds the Hessian until it is `inverted`.
         self.inverted = np.ones(count, bool)
@@ -98,9 +92,9 @@ class _Iteration:
 
     def _evaluate(self, at: Ints, beta: Floats, curved: bool) -> tuple[Floats, Floats, Floats]:
         value, score, hessian = self.problem.evaluate(self.start.replicate[at], self.start.columns[at], beta, curved)
-        if (ridge := self.start.ridge) is None:
+        if self.ridge is None or self.start.centre is None:
             return value, score, hessian
-        away, matrix = beta - ridge.centre[at], ridge.matrix[at]
+        away, matrix = beta - self.start.centre[at], self.ridge[at]
         pull = times(matrix, away)
         return value + np.vecdot(away, pull), score - pull, hessian + matrix if curved else hessian
 
@@ -133,7 +127,7 @@ class _Iteration:
             return
         # Diverging coefficients move one unit a step, and leave 1/e of the gain: take the remaining steps at once.
         diverging = (progress > 0.3) & (progress < 0.45) & (gain < 0.3) & (gain > 100 * self.rounding[at])
-        remaining = np.log(gain / (3 * RIDGE if self.start.ridge else tolerance / 3)).clip(1, self.longest[at])
+        remaining = np.log(gain / (tolerance / 3 if self.ridge is None else 3 * RIDGE)).clip(1, self.longest[at])
         # No step can gain more than there is. One that promises to comes from rows far on the wrong side.
         wild = gain > 20 * (np.abs(value) + 1)
         self.stride[at] = np.where(diverging, remaining, np.where(wild, (np.abs(value) + 1) / gain, 1))

@@ -109,10 +109,8 @@ class Problem:
     @property
     def bounded(self) -> bool:
         """Whether the optimum can lie where a finite linear predictor gives a mean at the edge of its range."""
-        return (self.family.discrete and not self.separable) or (self.family.distribution, self.family.link.name) == (
-            "binomial",
-            "log",
-        )
+        links = ("log",) if self.family.distribution == "binomial" else ("identity", "sqrt")
+        return self.family.discrete and self.family.link.name in links
 
     @property
     def delicate(self) -> bool:
@@ -120,7 +118,7 @@ class Problem:
         matrix = self.matrix
         return (
             (self.separable or self.jitter > 0)
-            and matrix.p <= min(matrix.n, 300)
+            and matrix.p <= min(matrix.n + 30, 300)
             and matrix.spread_of_rows.inflation > 1e5
         )
 

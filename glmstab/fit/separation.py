@@ -6,7 +6,7 @@ from glmstab.arrays import Floats, Ints
 from glmstab.fit.aliasing import Aliasing
 from glmstab.fit.linalg import diagonal, inverse, times
 from glmstab.fit.models import Models
-from glmstab.fit.newton import RIDGE, Effort, Ridge, Start
+from glmstab.fit.newton import RIDGE, Effort, Start
 from glmstab.fit.problem import Problem
 from glmstab.fit.solver import SEARCH_PRECISION, solve
 
@@ -35,12 +35,11 @@ def find_separation(problem: Problem, models: Models) -> tuple[Ints, Models, Flo
 
     replicate, columns = models.replicate[places], models.columns[places]
     grams = problem.gram(replicate, columns)
-    ridge = Ridge(problem.safe_start(replicate, columns), RIDGE * grams)
-    stand_ins = solve(problem, Start(replicate, columns, *problem.start(replicate, columns), ridge), Effort(1e-19))
+    centre = problem.safe_start(replicate, columns)
+    stand_ins = solve(problem, Start(replicate, columns, *problem.start(replicate, columns), centre), Effort(1e-19))
     # Without the ridge, Newton's step would lead along the direction of divergence.
-    drift = matrix.raw_coefficients(
-        columns, times(stand_ins.covariance, times(ridge.matrix, stand_ins.optimum - ridge.centre))
-    )
+    pull = RIDGE * times(grams, stand_ins.optimum - centre)
+    drift = matrix.raw_coefficients(columns, times(stand_ins.covariance, pull))
     usual = matrix.raw_variances(columns, inverse(grams)) * (problem.total_weight / problem.size)[replicate, None]
     diverges = np.abs(drift) > 1e-5 * np.sqrt(usual)
     return places, stand_ins, np.where(unbounded, np.where(diverges, np.copysign(np.inf, drift), np.nan), 0)

@@ -9,7 +9,7 @@ from glmstab.arrays import Bools, Floats, Ints
 from glmstab.fit.linalg import diagonal, standardised, times
 from glmstab.fit.matrix import Matrix
 from glmstab.fit.models import Models, merge
-from glmstab.fit.newton import Effort, Ridge, Start, newton
+from glmstab.fit.newton import Effort, Start, newton
 from glmstab.fit.problem import Problem
 
 SEARCH_PRECISION = 1e-8  # in points of AIC: a tenth of the tolerance for ties
@@ -39,19 +39,24 @@ def fit_from(problem: Problem, start: Start, precision: float = SEARCH_PRECISION
 
 
 def solve(problem: Problem, start: Start, effort: Effort) -> Models:
-    """Newton's method from one start. Where columns are nearly collinear, it works on orthonormal ones."""
-    if not problem.delicate or not len(start.beta):
-        return newton(problem, start, effort)
-    at_once = max(1, _FLOATS_AT_ONCE // (start.columns.shape[1] * problem.matrix.n))
-    places = np.split(np.arange(len(start.beta)), range(at_once, len(start.beta), at_once))
-    return merge([(at, _orthonormally(problem, start, effort, at)) for at in places], problem.matrix)
+    """Newton's method from one start; on orthonormal columns, if these are nearly collinear or it fails without."""
+
+    def orthonormally(at: Ints) -> Models:
+        at_once = max(1, _FLOATS_AT_ONCE // (start.columns.shape[1] * problem.matrix.n))
+        places = np.split(np.arange(len(at)), range(at_once, len(at), at_once))
+        return merge([(part, _orthonormally(problem, start, effort, at[part])) for part in places], problem.matrix)
+
+    if problem.delicate and len(start.beta):
+        return orthonormally(np.arange(len(start.beta)))
+    models = newton(problem, start, effort)
+    return _mended(problem, models, orthonormally) if effort.patient else models
 
 
 def _orthonormally(problem: Problem, start: Start, effort: Effort, at: Ints) -> Models:
     """Separation takes eight digits of a Hessian, so collinearity must not take the rest."""
     matrix, replicate, columns = problem.matrix, start.replicate[at], start.columns[at]
     values = matrix.values[columns] if matrix.shared else matrix.values[problem.sources(replicate)[:, None], columns]
-    grams, length = standardised(values @ values.swapaxes(1, 2) / matrix.n)
+    grams, length = standardised(problem.gram(replicate, columns) / problem.total_weight[replicate, None, None])
     diagonal(grams)[:] += 1e-13
     whitening = np.linalg.inv(np.linalg.cholesky(grams)) / length[:, None, :]
     own = Matrix((whitening @ values).swapaxes(1, 2), intercept=False)
@@ -59,11 +64,9 @@ def _orthonormally(problem: Problem, start: Start, effort: Effort, at: Ints) -> 
     back = whitening.swapaxes(1, 2) / np.where(real, own.scale, 1)[:, None, :]
     forth = np.linalg.inv(back)
     slots = np.where(real, np.arange(own.p), columns - matrix.p + own.p)
-    ridge = start.ridge and Ridge(
-        times(forth, start.ridge.centre[at]), back.swapaxes(1, 2) @ start.ridge.matrix[at] @ back
-    )
+    centre = None if start.centre is None else times(forth, start.centre[at])
     alone = replace(problem.subset(replicate), matrix=own, source=None)
-    found = newton(alone, Start(np.arange(len(at)), slots, times(forth, start.beta[at]), None, ridge), effort)
+    found = newton(alone, Start(np.arange(len(at)), slots, times(forth, start.beta[at]), None, centre), effort)
     beta, step, covariance = (
         times(back, found.beta),
         times(back, found.step),

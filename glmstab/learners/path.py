@@ -27,6 +27,7 @@ def step_table(batch: Batch, task: Task, criterion: Criterion | None, outcome: O
                 for scoring, rank, theta in zip(final.limiting, final.rank, final.theta, strict=True)
             ]
         )
+        deviance[~final.converged] = aic[~final.converged] = np.nan
         left = task.problem.size[0] - final.rank
         table = {
             "Step": steps,

@@ -70,16 +70,16 @@ def _log_p_values(task: Task, ceiling: Floats, places: int) -> tuple[Floats, Boo
 def decorrelate(task: Task, limit: float) -> Bools:
     """(b, T) the scope without each term that correlates beyond the limit with a kept or earlier one that stays."""
     scope, kept = task.scope.copy(), task.constraints.kept
-    nested = {*map(tuple, task.terms.margins.tolist()), *map(tuple, task.terms.margins[:, ::-1].tolist())}
-    for replicate, wanted in enumerate(task.terms.columns(task.scope) & (task.terms.owner >= 0)):
+    # How an interaction correlates depends on reference levels and origins, so only main effects are compared.
+    main = np.array([len(variables) == 1 for variables in task.terms.variables])
+    for replicate, wanted in enumerate(task.terms.columns(task.scope & main) & (task.terms.owner >= 0)):
         if not wanted.any():
             continue
         terms, close = _correlated(task, replicate, wanted, limit)
         order = np.argsort(~kept[terms], kind="stable")
         terms, close = terms[order], np.tril(close[np.ix_(order, order)], -1)
         for later in np.flatnonzero(close.any(1) & ~kept[terms]):
-            rivals = terms[close[later] & scope[replicate, terms]]
-            scope[replicate, terms[later]] = all((terms[later], rival) in nested for rival in rivals)
+            scope[replicate, terms[later]] = not (close[later] & scope[replicate, terms]).any()
     return task.constraints.pruned(scope)
 
 
