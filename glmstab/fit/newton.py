@@ -123,6 +123,9 @@ class _Iteration:
         # Once steps stop shrinking, rounding has the last word.
         done = (error <= tolerance) | ((error <= self.rounding[at]) & ~(progress < 0.5))
         self.converged[at], self.going[at] = done, ~done & np.isfinite(gain)
+        if not (problem.canonical and problem.exact_hessian):
+            # Steps crawl where an approximate Hessian is far too large.
+            self.stride[at] = np.where((progress > 0.8) & (progress < 1.2), np.minimum(10, self.longest[at]), 1)
         if not problem.family.discrete:
             return
         # Diverging coefficients move one unit a step, and leave 1/e of the gain: take the remaining steps at once.
@@ -130,7 +133,7 @@ class _Iteration:
         remaining = np.log(gain / (tolerance / 3 if self.ridge is None else 3 * RIDGE)).clip(1, self.longest[at])
         # No step can gain more than there is. One that promises to comes from rows far on the wrong side.
         wild = gain > 20 * (np.abs(value) + 1)
-        self.stride[at] = np.where(diverging, remaining, np.where(wild, (np.abs(value) + 1) / gain, 1))
+        self.stride[at] = np.where(diverging, remaining, np.where(wild, (np.abs(value) + 1) / gain, self.stride[at]))
         if not self.effort.patient:
             # A bad start can also fling separated rows so far that the others' predictors are lost in rounding.
             lost = at[wild | (np.abs(self.beta[at]).max(1) > 1e5)]

@@ -6,9 +6,9 @@ from glmstab.arrays import Floats, Ints
 from glmstab.fit.aliasing import Aliasing
 from glmstab.fit.linalg import diagonal, inverse, times
 from glmstab.fit.models import Models
-from glmstab.fit.newton import RIDGE, Effort, Start
+from glmstab.fit.newton import RIDGE
 from glmstab.fit.problem import Problem
-from glmstab.fit.solver import SEARCH_PRECISION, solve
+from glmstab.fit.solver import SEARCH_PRECISION, fit
 
 
 def find_separation(problem: Problem, models: Models) -> tuple[Ints, Models, Floats]:
@@ -33,10 +33,9 @@ def find_separation(problem: Problem, models: Models) -> tuple[Ints, Models, Flo
     if not len(places):
         return places, models[places], np.zeros((0, matrix.p))
 
-    replicate, columns = models.replicate[places], models.columns[places]
-    grams = problem.gram(replicate, columns)
-    centre = problem.safe_start(replicate, columns)
-    stand_ins = solve(problem, Start(replicate, columns, *problem.start(replicate, columns), centre), Effort(1e-19))
+    stand_ins = fit(problem, models.replicate[places], models[places].active(matrix), precision=1e-19, ridged=True)
+    replicate, columns = stand_ins.replicate, stand_ins.columns
+    grams, centre = problem.gram(replicate, columns), problem.safe_start(replicate, columns)
     # Without the ridge, Newton's step would lead along the direction of divergence.
     pull = RIDGE * times(grams, stand_ins.optimum - centre)
     drift = matrix.raw_coefficients(columns, times(stand_ins.covariance, pull))

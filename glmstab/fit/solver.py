@@ -17,17 +17,22 @@ SEARCH_PRECISION = 1e-8  # in points of AIC: a tenth of the tolerance for ties
 _FLOATS_AT_ONCE = 4_000_000
 
 
-def fit(problem: Problem, replicate: Ints, active: Bools, precision: float = SEARCH_PRECISION) -> Models:
-    """Fit the models with (m, p) `active` columns, none of them aliased, from scratch."""
+def fit(
+    problem: Problem, replicate: Ints, active: Bools, precision: float = SEARCH_PRECISION, ridged: bool = False
+) -> Models:
+    """Fit the models with (m, p) `active` columns, none aliased, from scratch; if `ridged`, towards the null model."""
     columns = problem.matrix.indices(active, problem.has_spare)
-    start = _pooled_start(problem, replicate, columns) or problem.start(replicate, columns)
-    models = solve(problem, Start(replicate, columns, *start), Effort(precision, patient=not problem.bounded))
+    beta, covariance = _pooled_start(problem, replicate, columns) or problem.start(replicate, columns)
+    centre = problem.safe_start(replicate, columns) if ridged else None
+    effort = Effort(precision, patient=not problem.bounded)
+    models = solve(problem, Start(replicate, columns, beta, covariance, centre), effort)
 
-    def cautiously(at: Ints) -> Models:
-        safe = Start(replicate[at], columns[at], problem.safe_start(replicate[at], columns[at]))
-        return _from_inside(problem, safe) if problem.bounded else solve(problem, safe, Effort(precision))
+    def safe(at: Ints) -> Start:
+        null = problem.safe_start(replicate[at], columns[at])
+        return Start(replicate[at], columns[at], null, centre=null if ridged else None)
 
-    return _mended(problem, models, cautiously)
+    models = _mended(problem, models, lambda at: solve(problem, safe(at), effort))
+    return _mended(problem, models, lambda at: _from_inside(problem, safe(at))) if problem.bounded else models
 
 
 def fit_from(problem: Problem, start: Start, precision: float = SEARCH_PRECISION) -> Models:
@@ -85,7 +90,7 @@ def _from_inside(problem: Problem, start: Start) -> Models:
     own, each, beta = problem.subset(start.replicate), np.arange(len(start.beta)), start.beta
     for share in 10.0 ** -np.arange(1, 12):
         moved = replace(own, y=own.y + share * (own.mean_response[:, None] - own.y))
-        models = solve(moved, Start(each, start.columns, beta), Effort(share / 10))
+        models = solve(moved, Start(each, start.columns, beta, centre=start.centre), Effort(share / 10))
         beta = models.beta
     deviance = np.where(np.isnan(models.deviance), np.nan, own.evaluate(each, start.columns, beta, False)[0])
     return replace(models, replicate=start.replicate, step=np.zeros_like(beta), deviance=deviance)

@@ -71,7 +71,7 @@ def decorrelate(task: Task, limit: float) -> Bools:
     """(b, T) the scope without each term that correlates beyond the limit with a kept or earlier one that stays."""
     scope, kept = task.scope.copy(), task.constraints.kept
     # How an interaction correlates depends on reference levels and origins, so only main effects are compared.
-    main = np.array([len(variables) == 1 for variables in task.terms.variables])
+    main = np.array([len(variables) == 1 for variables in task.terms.variables], bool)
     for replicate, wanted in enumerate(task.terms.columns(task.scope & main) & (task.terms.owner >= 0)):
         if not wanted.any():
             continue
