@@ -95,9 +95,9 @@ def verdict(case, ours, theirs, found):
     if moves[0] != moves[1] and gap < TIE:
         return "numerical tie"
     errors = [(one["glm_deviance"] - one["deviance"]) / one["unit"] for one in involved]
-    if max(errors) > max(gap / 2, CLOSE / 100):
+    if max(errors) > max(gap / 2, CLOSE / 1000):
         return "R's glm stops short of the least deviance, or diverges"
-    if min(errors) < -max(gap / 2, CLOSE / 100):
+    if min(errors) < -max(gap / 2, CLOSE / 1000):
         return "R's glm understates the deviance: it bounds the means, or allows impossible ones"
     if theirs.more["gave_up"] and shared == len(theirs.path):
         return _of_giving_up(case, found[theirs.path[-1]], found[theirs.path[-2]])

@@ -176,7 +176,7 @@ CASES = {name: Case(*source, options, judge) for name, source, options, judge in
     ("decorrelate-keep", BOSTON, "decorrelate(0.65), keep=dis",
      "walk(column_fits(gaussian()), aic, keep = 'dis', scope = decorrelated(0.65, 'dis'))"),
     ("decorrelate-factors", BIRTHWT, "decorrelate(0.25), fixed", "decorrelated(0.25)"),
-    ("decorrelate-interactions", PIMA_PAIRS, "decorrelate(0.88), fixed", "decorrelated(0.88)"),
+    ("decorrelate-interactions", PIMA_PAIRS, "decorrelate(0.22), fixed", "decorrelated(0.22)"),
     ("screen-then-decorrelate", PIMA, "screen(alpha=0.001), decorrelate(0.6), fixed",
      f"decorrelated(0.6, scope = {SCREENED % '0.001'})"),
 

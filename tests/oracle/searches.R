@@ -176,9 +176,10 @@ screened <- function(fit, test, alpha = Inf, top = Inf, keep = NULL) {
 decorrelated <- function(limit, keep = NULL, scope = everything()) {
   X <- model.matrix(f, d)
   own <- function(label) X[, attr(X, "assign") == match(label, everything()), drop = FALSE]
+  is_main <- function(label) length(parts(label)) == 1
   model <- closed(keep)
   for (label in setdiff(scope, model)) {
-    rivals <- setdiff(model, margins(label))
+    rivals <- if (is_main(label)) Filter(is_main, model)
     correlations <- vapply(rivals, function(rival) cancor(own(label), own(rival))$cor[1], 0)
     if (all(correlations <= limit)) model <- c(model, label)
   }
