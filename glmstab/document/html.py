@@ -24,7 +24,7 @@ _STYLE = """
 .glmstab.glmstab h4{margin:1.3em 0 .35em;font-size:1em;font-weight:600}
 .glmstab.glmstab p,.glmstab.glmstab ul{margin:.35em 0;text-align:left}
 .glmstab.glmstab pre{margin:0 0 .8em;padding:.55em .8em;border-radius:4px;background:#8882;color:inherit;
-white-space:pre-wrap;overflow-wrap:anywhere}
+white-space:pre-wrap;word-break:normal;overflow-wrap:anywhere}
 .glmstab.glmstab dl{display:grid;grid-template-columns:max-content minmax(0,1fr);gap:.15em 1.2em;margin:0}
 .glmstab.glmstab dt,.glmstab.glmstab dd{float:none;width:auto;margin:0;padding:0;overflow-wrap:anywhere}
 .glmstab.glmstab dt{font-weight:600}

@@ -95,7 +95,9 @@ def _certainty_note(run: Run, table: pd.DataFrame) -> tuple[str, ...]:
 
 def _often_separated(run: Run) -> bool:
     events, weights = run.replicates.events, run.replicates.probability
-    return "separated" in events and np.average(np.diff(events["separated"].indptr) > 0, weights=weights) > _OFTEN
+    if "separated" not in events:
+        return False
+    return bool(np.average(np.diff(events["separated"].indptr) > 0, weights=weights) > _OFTEN)
 
 
 def _separation_note(run: Run, table: pd.DataFrame) -> tuple[str, ...]:
