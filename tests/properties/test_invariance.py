@@ -125,3 +125,15 @@ def test_counts_equal_repeated_rows(procedure, seed):
     pd.testing.assert_frame_equal(result.coefficients(), other.coefficients(), atol=1e-6)
     pd.testing.assert_frame_equal(result.performance(), other.performance(), atol=1e-6)
     assert result.selection.aic == pytest.approx(other.selection.aic, nan_ok=True)
+
+
+def test_decorrelating_an_interaction_does_not_depend_on_the_reference_level():
+    data, procedure = study(110, n=35), ("normal", "ebic, screen(top=4), decorrelate(0.7), resample=pairs")
+    other = data.assign(g=data.g.cat.reorder_categories(["on", "off"]))
+    assert models(run(procedure, data)) == models(run(procedure, other))
+
+
+@pytest.mark.parametrize(("seed", "n"), [(102, 35), (110, 35), (109, 60)])
+def test_firths_fit_to_few_rows_does_not_depend_on_the_origin(seed, n):
+    data, procedure = study(seed, n), ("binary", "firth, strata=binary")
+    assert_same(run(procedure, data), run(procedure, data.assign(a=data.a + 50)), tolerance=1e-5)
