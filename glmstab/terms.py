@@ -1,6 +1,7 @@
 """The candidate terms of a formula: their labels, their columns, and which is part of which."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from itertools import combinations
@@ -62,6 +63,28 @@ class Terms:
         If so, even the largest model has only some of the columns: ask `columns`.
         """
         return bool(self.switches)
+
+    @cached_property
+    def bounds(self) -> Ints:
+        """(T + 1,) where each term's columns begin, and the last one's end."""
+        return np.searchsorted(self.owner, np.arange(len(self.labels) + 1))
+
+    def totals(self, values: np.ndarray) -> np.ndarray:
+        """(m, T) sums of (m, p) values over each term's columns; flags are counted."""
+        values = values[:, self.intercept : len(self.owner)] + 0
+        return (
+            values
+            if values.shape[1] == len(self.labels)
+            else np.add.reduceat(values, self.bounds[:-1] - self.intercept, axis=1)
+        )
+
+    def by_width(self, term: Ints) -> Iterator[tuple[Ints, Ints]]:
+        """Groups of terms with one number of columns: their places in `term`, and their (c, q) columns."""
+        starts = self.bounds[term]
+        widths = self.bounds[term + 1] - starts
+        for width in np.bincount(widths).nonzero()[0]:
+            at = (widths == width).nonzero()[0]
+            yield at, starts[at, None] + np.arange(width)
 
     @cached_property
     def margins(self) -> Ints:
@@ -141,5 +164,4 @@ class Terms:
             cells = effects.reshape(*(coding.levels or coding.width for coding in axes), -1)
             over = tuple(axis for axis, coding in enumerate(axes) if coding.levels)
             effects = (cells - cells.mean(axis=over, keepdims=True)).reshape(effects.shape)
-        bounds = np.searchsorted(self.owner, np.add.outer([0, 1], holders))
-        return np.concatenate([np.arange(start, stop) for start, stop in bounds.T]), effects
+        return np.concatenate([np.arange(self.bounds[other], self.bounds[other + 1]) for other in holders]), effects

@@ -12,7 +12,7 @@ from glmstab.api.schemes import build_scheme, units_of
 from glmstab.arrays import Ints
 from glmstab.design import Design, build_design
 from glmstab.engine import Job, Run, start
-from glmstab.engine.job import MAX_BATCH
+from glmstab.engine.job import MAX_BATCH, SLOW_BATCH
 from glmstab.errors import GlmstabError, did_you_mean
 from glmstab.learners import CONSTANT_RESPONSE, builtin_learner
 from glmstab.learners.learner import Fitted, Learner
@@ -181,4 +181,7 @@ def _max_batch(model: Model, extras: Extras) -> int:
     if extras.learner is not None or (many_subsets and not design.family.least_squares):
         return 8
     cross_validates = isinstance(procedure.criterion, forms.CrossValidation)
-    return 48 if extras.prepare is not None or procedure.firth or cross_validates else MAX_BATCH
+    if extras.prepare is not None or procedure.firth or cross_validates:
+        return 48
+    # A search's work grows as the square of the number of terms.
+    return int(np.clip(300_000 // max(1, len(design.terms.labels)) ** 2, SLOW_BATCH, MAX_BATCH))

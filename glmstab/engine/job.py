@@ -15,9 +15,10 @@ from glmstab.resample import Resamples, Scheme
 Part = TypeVar("Part")
 Reduce = Callable[[Resamples, Fits], Part]
 
-# A batch should be large enough to spread the interpreter's overhead, and small enough to stay near the cache.
-BATCH_FLOATS = 2_000_000
+# A batch should be large enough to spread the interpreter's overhead, and each pass over a long design.
+BATCH_FLOATS = 15_000_000
 MAX_BATCH = 1000
+SLOW_BATCH = 64  # a learner that asks for smaller batches than this is a slow one
 
 
 @cache
@@ -44,7 +45,7 @@ class Job:
         """`numbers` in batches. The cuts never depend on the clock, so neither does rounding."""
         size = self.batch_size if workers == 1 else min(self.batch_size, max(1, -(-len(numbers) // (2 * workers))))
         first = []
-        if workers == 1 and self.max_batch < MAX_BATCH and len(numbers) > 2:  # a slow learner shows its pace early
+        if workers == 1 and self.max_batch < SLOW_BATCH and len(numbers) > 2:  # a slow learner shows its pace early
             *first, numbers = np.split(numbers, [1, 2])
         # Of nearly one size, as a short last batch costs as many steps of the interpreter as a full one.
         return [*first, *np.array_split(numbers, max(1, -(-len(numbers) // size)))]

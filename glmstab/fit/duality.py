@@ -9,6 +9,7 @@ import numpy as np
 
 from glmstab.arrays import Bools, Floats
 from glmstab.fit import losses
+from glmstab.fit.linalg import times
 from glmstab.fit.models import Models
 from glmstab.fit.problem import Problem
 
@@ -54,32 +55,36 @@ def deviance_floor(problem: Problem, parents: Models, free: Bools, optional: Flo
     return np.where(np.isnan(floor), -np.inf, floor)
 
 
-def largest_errors(problem: Problem, models: Models) -> Floats:
-    """(m,) a bound on the standard error of any row's linear predictor, found without a pass over the rows.
+def quick_floor(problem: Problem, parents: Models, direction: Floats, statistic: Floats, drops: bool) -> Floats:
+    """A looser bound with no pass over the rows, from a move's Wald or score statistic and its change in beta.
 
-    x' C x is at most the row's leverage times the largest eigenvalue of C X'X, which the mean and the spread of
-    its eigenvalues bound.
+    It takes the same means, and charges every row as if its linear predictor moved as far as any can.
     """
-    grams, leverage, _ = problem.matrix.spread_of_rows
-    source = problem.sources(models.replicate) * (not problem.matrix.shared)
-    rows = (source[:, None] * grams.shape[1] + models.columns) * grams.shape[1]
-    product = models.covariance @ grams.take(rows[:, :, None] + models.columns[:, None, :])
-    rank = np.maximum(models.rank(problem.matrix), 1)
-    mean = np.einsum("mii->m", product) / rank
-    variance = np.maximum(np.einsum("mij,mji->m", product, product) / rank - mean**2, 0)
-    return np.sqrt(1.02 * leverage[source] * (mean + np.sqrt(variance * (rank - 1))))
+    own = np.sqrt(parents.gain)
+    if drops:
+        length, far = np.sqrt(statistic), _longest_move(problem, parents, direction)
+        share = -np.expm1(-far) / far
+        reward, length = 2 * share * length * (length - own), own + share * length
+        far = share * far + np.vecdot(np.abs(parents.step), problem.matrix.reach[parents.columns])
+    else:
+        reward, length = 0 * own, np.sqrt(parents.gain + statistic)
+        far = _longest_move(problem, parents, parents.step + direction)
+    far = np.maximum(far, 1e-3)
+    charge = 2 * length**2 * ((1 - far) * np.log1p(-far) + far) / far**2
+    return np.where(far < 1, parents.deviance + reward - charge * (1 + 1e-4), -np.inf)
 
 
-def least_rise(wald: Floats, error: Floats, newton_gain: Floats) -> Floats:
-    """A cheaper and looser bound on what a drop adds to the deviance, from its Wald statistic and `largest_errors`.
-
-    The curvature of these losses falls by at most a factor e for each unit that a linear predictor moves.
-    """
-    slack = np.sqrt(newton_gain)
-    distance = np.maximum(np.sqrt(wald) - slack, 0)
-    move = error * distance
-    rise = 2 * (np.expm1(-move) + move) / error**2 - 2 * slack * distance
-    return np.where(rise > 0, rise * (1 - 1e-4), 0)
+def _longest_move(problem: Problem, models: Models, change: Floats) -> Floats:
+    """(m,) a bound on how far a change in beta moves any row's linear predictor."""
+    matrix = problem.matrix
+    by_reach = np.vecdot(np.abs(change), matrix.reach[models.columns])
+    if matrix.p > 4 * change.shape[1] + 20:
+        return by_reach + 1e-300
+    # A row's share of the sum of squared moves is at most its leverage.
+    grams, leverage, _ = matrix.spread_of_rows
+    wide, source = matrix.spread(models.columns, change), 0 if matrix.shared else problem.sources(models.replicate)
+    squares = np.vecdot(wide, wide @ grams[0] if matrix.shared else times(grams[source], wide))
+    return np.fmin(by_reach, np.sqrt(1.02 * leverage[source] * squares)) + 1e-300
 
 
 def _share(problem: Problem, weights: Floats, mu: Floats, change: Floats) -> Floats:

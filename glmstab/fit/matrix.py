@@ -10,7 +10,7 @@ import numpy as np
 from glmstab.arrays import Bools, Floats, Ints
 from glmstab.fit.linalg import cholesky_inverse, diagonal, standardised, times
 
-_TILE_FLOATS = 32_768
+_TILE_FLOATS = 65_536
 _TILE_ROWS = 512
 _GATHERED_FLOATS = 262_144
 _PRODUCT_FLOATS = 16_000_000

@@ -1,7 +1,7 @@
 """A batch of fitted models."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -25,7 +25,7 @@ class Models:
         return len(self.replicate)
 
     def __getitem__(self, which: Ints | Bools | slice) -> "Models":
-        return Models(*(getattr(self, field.name)[which] for field in fields(self)))
+        return Models(*[values[which] for values in vars(self).values()])
 
     @property
     def optimum(self) -> Floats:

@@ -2,18 +2,18 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from glmstab.arrays import Bools, Floats, Ints
 from glmstab.fit.aliasing import Aliasing
-from glmstab.fit.duality import deviance_floor, largest_errors, least_rise
+from glmstab.fit.duality import deviance_floor, quick_floor
 from glmstab.fit.linalg import diagonal
 from glmstab.fit.models import Models, merge
 from glmstab.fit.newton import Start
 from glmstab.fit.solver import fit, fit_from
-from glmstab.fit.updates import Entering, Leaving, Update, by_width, column_bounds, per_term
+from glmstab.fit.updates import Entering, Leaving, Update
 from glmstab.terms import Terms
 
 
@@ -39,8 +39,7 @@ class Neighbours:
         self.exact = self.same.copy()
         if self.problem.family.least_squares:
             # Near collinearity or a near-perfect fit would let rounding into an update.
-            tame = diagonal(parents.covariance).max(1) * self.problem.total_weight[parents.replicate] < 1e5
-            self.exact |= tame[:, None] & (self.estimate > 1e-4 * parents.deviance[:, None])
+            self.exact |= (self._inflation < 1e5)[:, None] & (self.estimate > 1e-4 * parents.deviance[:, None])
 
     def _find_ranks(self) -> None:
         active, selected = self.parents.active(self.matrix), self.selected
@@ -48,7 +47,7 @@ class Neighbours:
         present = ~self.aliasing.empty[replicate]
         # Whether a column leaves or enters when its own term moves.
         self._changes = np.where(selected[:, owner], active, present)
-        df = per_term(self.terms, self._changes)
+        df = self.terms.totals(self._changes)
         self.same = self.movable & (df == 0) & (not recodes)
         self.rank = self.parent_rank[:, None] + np.where(selected, -df, df)
         self.regular = self.movable & ~self.same
@@ -96,7 +95,7 @@ class Neighbours:
         inside = self.selected[parent, term]
         for leaving in (True, False):
             moves = np.flatnonzero(inside == leaving)
-            for group, columns in by_width(self.terms, term[moves]):
+            for group, columns in self.terms.by_width(term[moves]):
                 at = moves[group]
                 columns = np.where(self._changes[parent[at, None], columns], columns, self.matrix.pad)
                 yield at, (self._leaving if leaving else self._entering).update(parent[at], columns)
@@ -104,39 +103,38 @@ class Neighbours:
     @property
     def widest(self) -> int:
         """The most columns that a move's model can have."""
-        return self.parents.columns.shape[1] + int(np.diff(column_bounds(self.terms)).max())
+        return self.parents.columns.shape[1] + int(np.diff(self.terms.bounds).max())
 
     @property
     def bounds(self) -> list[Callable[[Ints, Ints], Floats]]:
         """Functions that bound moves' deviances from below, the cheapest first. Minus infinity is no bound."""
         if not (self.problem.canonical and self.problem.nested):
             return []
-        narrow = self.matrix.p <= 4 * self.parents.columns.shape[1] + 20
-        return (
-            [self._curvature_floors, self._dual_floors] if narrow and not self.problem.delicate else [self._dual_floors]
-        )
+        dual = partial(self._floors, self._dual_floors)
+        return [dual] if self.problem.delicate else [partial(self._floors, self._quick_floors), dual]
 
-    def _curvature_floors(self, parent: Ints, term: Ints) -> Floats:
-        floors, drops = np.full(len(parent), -np.inf), self.regular[parent, term] & self.selected[parent, term]
-        parent, term = parent[drops], term[drops]
-        errors = largest_errors(self.problem, self.parents)
-        deviance = self.parents.deviance[parent]
-        rise = least_rise(self.estimate[parent, term] - deviance, errors[parent], self.parents.gain[parent])
-        floors[drops] = deviance + rise
-        return floors
-
-    def _dual_floors(self, parent: Ints, term: Ints) -> Floats:
-        floors = np.full(len(parent), -np.inf)
-        regular = np.flatnonzero(self.regular[parent, term])
+    def _floors(self, of_update: Callable[[Update], Floats], parent: Ints, term: Ints) -> Floats:
+        floors, regular = np.full(len(parent), -np.inf), np.flatnonzero(self.regular[parent, term])
         for at, update in self._updates(parent[regular], term[regular]):
-            base, free, direction = update.linearised()
-            if update.drops:
-                floors[regular[at]] = deviance_floor(self.problem, base, free, direction)
-            else:
-                floors[regular[at]] = deviance_floor(
-                    self.problem, replace(base, step=base.step + direction), free, None
-                )
+            floors[regular[at]] = of_update(update)
         return floors
+
+    def _quick_floors(self, update: Update) -> Floats:
+        """Unlike the dual bound, this one trusts the covariance."""
+        base, _, direction = update.linearised()
+        floors = quick_floor(self.problem, base, direction, np.abs(update.change), update.drops)
+        return np.where(self._inflation[update.parent] < 1e8, floors, -np.inf)
+
+    def _dual_floors(self, update: Update) -> Floats:
+        base, free, direction = update.linearised()
+        if update.drops:
+            return deviance_floor(self.problem, base, free, direction)
+        return deviance_floor(self.problem, replace(base, step=base.step + direction), free, None)
+
+    @cached_property
+    def _inflation(self) -> Floats:
+        """(m,) about the condition number of each parent's Hessian."""
+        return np.abs(diagonal(self.parents.covariance)).max(1) * self.problem.total_weight[self.parents.replicate]
 
     def fit(self, parent: Ints, term: Ints) -> Models:
         """The moves' models, in the order given."""

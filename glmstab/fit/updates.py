@@ -32,17 +32,17 @@ class Update:
         statistic = np.einsum("ci,cij,cj->c", self.pull, self.inner, self.pull)
         return statistic if self.drops else -statistic
 
-    def _base(self) -> tuple[Models, Floats, Bools]:
+    def _base(self, parents: Models) -> tuple[Models, Floats, Bools]:
         """The parents with room for every column concerned, the (c, k, q) lever, and the columns that stay."""
         raise NotImplementedError
 
     def linearised(self) -> tuple[Models, Bools, Floats]:
-        """The parents, the columns that the moves' models estimate, and the change in coefficients."""
-        base, lever, free = self._base()
-        return base, free, times(lever, times(self.inner, self.pull))
+        """The parents without covariances, the columns that the moves' models estimate, and the change in beta."""
+        base, lever, free = self._base(replace(self.parents, covariance=self.parents.covariance[:, :0, :0]))
+        return base, free, np.einsum("ckq,cq->ck", lever, np.einsum("cij,cj->ci", self.inner, self.pull))
 
     def models(self) -> Models:
-        base, lever, free = self._base()
+        base, lever, free = self._base(self.parents)
         scaled = lever @ self.inner if self.inner.shape[1] > 1 else lever * self.inner
         beta = (base.optimum + times(scaled, self.pull)) * free
         scaled *= free[:, :, None] * (-1 if self.drops else 1)
@@ -64,9 +64,8 @@ class _Drop(Update):
 
     drops = True
 
-    def _base(self) -> tuple[Models, Floats, Bools]:
-        base = self.parents[self.parent]
-        lever = base.covariance[np.arange(len(base))[:, None], self.slots].swapaxes(1, 2)
+    def _base(self, parents: Models) -> tuple[Models, Floats, Bools]:
+        base, lever = parents[self.parent], self.parents.covariance[self.parent[:, None], self.slots].swapaxes(1, 2)
         return base, lever, (base.columns[:, :, None] != self.columns[:, None, :]).all(2)
 
 
@@ -78,9 +77,9 @@ class _Addition(Update):
 
     drops = False
 
-    def _base(self) -> tuple[Models, Floats, Bools]:
-        base, q = self.parents[self.parent], self.columns.shape[1]
-        count, k = base.columns.shape
+    def _base(self, parents: Models) -> tuple[Models, Floats, Bools]:
+        base, q = parents[self.parent], self.columns.shape[1]
+        count, k = base.covariance.shape[:2]
         room, covariance = np.zeros((count, q)), np.zeros((count, k + q, k + q))
         covariance[:, :k, :k] = base.covariance
         base = replace(
@@ -158,7 +157,7 @@ def term_updates(
 ) -> Iterator[tuple[Ints, Update]]:
     """Updates that take terms out of the models `which`, in groups of one width, each with its places."""
     leaving, active = Leaving(matrix, models), models.active(matrix)
-    for at, columns in by_width(terms, term):
+    for at, columns in terms.by_width(term):
         yield at, leaving.update(which[at], np.where(active[which[at, None], columns], columns, matrix.pad))
 
 
@@ -168,28 +167,6 @@ def wald_statistics(matrix: Matrix, terms: Terms, models: Models, which: Ints, t
     for at, update in term_updates(matrix, terms, models, which, term):
         statistic[at], df[at] = update.change, (update.columns != matrix.pad).sum(1)
     return statistic, df
-
-
-def column_bounds(terms: Terms) -> Ints:
-    """(T + 1,) where each term's columns begin, and the last one's end."""
-    return np.searchsorted(terms.owner, np.arange(len(terms.labels) + 1))
-
-
-def per_term(terms: Terms, values: np.ndarray) -> np.ndarray:
-    """(m, T) sums of (m, p) values over each term's columns; flags are counted."""
-    values = values[:, terms.intercept : len(terms.owner)]
-    if values.shape[1] == len(terms.labels):
-        return values + 0
-    return np.add.reduceat(values + 0, column_bounds(terms)[:-1] - terms.intercept, axis=1)
-
-
-def by_width(terms: Terms, term: Ints) -> Iterator[tuple[Ints, Ints]]:
-    """Groups of terms with one number of columns: their places in `term`, and their (c, q) columns."""
-    bounds = column_bounds(terms)
-    starts, widths = bounds[term], bounds[term + 1] - bounds[term]
-    for width in np.flatnonzero(np.bincount(widths)):
-        at = np.flatnonzero(widths == width)
-        yield at, starts[at, None] + np.arange(width)
 
 
 def _against(left: Floats, values: Floats) -> Floats:

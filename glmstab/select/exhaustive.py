@@ -11,7 +11,6 @@ import numpy as np
 from glmstab.arrays import Bools, Floats, Ints
 from glmstab.fit import Models, Neighbours, merge
 from glmstab.fit.linalg import diagonal, times
-from glmstab.fit.updates import per_term
 from glmstab.select.criteria import Criterion, Information
 from glmstab.select.enumeration import MOST_LISTED, allowed_models
 from glmstab.select.stepwise import stepwise
@@ -134,7 +133,7 @@ class _BranchAndBound:
         near = Neighbours(task.aliasing, task.terms, models, nodes.selected, movable)
         floor = np.where(near.exact, near.estimate, np.maximum(nodes.floor, models.deviance[:, None]))
         order = np.argsort(np.where(movable, -np.fmax(near.estimate, floor), np.inf), axis=1)
-        cost = per_term(task.terms, models.active(self.matrix)) * free
+        cost = task.terms.totals(models.active(self.matrix)) * free
         each = np.arange(len(order))[:, None]
         place, fewest = np.empty_like(order), np.empty_like(order)
         place[each, order] = np.arange(order.shape[1])
@@ -174,7 +173,7 @@ class _BranchAndBound:
         own = np.pad(free[:, terms.owner] & (terms.owner >= 0), ((0, 0), (0, 2)))[each, models.columns]
         scale = own / np.sqrt(diagonal(models.covariance) + ~own)
         share = models.optimum**2 * scale / (times(np.abs(models.covariance), scale) + ~own)
-        shares = per_term(terms, self.matrix.spread(models.columns, share))
+        shares = terms.totals(self.matrix.spread(models.columns, share))
 
         size, rank = near.selected.sum(1), near.parent_rank
         penalty = criterion.penalty(replicate, rank, size)

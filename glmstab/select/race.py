@@ -11,6 +11,11 @@ from glmstab.select.ties import TOLERANCE
 _FLOATS_AT_ONCE = 4_000_000
 
 
+def _chunks(count: int, floats_each: int) -> list[slice]:
+    size = max(1, _FLOATS_AT_ONCE // floats_each)
+    return [slice(first, first + size) for first in range(0, count, size)]
+
+
 class Race:
     """One step's moves. `floor` (m, T) bounds each move's deviance from below, and equals it where that is `known`."""
 
@@ -42,15 +47,15 @@ class Race:
                 rivals &= merit_of(self.floor) <= bar
                 # A move whose estimate wins is fitted in any case.
                 parent, term = np.nonzero(rivals & (guess > bar))
-                for at in self.chunks(len(parent)):
+                for at in _chunks(len(parent), 40 * self.near.widest):
                     moves = parent[at], term[at]
                     self.floor[moves] = np.maximum(self.floor[moves], bound(*moves))
             self._fit(rivals & (merit_of(self.floor) <= bar), remember=places == 1)
         return merits()
 
     def chunks(self, count: int) -> list[slice]:
-        size = max(1, _FLOATS_AT_ONCE // (self.near.widest**2 + self.near.matrix.p))
-        return [slice(first, first + size) for first in range(0, count, size)]
+        """Groups of moves that are few enough to fit at once."""
+        return _chunks(count, self.near.widest**2 + self.near.matrix.p // 8)
 
     def _fit(self, moves: Bools, remember: bool) -> None:
         parent, term = np.nonzero(moves)

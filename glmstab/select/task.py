@@ -7,7 +7,6 @@ import numpy as np
 
 from glmstab.arrays import Bools, Floats, Ints, Texts
 from glmstab.fit import Aliasing, Models, Problem
-from glmstab.fit.updates import per_term
 from glmstab.select.constraints import Constraints
 from glmstab.select.ties import Ties
 from glmstab.terms import Terms
@@ -50,7 +49,7 @@ class Task:
 
     def terms_with(self, columns: Bools) -> Bools:
         """(m, T) the terms that own any of the (m, p) columns."""
-        return per_term(self.terms, columns) > 0
+        return self.terms.totals(columns) > 0
 
     def fit(self, replicate: Ints, selected: Bools) -> Models:
         return self.aliasing.fit(replicate, self.terms.columns(selected))
