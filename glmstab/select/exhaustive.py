@@ -25,7 +25,7 @@ HOPELESS = (
     f"squares and {MOST_TERMS} otherwise; with more, a saturated largest model, `cv` or `firth`, {MOST_LISTED:,} models"
 )
 
-_FLOATS_AT_ONCE = 400_000
+_FLOATS_AT_ONCE = 600_000
 
 Finalists = tuple[Ints, Bools, Floats]  # replicates, their models, and these models' criteria
 
@@ -146,9 +146,11 @@ class _BranchAndBound:
         least = np.minimum(*(self.criterion.penalty(replicate, fewest, size) for size in (smallest, largest)))
         room = self.best[replicate] + 2 * TOLERANCE - least
 
-        hopeful = movable & task.constraints.small_enough(smallest)
+        hopeful = movable & task.constraints.small_enough(smallest) & (self.criterion.misfit(replicate, floor) <= room)
         if task.problem.family.least_squares and self.criterion.name != "ebic":
-            hopeful &= self._may_gain(near, free, cost, order, place)
+            # Terms dearer than every hopeful child's are pinned in all of them.
+            unsettled = free & (place >= np.where(hopeful, place, place.shape[1]).min(1, keepdims=True))
+            hopeful &= self._may_gain(near, unsettled, cost * unsettled, order, place)
         for bound in near.bounds:
             moves = np.nonzero(hopeful & (self.criterion.misfit(replicate, floor) <= room))
             floor[moves] = np.maximum(floor[moves], bound(*moves))
@@ -171,7 +173,10 @@ class _BranchAndBound:
         models, criterion, terms = near.parents, self.criterion, near.terms
         replicate, each = models.replicate, np.arange(len(order))[:, None]
         own = np.pad(free[:, terms.owner] & (terms.owner >= 0), ((0, 0), (0, 2)))[each, models.columns]
-        scale = own / np.sqrt(diagonal(models.covariance) + ~own)
+        # Any positive weights will do. These keep the bound tight for the terms whose shares matter.
+        error = np.sqrt(diagonal(models.covariance) + ~own)
+        sigma = np.sqrt(models.deviance / self.task.problem.size[replicate])[:, None]
+        scale = own / error * np.clip(np.abs(models.optimum) / (error * sigma), 0.05, 1.5) ** 1.5
         share = models.optimum**2 * scale / (times(np.abs(models.covariance), scale) + ~own)
         shares = terms.totals(self.matrix.spread(models.columns, share))
 
