@@ -76,6 +76,8 @@ def test_an_exhaustive_search_converges_and_finds_the_best_of_all_models(number,
         pytest.param(2, 390, -97.9424196, id="across the pole, with few rows"),
         pytest.param(1, 1884, 10, id="probit, separated"),
         pytest.param(1, 2403, 76.3456169, id="probit, in a resample"),
+        pytest.param(1, 858, 8, id="cloglog, on the plateau of a mean that underflows"),
+        pytest.param(3, 843, 245.460909, id="across the pole, with collinear columns"),
     ],
 )
 def test_a_candidate_is_not_led_astray_by_the_fit_of_its_parent(seed, number, aic):
@@ -89,3 +91,15 @@ def test_a_nearly_collinear_column_does_not_hide_an_empty_cell_from_smaller_mode
     selection = gs.select(case.procedure, case.data)
     assert (selection.rank, selection.aic) == (5, pytest.approx(10))  # as `step`
     assert selection.path()["Resid. Dev"].to_numpy() == pytest.approx(0, abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("number", "terms", "deviance"),
+    [
+        pytest.param(1738, "a + x1", 69.7780024, id="log-binomial, a level with no events"),
+        pytest.param(991, "x1 + x2", 209.563244, id="gaussian log, collinear"),
+    ],
+)
+def test_other_links_converge_where_glm_does(number, terms, deviance):
+    case = draw(1, number)
+    assert gs.select(case.stating(f"candidates=[{terms}]"), case.data).deviance == pytest.approx(deviance)
