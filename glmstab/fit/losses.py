@@ -81,12 +81,16 @@ def general(
     """Any family and link, with the `expected` or `observed` curvature. A binomial deviance is as in `logit`."""
     link, eta = family.link, harmless(family, weights, eta)
     if family.distribution == "binomial":
-        mu, rest = np.maximum(link.mean(eta), 1e-300), link.complement(eta)
-        rest = np.where(rest >= 0, np.maximum(rest, 1e-300), np.nan)
+        mu, rest = link.mean(eta), link.complement(eta)
+        # A row so far on the wrong side that its probability underflows would look like a minimum.
+        impossible = (rest < 0) | (np.where(y < 1, rest, 1) < 1e-300) | (np.where(y > 0, mu, 1) < 1e-300)
+        mu, rest = np.maximum(mu, 1e-300), np.where(impossible, np.nan, np.maximum(rest, 1e-300))
         variance, gap = mu * rest, y * rest - (1 - y) * mu
         deviance = -2 * np.vecdot(weights, y * np.log(mu) + (1 - y) * np.log(rest))
     else:
-        mu = link.mean(eta) if family.distribution == "gaussian" else positive_mean(family, eta)
+        # For a positive response, only false minima lie beyond the pole of the inverse link.
+        any_sign = family.distribution == "gaussian" and (link.name != "inverse" or y.min() <= 0)
+        mu = link.mean(eta) if any_sign else positive_mean(family, eta)
         variance, gap = family.variance(mu, theta), y - mu
         deviance = np.vecdot(weights, family.unit_deviance(y, mu, theta))
     slope = link.slope(eta)
