@@ -5,21 +5,13 @@ import time
 from dataclasses import replace
 
 import joblib
-import numpy as np
-import pandas as pd
 from threadpoolctl import threadpool_limits
 
 import glmstab as gs
+from benchmarks.workloads import simulated
 from glmstab import engine
 
 PROCEDURE = "y ~ . | binomial, aic, seed=1"
-
-
-def logistic_data(rows=500, columns=15):
-    random = np.random.default_rng(1)
-    x = random.normal(size=(rows, columns))
-    risk = 1 / (1 + np.exp(-x[:, :5] @ np.linspace(1, 0.2, 5)))
-    return pd.DataFrame(x).add_prefix("x").assign(y=(random.random(rows) < risk).astype(int))
 
 
 def timed(function, *arguments, **keywords):
@@ -61,7 +53,7 @@ def main():
     parser.add_argument("--seconds", type=float, default=10, help="the length of the job on one core")
     parser.add_argument("--workers", type=int, default=2)
     arguments = parser.parse_args()
-    data, workers = logistic_data(), arguments.workers
+    data, workers = simulated(500, 15), arguments.workers
     with threadpool_limits(1):
         pace = min(timed(gs.bootstrap, PROCEDURE, data, B=1000, n_jobs=1)[0] for _ in range(2)) / 1000
         count = int(arguments.seconds / pace)

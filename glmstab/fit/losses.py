@@ -57,7 +57,7 @@ def poisson(y: Floats, weights: Floats, eta: Floats, curved: bool) -> Derivative
     floor = least_curvature(eta) if curved else 0
     mu = np.exp(eta.clip(None, LARGEST_EXPONENT, out=eta))
     residual = y - mu
-    eta -= np.log(np.maximum(y, 1e-300))
+    eta -= np.log(np.maximum(y, 1e-30))
     eta *= y
     eta += residual
     residual *= weights

@@ -1,6 +1,7 @@
 """The design matrix as the solver sees it: centred, scaled, and visited in tiles that fit the cache."""
 
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -114,6 +115,13 @@ class Matrix:
         return products, place
 
     @cached_property
+    def single(self) -> "Matrix":
+        """The same in single precision."""
+        single = copy(self)
+        single.values = self.values.astype(np.float32)
+        return single
+
+    @cached_property
     def spread_of_rows(self) -> RowSpread:
         values = self.values.reshape(-1, self.p + 2, self.n)
         grams = values @ values.swapaxes(1, 2)
@@ -170,9 +178,10 @@ class Tile:
 
     def linear(self, beta: Floats) -> Floats:
         """X times the tile's part of `beta`."""
+        beta = beta[self.models].astype(self.matrix.values.dtype, copy=False)
         if self.whole:
-            return self.matrix.spread(self.columns, beta[self.models]) @ self.matrix.values[:, self.rows]
-        return (beta[self.models, None] @ self.gathered)[:, 0]
+            return self.matrix.spread(self.columns, beta) @ self.matrix.values[:, self.rows]
+        return (beta[:, None] @ self.gathered)[:, 0]
 
     def cross(self, values: Floats) -> Floats:
         """X' times (m, rows) values."""

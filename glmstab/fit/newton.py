@@ -13,8 +13,8 @@ RIDGE = 1e-9  # of the stand-in for a separated fit
 
 _PATIENT_ITERATIONS = 200
 _HASTY_ITERATIONS = 30
-_CHORD_ITERATIONS = 3
-_NEARLY_THERE = 2e-3  # a gain after which the next evaluation may well be the last
+_CHORD_ITERATIONS = 2
+_NEARLY_THERE = 4e-6  # an evaluation that finds so small a gain is likely to be the last
 
 
 class Start(NamedTuple):
@@ -88,10 +88,12 @@ class _Iteration:
         if curved or self.quadratic:
             self._judge(at, step, progress)
         else:
-            self.stale[at] = (progress < 0.05) & (gain > _NEARLY_THERE)
+            self.stale[at] = (progress < 0.2) & (gain * np.maximum(progress, gain) > _NEARLY_THERE)
+            self.objective[at] += 1e-4 * (1 + np.abs(value))  # it may be a rough one
 
     def _evaluate(self, at: Ints, beta: Floats, curved: bool) -> tuple[Floats, Floats, Floats]:
-        value, score, hessian = self.problem.evaluate(self.start.replicate[at], self.start.columns[at], beta, curved)
+        problem = self.problem if curved else self.problem.rough
+        value, score, hessian = problem.evaluate(self.start.replicate[at], self.start.columns[at], beta, curved)
         if self.ridge is None or self.start.centre is None:
             return value, score, hessian
         away, matrix = beta - self.start.centre[at], self.ridge[at]

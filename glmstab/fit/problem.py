@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -15,6 +15,8 @@ from glmstab.fit.losses import Derivatives
 from glmstab.fit.matrix import Matrix, Tile
 
 Sums = tuple[Floats, Floats, Floats]
+
+_ROUGH_FLOATS = 8_000_000
 
 _CONVEX_LINKS = {
     "gaussian": ("identity",),
@@ -50,6 +52,15 @@ class Problem:
         assert y is not None
         counts = self.counts[replicate] if counts is None else counts
         return replace(self, y=y, offset=offset, counts=counts, source=self.sources(replicate))
+
+    @cached_property
+    def rough(self) -> Self:
+        """The problem in single precision where that is quicker, for steps that only bring a start nearer."""
+        if not (self.canonical and self.exact_hessian) or self.matrix.values.size > _ROUGH_FLOATS:
+            return self
+        arrays = {"y": self.y, "offset": self.offset, "prior": self.prior, "counts": self.counts}
+        singles: dict[str, Any] = {name: v.astype(np.float32) for name, v in arrays.items() if v is not None}
+        return replace(self, matrix=self.matrix.single, **singles)
 
     def sources(self, replicate: Ints) -> Ints:
         return replicate if self.source is None else self.source[replicate]
@@ -130,7 +141,8 @@ class Problem:
     @cached_property
     def saturated(self) -> Floats:
         """(b,) for a binomial or Poisson loss, the part of the deviance that belongs to the saturated model."""
-        return 2 * np.vecdot(self.weights, losses.negentropy(self.family, losses.inside(self.family, self.y)))
+        inside = losses.inside(self.family, self.y.astype(float, copy=False))
+        return 2 * np.vecdot(self.weights, losses.negentropy(self.family, inside).astype(self.y.dtype, copy=False))
 
     def tiles(self, replicate: Ints, columns: Ints, curved: bool = False) -> Iterator[Tile]:
         return self.matrix.tiles(replicate, self.sources(replicate), columns, curved)

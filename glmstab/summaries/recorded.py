@@ -34,6 +34,7 @@ def tally_of_counts(counts: "Mapping[str, int] | pd.Series") -> Tally:
     cells = [(row, place[frozenset(term)]) for row, model in enumerate(models) for term in model]
     rows, terms = np.array(cells, np.intp).reshape(-1, 2).T
     selected = sparse.csr_array((np.ones(len(cells), bool), (rows, terms)), shape=(len(models), len(place)))
+    selected.sort_indices()
     names = tuple(labels[variables] for variables in place)
     return Tally(
         Terms(names, tuple(place), names, np.arange(len(names))),
