@@ -31,7 +31,7 @@ def timed(B, n_jobs):
     return time.perf_counter() - began
 timed(20, 1)
 B = int(10 * 300 / timed(300, 1))
-print(timed(B, 1), timed(B, 2))
+print(timed(B, 1), timed(B, 2), timed(B, 2))
 """
 
 
@@ -63,8 +63,8 @@ def peak_memory(n: int, p: int, options: str, seconds: float) -> tuple[str, str,
 
 
 def two_workers(seconds: float) -> tuple[str, str, str, bool]:
-    one, two = map(float, _output(_WORKERS).split())
-    measured = f"{figure(one)} s / {figure(two)} s = {one / two:.2f}"
+    one, two, again = map(float, _output(_WORKERS).split())
+    measured = f"{figure(one)} s / {figure(two)} s = {one / two:.2f}; once started, {one / again:.2f}"
     return "Two workers against one, their start included", measured, "at least 1.7", one >= 1.7 * two
 
 

@@ -27,7 +27,7 @@ def main() -> None:
             )
             for _ in range(_ROUNDS)
         ]
-        ours, theirs = np.mean(rounds, axis=0)
+        ours, theirs = np.mean(rounds, axis=0).tolist()
         peer = ratio = ""
         if not arguments.no_r:
             peer, ratio = figure(theirs), f"{figure(theirs / ours)}x{' (short)' * (theirs / ours < workload.target)}"
