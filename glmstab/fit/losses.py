@@ -80,6 +80,7 @@ def general(
 ) -> Derivatives:
     """Any family and link, with the `expected` or `observed` curvature. A binomial deviance is as in `logit`."""
     link, eta = family.link, harmless(family, weights, eta)
+    variance: Floats
     if family.distribution == "binomial":
         mu, rest = link.mean(eta), link.complement(eta)
         # A row so far on the wrong side that its probability underflows would look like a minimum.
