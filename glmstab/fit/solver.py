@@ -88,11 +88,17 @@ def _mended(problem: Problem, models: Models, retry: Callable[[Ints], Models]) -
 def _from_inside(problem: Problem, start: Start) -> Models:
     """Reach an optimum at the edge of the means' range: responses moved inwards make a barrier, which then fades."""
     own, each, beta = problem.subset(start.replicate), np.arange(len(start.beta)), start.beta
-    for share in 10.0 ** -np.arange(1, 12):
-        moved = replace(own, y=own.y + share * (own.mean_response[:, None] - own.y))
-        models = solve(moved, Start(each, start.columns, beta, centre=start.centre), Effort(share / 10))
+    reached = []
+    for power in range(1, 12):
+        moved = replace(own, y=own.y + 10.0**-power * (own.mean_response[:, None] - own.y))
+        models = solve(moved, Start(each, start.columns, beta, centre=start.centre), Effort(10.0 ** -(power + 1)))
         beta = models.beta
-    deviance = np.where(np.isnan(models.deviance), np.nan, own.evaluate(each, start.columns, beta, False)[0])
+        # Together with separation, the faintest barriers can be past all precision, and then an earlier one must do.
+        usable = np.flatnonzero(~np.isnan(models.deviance) | (power == 9))
+        if power >= 9:
+            reached.append((usable, models[usable]))
+    models = merge(reached, problem.matrix)
+    deviance = np.where(np.isnan(models.deviance), np.nan, own.evaluate(each, start.columns, models.beta, False)[0])
     return replace(models, replicate=start.replicate, step=np.zeros_like(beta), deviance=deviance)
 
 

@@ -103,3 +103,9 @@ def test_a_nearly_collinear_column_does_not_hide_an_empty_cell_from_smaller_mode
 def test_other_links_converge_where_glm_does(number, terms, deviance):
     case = draw(1, number)
     assert gs.select(case.stating(f"candidates=[{terms}]"), case.data).deviance == pytest.approx(deviance)
+
+
+def test_an_optimum_at_the_edge_is_reached_beside_separation():
+    case = draw(1, 309)
+    selection = gs.select(case.procedure, case.data)
+    assert selection.deviance == pytest.approx(selection.path()["Resid. Dev"].iloc[-1], abs=1e-5)
