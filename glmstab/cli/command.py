@@ -5,7 +5,7 @@ import io
 import os
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +23,7 @@ from glmstab.errors import GlmstabError
 from glmstab.procedure import Procedure, Simulated, in_words, options_help, options_page, parse
 from glmstab.report import facts
 from glmstab.report.saving import save_text
+from glmstab.results import Result
 
 _INTERRUPTED, _PIPE_CLOSED = 130, 141  # what a shell reports for those signals
 
@@ -81,8 +82,21 @@ def _run(arguments: argparse.Namespace) -> None:
         sys.stdout.write(text)
     else:
         save_text(arguments.output, text)
-    if arguments.table and procedure.seed is None:  # a table alone would lose the seed that was drawn
-        print(f"To repeat this run, add seed={result.procedure.seed}.", file=sys.stderr)
+    if arguments.table:
+        for remark in _beside_a_table(procedure, result):
+            print(remark, file=sys.stderr)
+
+
+def _beside_a_table(procedure: Procedure, result: Result) -> Iterator[str]:
+    """What the summary would have said of the data and the run, and a table alone would lose."""
+    run = result._run
+    if run.design.dropped:
+        yield f"Data: {facts.data(run.design)}."
+    if (run.replicates.failure != "").any():
+        yield f"Resampling: {facts.resampling(run)}."
+    yield from run.design.notes
+    if procedure.seed is None:
+        yield f"To repeat this run, add seed={result.procedure.seed}."
 
 
 def _check_output(output: Path, source: str | None) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from glmstab.cli.request import Request
-from glmstab.errors import GlmstabError, did_you_mean
+from glmstab.errors import GlmstabError, GlmstabWarning, did_you_mean
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _LABELLED = {".dta": "dta", ".sav": "sav", ".zsav": "sav", ".por": "por", ".sas7bdat": "sas7bdat", ".xpt": "xport"}
@@ -27,12 +27,31 @@ def read_data(name: str, request: Request) -> pd.DataFrame:
     if not content:
         raise GlmstabError(f"There is nothing in {source}.", fix="Name a file of data, or try `--example clinics`.")
     try:
-        return _frame(content, Path(name.lower()).suffix, request)
+        return _in_the_procedures_case(_frame(content, Path(name.lower()).suffix, request), request)
     except (GlmstabError, MemoryError):
         raise
     except Exception as error:  # each reader has its own exceptions for a damaged file
         reason = " ".join(str(error).split())[:200] or type(error).__name__
         raise GlmstabError(f"Cannot read {source}: {reason}", fix="Is the file what its extension says?") from None
+
+
+def _in_the_procedures_case(frame: pd.DataFrame, request: Request) -> pd.DataFrame:
+    """Some programs change the letter case of a whole header. A single name in the wrong case is still an error."""
+    if request.names.intersection(frame):
+        return frame
+    spellings = {
+        name: [column for column in frame if str(column).casefold() == name.casefold()] for name in request.names
+    }
+    found = {columns[0]: name for name, columns in spellings.items() if len(columns) == 1}
+    if len(found) < len(spellings) or len(found) < 2:
+        return frame
+    column = min(found, key=str)
+    warnings.warn(
+        f"The header is in another letter case: `{column}` is read as `{found[column]}`, and so on.",
+        GlmstabWarning,
+        stacklevel=1,
+    )
+    return frame.rename(columns=found)
 
 
 def _near(path: Path) -> str | None:

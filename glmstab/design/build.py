@@ -8,7 +8,7 @@ import numpy as np
 
 from glmstab.arrays import Bools, Floats, Ints
 from glmstab.design.algebra import Expansion
-from glmstab.design.checks import id_notes, refuse_cluster_factor
+from glmstab.design.checks import id_notes, refuse_cluster_factor, spelling_notes
 from glmstab.design.coding import code_terms
 from glmstab.design.design import Design
 from glmstab.design.evaluate import CONSTANTS, FUNCTIONS, evaluate_rows
@@ -200,7 +200,11 @@ def build_design(
         dropped=len(given) - len(y),
         dropped_by=dict(rows.reasons.most_common()),
         imputed=reading.scope.imputed,
-        notes=(*rows.notes, *id_notes({k: value for k, value in reading.variables.items() if k in (dotted or ())})),
+        notes=(
+            *rows.notes,
+            *spelling_notes(reading.variables),
+            *id_notes({k: value for k, value in reading.variables.items() if k in (dotted or ())}),
+        ),
         recipe=recipe,
         preparation=preparation,
         dot_columns=None if dotted is None else tuple(reading.expansion.columns),

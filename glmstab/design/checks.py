@@ -1,6 +1,7 @@
 """Variables that are legal in R, but almost surely a mistake here."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
 
 import numpy as np
@@ -35,6 +36,21 @@ def id_notes(values: Mapping[str, Value]) -> list[str]:
     named = ", ".join(f"`{label}`" for label in labels[:5]) + (", ..." if len(labels) > 5 else "")
     verb = "looks like an id or a row number, and is" if len(labels) == 1 else "look like ids or row numbers, and are"
     return [f"{named} {verb} among the terms through `.`; write `. - {labels[0]}` to leave it out."]
+
+
+def spelling_notes(values: Mapping[str, Value]) -> list[str]:
+    """A note on each factor with two levels that may be one, spelled in two ways. Some, like `aa` and `Aa`, are not."""
+    notes = []
+    for label, value in values.items():
+        first: dict[str, str] = {}
+        for level in value.levels if value.labelled else ():
+            plain = " ".join(unicodedata.normalize("NFKC", level).casefold().split()).rstrip(".")
+            if first.setdefault(plain, level) != level:
+                notes.append(
+                    f"`{label}` has both {first[plain]!r} and {level!r} as levels. If they are one, mend the data."
+                )
+                break
+    return notes[:5]
 
 
 def _is_id(value: Value) -> bool:

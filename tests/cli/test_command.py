@@ -142,3 +142,20 @@ def test_a_real_process_reads_standard_input(result):
     arguments = [sys.executable, "-m", "glmstab", "run", PROCEDURE]
     done = subprocess.run(arguments, input=data, capture_output=True, text=True, cwd=ROOT)
     assert (done.returncode, done.stdout, done.stderr) == (0, f"{result}\n", "")
+
+
+def test_a_header_in_another_case_gives_the_same_table(command):
+    gs.example("clinics").rename(columns=str.upper).to_csv("upper.csv", index=False)
+    expected = command("run", PROCEDURE, "clinics.csv", "--table", "inclusion")
+    assert command("run", PROCEDURE, "upper.csv", "--table", "inclusion") == expected
+    assert "Did you mean `age`?" in command("run", "y ~ Age + trt", "clinics.csv", status=1)
+
+
+def test_a_table_alone_does_not_hide_dropped_rows_or_a_level_spelled_twice(command, capsys):
+    data = gs.example("clinics").astype({"trt": object, "age": float})
+    data.loc[0, "trt"], data.loc[1, "age"] = "Treated.", None
+    data.to_csv("untidy.csv", index=False)
+    assert main(["run", PROCEDURE, "untidy.csv", "--table", "inclusion"]) == 0
+    said = capsys.readouterr().err
+    assert "1 row dropped" in said
+    assert "both 'treated' and 'Treated.'" in said

@@ -196,6 +196,7 @@ def main():
     parser.add_argument("--cases", type=int)
     arguments = parser.parse_args()
     data, counts, faults, deadline = frame(), Counter(), {}, time.monotonic() + arguments.seconds
+    gs.select("y ~ age + bmi | lasso", gs.example("clinics"))  # compiling it is no hang
     signal.signal(signal.SIGPROF, _hang)
     for number in itertools.islice(itertools.count(arguments.first), arguments.cases):
         if time.monotonic() > deadline:
