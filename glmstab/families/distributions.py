@@ -54,6 +54,11 @@ class Family:
     def least_squares(self) -> bool:
         return self.name == "gaussian" and self.link.name == "identity"
 
+    @property
+    def canonical(self) -> bool:
+        """Least squares, the logit or the Poisson's log: links under which a row's gradient is its residual."""
+        return self.least_squares or (self.distribution, self.link.name) in (("binomial", "logit"), ("poisson", "log"))
+
     def variance(self, mu: Floats, theta: Floats | float = np.inf) -> Floats:
         if self.distribution == "binomial":
             return mu * (1 - mu)

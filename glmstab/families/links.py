@@ -10,6 +10,8 @@ from glmstab.arrays import Floats
 
 # Beyond this a mean's square overflows, and a row of weight 0 would turn a sum into NaN.
 LARGEST_EXPONENT = 300.0
+# A probability of exactly 0 or 1 is moved this far in before its logarithm is taken, as in R.
+EDGE = float(np.finfo(float).eps)
 
 
 @dataclass(frozen=True)

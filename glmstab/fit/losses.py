@@ -9,9 +9,7 @@ import numpy as np
 
 from glmstab.arrays import Floats
 from glmstab.families import Family
-from glmstab.families.links import LARGEST_EXPONENT
-
-_EDGE = np.finfo(float).eps
+from glmstab.families.links import EDGE, LARGEST_EXPONENT
 
 
 class Derivatives(NamedTuple):
@@ -132,4 +130,4 @@ def negentropy(family: Family, mu: Floats) -> Floats:
 
 
 def inside(family: Family, mu: Floats) -> Floats:
-    return mu.clip(1e-300, 1 - _EDGE if family.distribution == "binomial" else 1e300)
+    return mu.clip(1e-300, 1 - EDGE if family.distribution == "binomial" else 1e300)

@@ -105,7 +105,7 @@ class Problem:
     @property
     def canonical(self) -> bool:
         """Whether the loss is `logit` or `poisson`: convex, with an exact Hessian and a known conjugate."""
-        return (self.family.distribution, self.family.link.name) in (("binomial", "logit"), ("poisson", "log"))
+        return self.family.canonical and self.family.discrete
 
     @property
     def separable(self) -> bool:

@@ -1,9 +1,9 @@
 """Scores of a batch of predictions."""
 
+from glmstab.families.links import EDGE
 from glmstab.metrics.choice import METRIC_NAMES, choose_metrics, default_metrics
 from glmstab.metrics.metric import Metric, Scorer
 from glmstab.metrics.predictions import Predictions
-from glmstab.metrics.rows import EDGE
 from glmstab.metrics.scored import Scored
 from glmstab.metrics.standard import smooth_responses
 from glmstab.metrics.user import Loss, numbers_a_row

@@ -6,16 +6,8 @@ import numpy as np
 
 from glmstab.arrays import Floats, Ints
 from glmstab.families import Family
-from glmstab.metrics.rows import (
-    EDGE,
-    Derivatives,
-    canonical_derivatives,
-    entropy,
-    is_canonical,
-    log_losses,
-    rows_of,
-    weighted_sum,
-)
+from glmstab.families.links import EDGE
+from glmstab.metrics.rows import Derivatives, canonical_derivatives, entropy, log_losses, rows_of, weighted_sum
 
 _MOST_STEPS = 100
 _MOST_HALVINGS = 25
@@ -71,7 +63,7 @@ class Recalibration:
         solution = np.full_like(start, np.nan)
         active = np.flatnonzero(~np.isnan(start).any(axis=1))
         problem, current = self.take(active), start[active]
-        safe = _SAFE_STEP if is_canonical(self.family) else _LAST_STEP
+        safe = _SAFE_STEP if self.family.canonical else _LAST_STEP
         for _ in range(_MOST_STEPS):
             if not len(active):
                 break
@@ -109,7 +101,7 @@ class Recalibration:
 
     def _newton_step(self, coefficients: Floats) -> Floats:
         linear = self.linear(coefficients)
-        if is_canonical(self.family):
+        if self.family.canonical:
             gradient, curvature = canonical_derivatives(self.family, self.y, linear)
             gradient *= self.weights
             curvature *= self.weights

@@ -7,13 +7,9 @@ from scipy import special
 
 from glmstab.arrays import Floats, Ints
 from glmstab.families import Family
-from glmstab.families.links import LARGEST_EXPONENT
+from glmstab.families.links import EDGE, LARGEST_EXPONENT
 
 Derivatives = tuple[Floats, Floats]  # of each row's log-likelihood by its linear predictor: gradient and curvature
-
-# A probability of exactly 0 or 1 is moved this far in before its logarithm is taken, as in R.
-EDGE = float(np.finfo(float).eps)
-_CANONICAL = (("binomial", "logit"), ("poisson", "log"), ("gaussian", "identity"))
 
 
 def rows_of(values: Any, which: Ints | slice) -> Any:
@@ -43,10 +39,6 @@ def log_losses(family: Family, y: Floats, linear: Floats) -> Floats:
 def entropy(share: Floats) -> Floats:
     """The log loss of predicting a share by itself."""
     return special.entr(share) + special.entr(1 - share)
-
-
-def is_canonical(family: Family) -> bool:
-    return (family.distribution, family.link.name) in _CANONICAL
 
 
 def canonical_derivatives(family: Family, y: Floats, linear: Floats) -> Derivatives:

@@ -8,7 +8,7 @@ import numpy as np
 from glmstab.arrays import Bools, Floats, Ints
 from glmstab.metrics.predictions import Predictions
 from glmstab.metrics.recalibration import Recalibration
-from glmstab.metrics.rows import Derivatives, entropy, is_canonical, log_losses, rows_of, weighted_sum
+from glmstab.metrics.rows import Derivatives, entropy, log_losses, rows_of, weighted_sum
 
 _NON_NEGATIVE = ("binomial", "poisson", "negbin")
 _CERTAIN = 100.0  # a logit whose probability is 1 to the last digit
@@ -172,7 +172,7 @@ class Scored:
     @cached_property
     def _derivatives(self) -> Derivatives | None:
         """At the predictions as given, where every recalibration starts, and where a training score also ends."""
-        if not is_canonical(self.predictions.family):
+        if not self.predictions.family.canonical:
             return None
         gradient, curvature = self.predictions.derivatives
         return self.weights * gradient, self.weights * curvature

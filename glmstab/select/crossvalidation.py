@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from glmstab.arrays import Bools, Floats, Ints
+from glmstab.families.links import EDGE
 from glmstab.fit import Aliasing, Models, finish
 from glmstab.select.criteria import Criterion
 from glmstab.select.race import Race
 
 _FLOATS_AT_ONCE = 2_000_000
-_EDGE = np.finfo(float).eps
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +47,7 @@ class CrossValidated(Criterion):
                 weights = tile.of(self.held_out.reshape(-1, n)) * tile.of(problem.prior)
                 y, mu = tile.of(problem.y), family.link.mean(problem.linear(tile, beta))
                 if family.distribution == "binomial":
-                    mu = mu.clip(_EDGE, 1 - _EDGE)
+                    mu = mu.clip(EDGE, 1 - EDGE)
                 deviance = problem.comparable_deviance(y, mu, final.theta[tile.models, None])
                 # A model that predicts an impossible mean cannot win.
                 deviance = np.where(weights > 0, np.nan_to_num(deviance, nan=1e100, posinf=1e100), 0)
