@@ -6,7 +6,7 @@ import numpy as np
 
 from glmstab import procedure as forms
 from glmstab import resample
-from glmstab.api.sources import simulated_scheme
+from glmstab.api.simulating import simulated_scheme
 from glmstab.arrays import Ints
 from glmstab.design import Design
 from glmstab.errors import GlmstabError
@@ -62,8 +62,8 @@ def _check_units(procedure: Procedure, design: Design, units: Units) -> None:
 def _first_split_row(units: Units, codes: Ints) -> int | None:
     """A row whose cluster has more than one of the codes, if there is any."""
     one = np.zeros(len(units.stock), codes.dtype)
-    one[units.lot_of_row] = codes
-    split = np.flatnonzero(one[units.lot_of_row] != codes)
+    one[units.cell_of_row] = codes
+    split = np.flatnonzero(one[units.cell_of_row] != codes)
     return int(split[0]) if len(split) else None
 
 
@@ -130,7 +130,7 @@ def _split(procedure: Procedure, design: Design, units: Units, seed: int) -> Sch
 def _blocks(procedure: Procedure, form: forms.Block, design: Design, units: Units, seed: int) -> Scheme:
     order: Ints
     if design.order is None:  # as the rows stand; a cluster stands where its first row does
-        order = np.unique(units.lot_of_row, return_index=True)[1][units.lot_of_row]
+        order = np.unique(units.cell_of_row, return_index=True)[1][units.cell_of_row]
     elif (row := _first_split_row(units, design.order)) is None:
         order = design.order
     else:
@@ -141,7 +141,7 @@ def _blocks(procedure: Procedure, form: forms.Block, design: Design, units: Unit
             f"If each `{procedure.cluster}` is a series of its own, write `strata={procedure.cluster}`. To move all "
             "the rows of a period together, remove `cluster`.",
         )
-    stratum = units.stratum_of_lot[units.lot_of_row]
+    stratum = units.stratum_of_cell[units.cell_of_row]
     periods = Units(
         design.population, np.unique(stratum * (order.max() + 1) + order, return_inverse=True)[1], design.strata
     )

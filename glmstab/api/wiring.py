@@ -51,7 +51,7 @@ class Extras:
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
+class BoundProcedure:
     """A procedure bound to data, and fitted once."""
 
     procedure: Procedure
@@ -109,7 +109,7 @@ def design_for(procedure: Procedure, data: Any, extras: Extras, only: Ints | Non
     )
 
 
-def bind(procedure: Procedure, design: Design, extras: Extras, show_seed: bool = True) -> Model:
+def bind(procedure: Procedure, design: Design, extras: Extras, show_seed: bool = True) -> BoundProcedure:
     """Resolve the defaults that depend on data or chance, so that the procedure's `str` repeats the run."""
     seed = draw_seed() if procedure.seed is None else procedure.seed
     resolved: dict[str, Any] = {"seed": seed} if show_seed and procedure.seed is None else {}
@@ -120,12 +120,12 @@ def bind(procedure: Procedure, design: Design, extras: Extras, show_seed: bool =
     procedure = procedure.updated(**resolved)
     metrics = choose_metrics(procedure.metrics, design.family, loss=extras.loss, span=procedure.span_of("metrics"))
     if extras.learner is None:
-        return Model(procedure, design, builtin_learner(procedure, design), metrics, seed)
+        return BoundProcedure(procedure, design, builtin_learner(procedure, design), metrics, seed)
     learner = UserLearner.of(extras.learner, procedure, design)
-    return Model(procedure.updated(search="fixed"), design, learner, metrics, seed)  # no built-in search runs
+    return BoundProcedure(procedure.updated(search="fixed"), design, learner, metrics, seed)  # no built-in search runs
 
 
-def scheme_and_fit(model: Model, resamples: Any, keyword_b: bool) -> tuple[Scheme, Fitted]:
+def scheme_and_fit(model: BoundProcedure, resamples: Any, keyword_b: bool) -> tuple[Scheme, Fitted]:
     """A scheme is checked before the first fit, which may be slow, unless it is made from that fit.
 
     `resamples`, being a keyword, wins over a `B` in the string, but must agree with one that is a keyword too.
@@ -157,7 +157,7 @@ def _given(procedure: Procedure, design: Design, seed: int, resamples: Any) -> S
     return Given(units_of(design), seed, rows)
 
 
-def run_model(model: Model, scheme: Scheme, original: Fitted, extras: Extras) -> Run:
+def run_model(model: BoundProcedure, scheme: Scheme, original: Fitted, extras: Extras) -> Run:
     procedure = model.procedure
     if scheme.limit is not None and procedure.B != "exact":
         procedure = procedure.updated(B=scheme.limit)
@@ -174,7 +174,7 @@ def run_model(model: Model, scheme: Scheme, original: Fitted, extras: Extras) ->
     return start(procedure, job, original, model.metrics, score)
 
 
-def _max_batch(model: Model, extras: Extras) -> int:
+def _max_batch(model: BoundProcedure, extras: Extras) -> int:
     """Where one replicate is slow, a large batch gains little and keeps progress, interrupts and workers waiting."""
     procedure, design = model.procedure, model.design
     many_subsets = procedure.search.name == "exhaustive" and len(design.terms.labels) > 20

@@ -15,12 +15,12 @@ from glmstab import api
 from glmstab.api.schemes import build_scheme
 from glmstab.api.wiring import Extras, bind, design_for
 from glmstab.cli.arguments import command_line
-from glmstab.cli.files import read_data
 from glmstab.cli.output import choose_format, render
-from glmstab.cli.request import Request
 from glmstab.document import Code, Document, Facts, Notes
 from glmstab.errors import GlmstabError
 from glmstab.procedure import Procedure, Simulated, in_words, options_help, options_page, parse
+from glmstab.readers.files import read_data
+from glmstab.readers.request import Request
 from glmstab.report import facts
 from glmstab.report.saving import save_text
 from glmstab.results import Result

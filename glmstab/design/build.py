@@ -10,17 +10,17 @@ from glmstab.arrays import Bools, Floats, Ints
 from glmstab.design.algebra import Expansion
 from glmstab.design.checks import id_notes, refuse_cluster_factor, spelling_notes
 from glmstab.design.coding import code_terms
+from glmstab.design.columns import fill_columns
 from glmstab.design.design import Design
-from glmstab.design.evaluate import CONSTANTS, FUNCTIONS, evaluate_rows
-from glmstab.design.matrix import fill_columns
+from glmstab.design.expr.evaluate import CONSTANTS, FUNCTIONS, evaluate_rows
+from glmstab.design.expr.scope import Scope
+from glmstab.design.expr.source import Source, as_frame
+from glmstab.design.expr.values import Value, column_names
 from glmstab.design.prepare import Preparation, refuse_leak
 from glmstab.design.presence import Presence, levels_drawn
 from glmstab.design.recipe import Recipe, total_offset
 from glmstab.design.response import Response, describe_response, looks_like_counts
 from glmstab.design.rows import Rows, read_groups, read_weights
-from glmstab.design.scope import Scope
-from glmstab.design.source import Source, as_frame
-from glmstab.design.values import Value, column_names
 from glmstab.design.variables import Variable
 from glmstab.errors import GlmstabError, Span
 from glmstab.language.syntax import Call, Formula, Name, Node, walk

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from glmstab.arrays import Ints
-from glmstab.design.values import Value
+from glmstab.design.expr.values import Value
 
 _ID_NAME = re.compile(r"(?i:(^|[._ ])id|^(rownames|row\.names|index|unnamed: 0))$|[a-z](Id|ID)$")
 _FEWEST_ROWS = 10

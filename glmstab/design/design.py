@@ -10,15 +10,15 @@ import pandas as pd
 
 from glmstab.arrays import Bools, Floats, Ints, Texts
 from glmstab.design.algebra import Expansion
-from glmstab.design.evaluate import evaluate_rows
-from glmstab.design.matrix import fill_columns
+from glmstab.design.columns import fill_columns
+from glmstab.design.expr.evaluate import evaluate_rows
+from glmstab.design.expr.scope import Scope
+from glmstab.design.expr.source import Source, as_frame
+from glmstab.design.expr.values import Value
 from glmstab.design.prepare import Preparation
 from glmstab.design.presence import Presence, absent_learned
 from glmstab.design.recipe import Recipe, total_offset
 from glmstab.design.rows import read_weights
-from glmstab.design.scope import Scope
-from glmstab.design.source import Source, as_frame
-from glmstab.design.values import Value
 from glmstab.errors import GlmstabError, did_you_mean
 from glmstab.families import Family
 from glmstab.language import deparse
@@ -67,7 +67,7 @@ class Learned:
         taught = replace(recipe.scope(training, self.counts[:1]), foresees_gaps=True)
         recipe.values(taught, wanted)
         recipe.offset_values(taught)
-        scope = replace(recipe.scope(new, None), lessons=taught.lessons)
+        scope = replace(recipe.scope(new, None), learned_state=taught.learned_state)
         values, offsets = recipe.values(scope, wanted), recipe.offset_values(scope)
         X = np.zeros((1, len(new), len(design.terms.owner)))
         X[..., : design.terms.intercept] = 1

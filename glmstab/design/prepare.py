@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from glmstab.arrays import Floats
-from glmstab.design.source import as_frame
-from glmstab.design.supplied import same_cells
+from glmstab.design.expr.source import as_frame
+from glmstab.design.expr.supplied import same_cells
 from glmstab.errors import GlmstabError
 
 MAX_REPEATED_ROWS = 10_000_000

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from glmstab.arrays import Bools, Floats
-from glmstab.design.values import Value
+from glmstab.design.expr.values import Value
 from glmstab.terms import Terms
 
 

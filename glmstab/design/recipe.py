@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from glmstab.arrays import Floats, Ints, Texts
-from glmstab.design.evaluate import evaluate_rows
+from glmstab.design.expr.evaluate import evaluate_rows
+from glmstab.design.expr.scope import Scope
+from glmstab.design.expr.source import Source
+from glmstab.design.expr.values import Value
 from glmstab.design.response import Response
-from glmstab.design.scope import Scope
-from glmstab.design.source import Source
-from glmstab.design.values import Value
 from glmstab.design.variables import Variable
 from glmstab.language.syntax import Node
 from glmstab.terms import Terms

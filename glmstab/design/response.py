@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from glmstab.arrays import Bools, Floats
-from glmstab.design.scope import Scope
-from glmstab.design.source import label_of, parse_numbers
-from glmstab.design.values import Value
+from glmstab.design.expr.scope import Scope
+from glmstab.design.expr.source import label_of, parse_numbers
+from glmstab.design.expr.values import Value
 from glmstab.errors import GlmstabError, Span, did_you_mean
 from glmstab.families import FAMILY_LINKS, Family, get_family
 from glmstab.language.syntax import Node

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from glmstab.arrays import Bools, Floats, Ints
-from glmstab.design.evaluate import evaluate_rows
-from glmstab.design.scope import Scope
-from glmstab.design.source import Source
-from glmstab.design.values import Value, column_names
+from glmstab.design.expr.evaluate import evaluate_rows
+from glmstab.design.expr.scope import Scope
+from glmstab.design.expr.source import Source
+from glmstab.design.expr.values import Value, column_names
 from glmstab.errors import GlmstabError
 from glmstab.language.syntax import Name, Node
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from glmstab.design.scope import Scope
-from glmstab.design.values import LOGICAL_LEVELS, Value
+from glmstab.design.expr.scope import Scope
+from glmstab.design.expr.values import LOGICAL_LEVELS, Value
 from glmstab.language.syntax import Node
 
 

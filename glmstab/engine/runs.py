@@ -10,10 +10,10 @@ import numpy as np
 
 from glmstab.arrays import Ints
 from glmstab.design import Design
+from glmstab.engine.batches import collect, run
 from glmstab.engine.job import Job
 from glmstab.engine.joining import join
 from glmstab.engine.replicates import Replicates, Score, keep
-from glmstab.engine.running import collect, run
 from glmstab.errors import GlmstabError, GlmstabWarning
 from glmstab.learners.learner import Fits, Fitted
 from glmstab.procedure import MAX_REPLICATES, Auto, Procedure

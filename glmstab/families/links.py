@@ -20,7 +20,7 @@ class Link:
     linear: Callable[[Floats], Floats]  # from the mean to the linear predictor
     mean: Callable[[Floats], Floats]  # and back
     slope: Callable[[Floats], Floats]  # the mean's derivative, given the linear predictor
-    bend: Callable[[Floats], Floats]  # its second derivative
+    second_derivative: Callable[[Floats], Floats]  # its second derivative
 
     def complement(self, eta: Floats) -> Floats:
         """One minus a probability, accurate where that is near 1."""

@@ -4,10 +4,10 @@ from glmstab.fit.aliasing import Aliasing
 from glmstab.fit.final import Final, finish
 from glmstab.fit.firth import Firth
 from glmstab.fit.matrix import Matrix
-from glmstab.fit.models import Models, merge
 from glmstab.fit.negbin import NegativeBinomial
 from glmstab.fit.neighbours import Neighbours
 from glmstab.fit.problem import Problem
+from glmstab.fit.solutions import Solutions, merge
 from glmstab.fit.solver import fit
 
 __all__ = [
@@ -15,10 +15,10 @@ __all__ = [
     "Final",
     "Firth",
     "Matrix",
-    "Models",
     "NegativeBinomial",
     "Neighbours",
     "Problem",
+    "Solutions",
     "finish",
     "fit",
     "merge",

@@ -6,9 +6,9 @@ import numpy as np
 
 from glmstab.arrays import Bools, Floats, Ints
 from glmstab.fit.linalg import cholesky_inverse, diagonal, inverse, standardised
-from glmstab.fit.models import Models
 from glmstab.fit.newton import Start
 from glmstab.fit.problem import Problem
+from glmstab.fit.solutions import Solutions
 from glmstab.fit.solver import fit, fit_from
 
 _NEGLIGIBLE = 1e-6  # an entry of a null vector, for columns of length 1
@@ -55,7 +55,7 @@ class Aliasing:
             active[at] = self._reduce(replicate[at], wanted[at])[0]
         return active
 
-    def fit(self, replicate: Ints, wanted: Bools) -> Models:
+    def fit(self, replicate: Ints, wanted: Bools) -> Solutions:
         """Fit models without their aliased columns."""
         if self.known and self._whole.covariance is not None and np.array_equal(wanted, self._scope[replicate]):
             columns = self.problem.matrix.indices(self._scope)[replicate]
@@ -108,12 +108,12 @@ def _study(problem: Problem, replicate: Ints, scope: Bools) -> _Study:
     which, column = np.nonzero(aliased)
     row = (np.cumsum(aliased, axis=1) - 1)[which, column]
     null[doubtful[which, None], row[:, None], columns[doubtful[which]]] = vectors[which, column]
-    lengths = matrix.spread(columns, length / length.max(1, keepdims=True))[:, : matrix.p]
+    lengths = matrix.scatter(columns, length / length.max(1, keepdims=True))[:, : matrix.p]
     covariance = None
     if problem.family.least_squares and not len(doubtful) and not empty.any():
         covariance = inverses / (length[:, :, None] * length[:, None, :])
     return _Study(
-        matrix.spread(columns, empty)[:, : matrix.p],
+        matrix.scatter(columns, empty)[:, : matrix.p],
         null[:, :, : matrix.p],
         np.where(scope, lengths, 1),
         accurate,

@@ -10,14 +10,14 @@ import numpy as np
 from glmstab.arrays import Bools, Floats
 from glmstab.fit import losses
 from glmstab.fit.linalg import times
-from glmstab.fit.models import Models
 from glmstab.fit.problem import Problem
+from glmstab.fit.solutions import Solutions
 
 # What is left of the score equations is charged as if each scaled coefficient could move this far.
 _FARTHEST_MOVE = 1e4
 
 
-def deviance_floor(problem: Problem, parents: Models, free: Bools, optional: Floats | None) -> Floats:
+def deviance_floor(problem: Problem, parents: Solutions, free: Bools, optional: Floats | None) -> Floats:
     """A bound for the models that estimate the (m, k) `free` columns of `parents`.
 
     The parents' own step must solve the linearised score equations. `optional` is a further step that leaves them
@@ -55,7 +55,7 @@ def deviance_floor(problem: Problem, parents: Models, free: Bools, optional: Flo
     return np.where(np.isnan(floor), -np.inf, floor)
 
 
-def quick_floor(problem: Problem, parents: Models, direction: Floats, statistic: Floats, drops: bool) -> Floats:
+def quick_floor(problem: Problem, parents: Solutions, direction: Floats, statistic: Floats, drops: bool) -> Floats:
     """A looser bound with no pass over the rows, from a move's Wald or score statistic and its change in beta.
 
     It takes the same means, and charges every row as if its linear predictor moved as far as any can.
@@ -74,15 +74,15 @@ def quick_floor(problem: Problem, parents: Models, direction: Floats, statistic:
     return np.where(far < 1, parents.deviance + reward - charge * (1 + 1e-4), -np.inf)
 
 
-def _longest_move(problem: Problem, models: Models, change: Floats) -> Floats:
+def _longest_move(problem: Problem, models: Solutions, change: Floats) -> Floats:
     """(m,) a bound on how far a change in beta moves any row's linear predictor."""
     matrix = problem.matrix
     by_reach = np.vecdot(np.abs(change), matrix.reach[models.columns])
     if matrix.p > 4 * change.shape[1] + 20:
         return by_reach + 1e-300
     # A row's share of the sum of squared moves is at most its leverage.
-    grams, leverage, _ = matrix.spread_of_rows
-    wide, source = matrix.spread(models.columns, change), 0 if matrix.shared else problem.sources(models.replicate)
+    grams, leverage, _ = matrix.row_geometry
+    wide, source = matrix.scatter(models.columns, change), 0 if matrix.shared else problem.sources(models.replicate)
     squares = np.vecdot(wide, wide @ grams[0] if matrix.shared else times(grams[source], wide))
     return np.fmin(by_reach, np.sqrt(1.02 * leverage[source] * squares)) + 1e-300
 

@@ -8,9 +8,9 @@ from glmstab.arrays import Bools, Floats, Ints
 from glmstab.fit.aliasing import Aliasing
 from glmstab.fit.completion import completed
 from glmstab.fit.linalg import inverse
-from glmstab.fit.models import Models, merge
 from glmstab.fit.newton import Start
 from glmstab.fit.separation import find_separation
+from glmstab.fit.solutions import Solutions, merge
 from glmstab.fit.solver import fit_from
 from glmstab.terms import Terms
 
@@ -45,17 +45,17 @@ class Final:
         )
 
 
-def finish(aliasing: Aliasing, terms: Terms, replicate: Ints, selected: Bools, warm: Models | None = None) -> Final:
+def finish(aliasing: Aliasing, terms: Terms, replicate: Ints, selected: Bools, warm: Solutions | None = None) -> Final:
     """Report the models with (m, T) `selected` terms. `warm` holds their fits, if a search has made them."""
     problem, matrix = aliasing.problem, aliasing.problem.matrix
     wanted = terms.columns(selected)
-    rough = aliasing.fit(replicate, wanted) if warm is None else warm.compact(matrix)
-    places, stand_ins, limits = find_separation(problem, rough)
-    ordinary = np.setdiff1d(np.arange(len(rough)), places)
-    near = rough[ordinary] if len(places) else rough
+    searched = aliasing.fit(replicate, wanted) if warm is None else warm.compact(matrix)
+    places, stand_ins, limits = find_separation(problem, searched)
+    ordinary = np.setdiff1d(np.arange(len(searched)), places)
+    near = searched[ordinary] if len(places) else searched
     constant = near.covariance if problem.family.least_squares else None
     polished = fit_from(problem, Start(near.replicate, near.columns, near.optimum, constant), _PRECISION)
-    models = merge([(ordinary, polished), (places, rough[places])], matrix)
+    models = merge([(ordinary, polished), (places, searched[places])], matrix)
     converged = ~np.isnan(models.deviance)
     converged[places] &= ~np.isnan(stand_ins.deviance)
     columns, beta = models.columns, np.where(converged[:, None], models.optimum, 0)
@@ -74,7 +74,9 @@ def finish(aliasing: Aliasing, terms: Terms, replicate: Ints, selected: Bools, w
         scoring[short] = completed(matrix, terms, scoring[short], null)
         entangled[short] = active[short] & matrix.raw_support(null)
 
-    covariance = models.covariance if problem.plain else inverse(problem.information(replicate, columns, beta))
+    covariance = (
+        models.covariance if problem.hessian_is_information else inverse(problem.information(replicate, columns, beta))
+    )
     rank = models.rank(matrix)
     dispersion: Floats = np.ones(len(models))
     if problem.family.least_squares:

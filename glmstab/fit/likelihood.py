@@ -8,7 +8,7 @@ from glmstab.fit.negbin import log_gamma_ratio
 from glmstab.fit.problem import Problem
 
 
-def misfit(problem: Problem, replicate: Ints, deviance: Floats) -> Floats:
+def minus_two_log_l(problem: Problem, replicate: Ints, deviance: Floats) -> Floats:
     """Minus twice the log likelihood, but for a constant of each replicate. It rises with the deviance."""
     if problem.family.discrete:
         return deviance
@@ -26,7 +26,7 @@ def misfit(problem: Problem, replicate: Ints, deviance: Floats) -> Floats:
 
 def other_parameters(problem: Problem) -> int:
     """How many parameters a model has besides its coefficients."""
-    return int(problem.family.estimates_dispersion or problem.has_spare)
+    return int(problem.family.estimates_dispersion or problem.has_auxiliary)
 
 
 def aic(problem: Problem, mu: Floats, rank: int, theta: float, trials: Floats | None) -> float:
@@ -45,7 +45,7 @@ def aic(problem: Problem, mu: Floats, rank: int, theta: float, trials: Floats | 
             case "inverse.gaussian":
                 value = total * (np.log(2 * np.pi * deviance / total) + 1) + 3 * weights @ np.log(y)
             case "gamma":
-                value = misfit(problem, np.array(0), deviance) + total + 2 * weights @ np.log(y)
+                value = minus_two_log_l(problem, np.array(0), deviance) + total + 2 * weights @ np.log(y)
             case "binomial":
                 # Without `cbind`, R takes the prior weights for numbers of trials, and rounds them.
                 size = trials[used] if trials is not None and (trials > 1).any() else prior

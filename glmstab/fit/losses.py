@@ -96,12 +96,14 @@ def general(
     gain = slope / variance
     if curvature is None:
         return Derivatives(deviance, weights * gain * gap, None)
-    bend = gain * slope
+    information = gain * slope
     if curvature == "observed":
         # A row in which the loss is not convex counts as nearly flat, which can only shorten a step.
-        observed = bend - gap * (link.bend(eta) / variance - gain**2 * family.variance_slope(mu, theta))
-        bend = np.maximum(observed, 1e-6 * bend)
-    return Derivatives(deviance, weights * gain * gap, weights * (bend + least_curvature(eta) * family.discrete))
+        observed = information - gap * (
+            link.second_derivative(eta) / variance - gain**2 * family.variance_slope(mu, theta)
+        )
+        information = np.maximum(observed, 1e-6 * information)
+    return Derivatives(deviance, weights * gain * gap, weights * (information + least_curvature(eta) * family.discrete))
 
 
 def mean_and_variance(family: Family, eta: Floats) -> tuple[Floats, Floats]:

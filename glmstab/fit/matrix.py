@@ -18,7 +18,7 @@ _PRODUCT_FLOATS = 16_000_000
 _SAMPLED_ROWS = 1001
 
 
-class RowSpread(NamedTuple):
+class RowGeometry(NamedTuple):
     """Over all rows, unweighted, for each of the s designs that a Matrix holds."""
 
     grams: Floats  # (s, p + 2, p + 2)
@@ -29,13 +29,13 @@ class RowSpread(NamedTuple):
 class Matrix:
     """X of shape (n, p), shared by all replicates, or (b, n, p).
 
-    A model names its columns by a row of indices. Two columns of zeros follow the real ones: `spare`, for a
+    A model names its columns by a row of indices. Two columns of zeros follow the real ones: `auxiliary`, for a
     parameter that is no coefficient, and `pad`, which fills the rows of smaller models.
     """
 
     def __init__(self, X: Floats, intercept: bool) -> None:
         self.n, self.p = X.shape[-2:]
-        self.spare, self.pad = self.p, self.p + 1
+        self.auxiliary, self.pad = self.p, self.p + 1
         self.intercept, self.shared = intercept, X.ndim == 2
         # Centre and scale change only the rounding. Medians keep rare indicators sparse and ignore wild rows.
         sample = X[..., :: max(1, self.n // _SAMPLED_ROWS), :]
@@ -54,16 +54,16 @@ class Matrix:
         real *= (varies / self.scale)[:, None]
         self.reach = np.append(reach / self.scale, [1, 0])
 
-    def indices(self, chosen: Bools, spare: bool = False) -> Ints:
+    def indices(self, chosen: Bools, auxiliary: bool = False) -> Ints:
         """(m, k) the columns that (m, p) `chosen` marks, in order and padded."""
-        if spare:
+        if auxiliary:
             chosen = np.concatenate([chosen, np.ones((len(chosen), 1), bool)], axis=1)
         sizes = chosen.sum(1)
         columns = np.full((len(chosen), max(1, sizes.max(initial=0))), self.pad)
         columns[np.arange(columns.shape[1]) < sizes[:, None]] = np.nonzero(chosen)[1]
         return columns
 
-    def spread(self, columns: Ints, values: Floats | Bools | Ints) -> np.ndarray:
+    def scatter(self, columns: Ints, values: Floats | Bools | Ints) -> np.ndarray:
         """(m, p + 2) values at their columns, and zero elsewhere."""
         wide = np.zeros((len(columns), self.p + 2), values.dtype)
         wide[np.arange(len(columns))[:, None], columns] = values
@@ -93,11 +93,11 @@ class Matrix:
 
     def raw_coefficients(self, columns: Ints, beta: Floats) -> Floats:
         """(m, p) from (m, k) coefficients."""
-        return self.in_raw_units(self.spread(columns, beta)[:, : self.p])
+        return self.in_raw_units(self.scatter(columns, beta)[:, : self.p])
 
     def raw_variances(self, columns: Ints, covariance: Floats) -> Floats:
         """(m, p) the variances of `raw_coefficients`."""
-        variances = self.spread(columns, diagonal(covariance))[:, : self.p] / self.scale**2
+        variances = self.scatter(columns, diagonal(covariance))[:, : self.p] / self.scale**2
         if self.intercept:
             share = np.concatenate([1 / self.scale[:1], -self.centre[1:] / self.scale[1:], [0, 0]])[columns]
             variances[:, 0] = np.vecdot(share, times(covariance, share))
@@ -122,7 +122,7 @@ class Matrix:
         return single
 
     @cached_property
-    def spread_of_rows(self) -> RowSpread:
+    def row_geometry(self) -> RowGeometry:
         values = self.values.reshape(-1, self.p + 2, self.n)
         grams = values @ values.swapaxes(1, 2)
         scaled, length = standardised(grams)
@@ -131,7 +131,7 @@ class Matrix:
         at_once = max(_TILE_ROWS, _GATHERED_FLOATS // values[:, :, 0].size)
         parts = (whitening @ values[:, :, first : first + at_once] for first in range(0, self.n, at_once))
         leverage = np.max([np.einsum("skr,skr->sr", part, part).max(1) for part in parts], axis=0)
-        return RowSpread(grams, leverage, float(np.einsum("sjk,sjk->sk", factor, factor).max()))
+        return RowGeometry(grams, leverage, float(np.einsum("sjk,sjk->sk", factor, factor).max()))
 
     @property
     def in_one_tile(self) -> bool:
@@ -180,7 +180,7 @@ class Tile:
         """X times the tile's part of `beta`."""
         beta = beta[self.models].astype(self.matrix.values.dtype, copy=False)
         if self.whole:
-            return self.matrix.spread(self.columns, beta) @ self.matrix.values[:, self.rows]
+            return self.matrix.scatter(self.columns, beta) @ self.matrix.values[:, self.rows]
         return (beta[:, None] @ self.gathered)[:, 0]
 
     def cross(self, values: Floats) -> Floats:

@@ -18,16 +18,16 @@ _SERIES_FROM = 12
 
 @dataclass(frozen=True, eq=False)
 class NegativeBinomial(Problem):
-    """The spare parameter is log theta, and the deviance is measured from the saturated Poisson model.
+    """The auxiliary parameter is log theta, and the deviance is measured from the saturated Poisson model.
 
     That baseline is the same for every theta, so differences in deviance are likelihood ratios. Without overdispersion
     log theta diverges as a separated coefficient does, and the deviance tends to the Poisson's.
     """
 
-    has_spare = True
+    has_auxiliary = True
 
     def theta(self, columns: Ints, beta: Floats) -> Floats:
-        return np.exp(np.vecdot(beta, columns == self.matrix.spare).clip(*_LOG_THETA_RANGE))
+        return np.exp(np.vecdot(beta, columns == self.matrix.auxiliary).clip(*_LOG_THETA_RANGE))
 
     @cached_property
     def _tally(self) -> tuple[Floats, Floats]:
@@ -64,15 +64,15 @@ class NegativeBinomial(Problem):
             )
 
         deviance, score, hessian = self.add_up(replicate, columns, curved, on_tile)
-        model, slot = np.nonzero(columns == self.matrix.spare)
+        model, slot = np.nonzero(columns == self.matrix.auxiliary)
         score[model, slot] = shape[1]
         if curved:
             # Far from the optimum the profile likelihood need not be concave: then go uphill by a bounded step.
             following = solution(hessian, mixed)
             explained, slope = np.vecdot(mixed, following), shape[1] - np.vecdot(score, following)
-            bend = explained + np.maximum(-shape[2] - explained, np.abs(slope) / 2 + 1e-14)
+            information = explained + np.maximum(-shape[2] - explained, np.abs(slope) / 2 + 1e-14)
             hessian[model, slot, :] = hessian[model, :, slot] = mixed
-            hessian[model, slot, slot] = bend
+            hessian[model, slot, slot] = information
         return deviance - 2 * shape[0], score, hessian
 
     def comparable_deviance(self, y: Floats, mu: Floats, theta: Floats) -> Floats:

@@ -10,8 +10,8 @@ from glmstab.arrays import Bools, Floats, Ints
 from glmstab.fit.aliasing import Aliasing
 from glmstab.fit.duality import deviance_floor, quick_floor
 from glmstab.fit.linalg import diagonal
-from glmstab.fit.models import Models, merge
 from glmstab.fit.newton import Start
+from glmstab.fit.solutions import Solutions, merge
 from glmstab.fit.solver import fit, fit_from
 from glmstab.fit.updates import Entering, Leaving, Update
 from glmstab.terms import Terms
@@ -25,7 +25,7 @@ class Neighbours:
     approximation estimates its deviance, and for well-conditioned least squares that estimate is exact.
     """
 
-    def __init__(self, aliasing: Aliasing, terms: Terms, parents: Models, selected: Bools, movable: Bools) -> None:
+    def __init__(self, aliasing: Aliasing, terms: Terms, parents: Solutions, selected: Bools, movable: Bools) -> None:
         self.problem, self.aliasing, self.terms = aliasing.problem, aliasing, terms
         self.parents, self.selected, self.movable = parents, selected, movable
         self.matrix = self.problem.matrix
@@ -108,10 +108,10 @@ class Neighbours:
     @property
     def bounds(self) -> list[Callable[[Ints, Ints], Floats]]:
         """Functions that bound moves' deviances from below, the cheapest first. Minus infinity is no bound."""
-        if not (self.problem.canonical and self.problem.nested):
+        if not (self.problem.logit_or_poisson and self.problem.nested):
             return []
         dual = partial(self._floors, self._dual_floors)
-        return [dual] if self.problem.delicate else [partial(self._floors, self._quick_floors), dual]
+        return [dual] if self.problem.ill_conditioned else [partial(self._floors, self._quick_floors), dual]
 
     def _floors(self, of_update: Callable[[Update], Floats], parent: Ints, term: Ints) -> Floats:
         floors, regular = np.full(len(parent), -np.inf), np.flatnonzero(self.regular[parent, term])
@@ -136,7 +136,7 @@ class Neighbours:
         """(m,) about the condition number of each parent's Hessian."""
         return np.abs(diagonal(self.parents.covariance)).max(1) * self.problem.total_weight[self.parents.replicate]
 
-    def fit(self, parent: Ints, term: Ints) -> Models:
+    def fit(self, parent: Ints, term: Ints) -> Solutions:
         """The moves' models, in the order given."""
         # Where there can be several minima, a fit must begin where R's would, and not from its parent.
         is_regular, is_same = self.regular[parent, term] & self.problem.convex, self.same[parent, term]

@@ -6,8 +6,8 @@ import numpy as np
 
 from glmstab.arrays import Floats, Ints
 from glmstab.fit.linalg import diagonal, inverse, solution, times
-from glmstab.fit.models import Models
 from glmstab.fit.problem import Problem
+from glmstab.fit.solutions import Solutions
 
 RIDGE = 1e-9  # of the stand-in for a separated fit
 
@@ -31,7 +31,7 @@ class Effort(NamedTuple):
     patient: bool = True  # or else a start that proves bad is given up early
 
 
-def newton(problem: Problem, start: Start, effort: Effort) -> Models:
+def newton(problem: Problem, start: Start, effort: Effort) -> Solutions:
     """The first steps reuse the given covariance, and the last always has a fresh one."""
     search = _Iteration(problem, start, effort)
     for _ in range(_CHORD_ITERATIONS):
@@ -68,7 +68,7 @@ class _Iteration:
             self.covariance = start.covariance.copy()
             variance = diagonal(start.covariance).max(1)
             self.stale = self.quadratic | (variance < 1e3)
-            if start.travelled is not None and problem.canonical:
+            if start.travelled is not None and problem.logit_or_poisson:
                 # After a short move the start is so good that a chord step would be wasted.
                 self.stale &= start.travelled**2 * variance > 1e-3
 
@@ -92,13 +92,13 @@ class _Iteration:
             self.objective[at] += 1e-4 * (1 + np.abs(value))  # it may be a rough one
 
     def _evaluate(self, at: Ints, beta: Floats, curved: bool) -> tuple[Floats, Floats, Floats]:
-        problem = self.problem if curved else self.problem.rough
+        problem = self.problem if curved else self.problem.single_precision
         value, score, hessian = problem.evaluate(self.start.replicate[at], self.start.columns[at], beta, curved)
         if self.ridge is None or self.start.centre is None:
             return value, score, hessian
         away, matrix = beta - self.start.centre[at], self.ridge[at]
-        pull = times(matrix, away)
-        return value + np.vecdot(away, pull), score - pull, hessian + matrix if curved else hessian
+        ridge_gradient = times(matrix, away)
+        return value + np.vecdot(away, ridge_gradient), score - ridge_gradient, hessian + matrix if curved else hessian
 
     def _retreat(self, at: Ints, curved: bool) -> None:
         """Shorten steps that raised the objective. One from a stale covariance is taken back whole."""
@@ -119,13 +119,13 @@ class _Iteration:
         problem, gain, value = self.problem, self.gain[at], self.objective[at]
         precision = min(self.effort.precision, problem.finest_precision)
         error, tolerance = gain, precision * problem.unit(self.start.replicate[at], value)
-        if problem.canonical and problem.exact_hessian:
+        if problem.logit_or_poisson and problem.exact_hessian:
             # An exact Newton step leaves an error of its gain times its longest move in any linear predictor.
             error = gain * np.minimum(1, np.vecdot(np.abs(step), problem.matrix.reach[self.start.columns[at]]) / 3)
         # Once steps stop shrinking, rounding has the last word.
         done = (error <= tolerance) | ((error <= self.rounding[at]) & ~(progress < 0.5))
         self.converged[at], self.going[at] = done, ~done & np.isfinite(gain)
-        if not (problem.canonical and problem.exact_hessian):
+        if not (problem.logit_or_poisson and problem.exact_hessian):
             # Steps crawl where an approximate Hessian is far too large.
             self.stride[at] = np.where((progress > 0.8) & (progress < 1.2), np.minimum(10, self.longest[at]), 1)
         if not problem.family.discrete:
@@ -141,10 +141,10 @@ class _Iteration:
             lost = at[wild | (np.abs(self.beta[at]).max(1) > 1e5)]
             self.going[lost] = self.converged[lost] = False
 
-    def models(self) -> Models:
+    def models(self) -> Solutions:
         if len(pending := np.flatnonzero(~self.inverted & self.converged)):
             self.covariance[pending] = inverse(self.covariance[pending])
         replicate, columns = self.start.replicate, self.start.columns
         reached = np.where(self.converged, self.objective - self.gain, np.nan)
         deviance = self.problem.deviance(replicate, columns, self.beta + self.step, reached)
-        return Models(replicate, columns, self.beta, self.step, self.gain, self.covariance, deviance)
+        return Solutions(replicate, columns, self.beta, self.step, self.gain, self.covariance, deviance)

@@ -16,7 +16,7 @@ from glmstab.fit.matrix import Matrix, Tile
 
 Sums = tuple[Floats, Floats, Floats]
 
-_ROUGH_FLOATS = 8_000_000
+_SINGLE_PRECISION_FLOATS = 8_000_000
 
 _CONVEX_LINKS = {
     "gaussian": ("identity",),
@@ -40,7 +40,7 @@ class Problem:
     counts: Floats  # (b, n)
     source: Ints | None = None  # (b,) each replicate's design, where designs differ and are not in that order
 
-    has_spare: ClassVar[bool] = False  # whether models carry a parameter besides their coefficients
+    has_auxiliary: ClassVar[bool] = False  # whether models carry a parameter besides their coefficients
     nested: ClassVar[bool] = True  # whether more columns never raise the deviance
     exact_hessian: ClassVar[bool] = True  # where the loss is canonical
     finest_precision: ClassVar[float] = np.inf  # a precision that every fit needs
@@ -54,9 +54,9 @@ class Problem:
         return replace(self, y=y, offset=offset, counts=counts, source=self.sources(replicate))
 
     @cached_property
-    def rough(self) -> Self:
+    def single_precision(self) -> Self:
         """The problem in single precision where that is quicker, for steps that only bring a start nearer."""
-        if not (self.canonical and self.exact_hessian) or self.matrix.values.size > _ROUGH_FLOATS:
+        if not (self.logit_or_poisson and self.exact_hessian) or self.matrix.values.size > _SINGLE_PRECISION_FLOATS:
             return self
         arrays = {"y": self.y, "offset": self.offset, "prior": self.prior, "counts": self.counts}
         singles: dict[str, Any] = {name: v.astype(np.float32) for name, v in arrays.items() if v is not None}
@@ -103,7 +103,7 @@ class Problem:
         return deviance / self.size[replicate]
 
     @property
-    def canonical(self) -> bool:
+    def logit_or_poisson(self) -> bool:
         """Whether the loss is `logit` or `poisson`: convex, with an exact Hessian and a known conjugate."""
         return self.family.canonical and self.family.discrete
 
@@ -124,19 +124,19 @@ class Problem:
         return self.family.discrete and self.family.link.name in links
 
     @property
-    def delicate(self) -> bool:
+    def ill_conditioned(self) -> bool:
         """Whether collinearity and separation together could leave a Hessian without a correct digit."""
         matrix = self.matrix
         return (
             (self.separable or self.jitter > 0)
             and matrix.p <= min(matrix.n + 30, 300)
-            and matrix.spread_of_rows.inflation > 1e5
+            and matrix.row_geometry.inflation > 1e5
         )
 
     @property
-    def plain(self) -> bool:
+    def hessian_is_information(self) -> bool:
         """Whether the solver's Hessian is Fisher's information."""
-        return self.family.least_squares or (self.canonical and self.exact_hessian)
+        return self.family.least_squares or (self.logit_or_poisson and self.exact_hessian)
 
     @cached_property
     def saturated(self) -> Floats:
@@ -157,7 +157,7 @@ class Problem:
         y, weights, eta = tile.of(self.y), tile.of(self.weights), self.linear(tile, beta)
         if self.family.least_squares:
             return losses.squares(y, weights, eta, curved)
-        if self.canonical:
+        if self.logit_or_poisson:
             return (losses.logit if self.family.link.name == "logit" else losses.poisson)(y, weights, eta, curved)
         theta = self.theta(tile.columns, beta[tile.models])[:, None]
         curvature = None if not curved else "expected" if expected else "observed"
@@ -235,7 +235,7 @@ class Problem:
 
         _, target, hessian = self.add_up(replicate, columns, True, working)
         covariance = inverse(hessian)
-        return times(covariance, target), None if self.has_spare else covariance
+        return times(covariance, target), None if self.has_auxiliary else covariance
 
     def safe_start(self, replicate: Ints, columns: Ints) -> Floats:
         """The intercept alone, which gives valid means where a regression on the responses may not."""

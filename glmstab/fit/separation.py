@@ -5,13 +5,13 @@ import numpy as np
 from glmstab.arrays import Floats, Ints
 from glmstab.fit.aliasing import Aliasing
 from glmstab.fit.linalg import diagonal, inverse, times
-from glmstab.fit.models import Models
 from glmstab.fit.newton import RIDGE
 from glmstab.fit.problem import Problem
+from glmstab.fit.solutions import Solutions
 from glmstab.fit.solver import SEARCH_PRECISION, fit
 
 
-def find_separation(problem: Problem, models: Models) -> tuple[Ints, Models, Floats]:
+def find_separation(problem: Problem, models: Solutions) -> tuple[Ints, Solutions, Floats]:
     """The separated models' places, their stand-ins, and (s, p) each coefficient's limit, or 0 where that is finite.
 
     A model is separated if the rows that it does not fit perfectly leave some coefficients undetermined. One that is
@@ -37,14 +37,14 @@ def find_separation(problem: Problem, models: Models) -> tuple[Ints, Models, Flo
     replicate, columns = stand_ins.replicate, stand_ins.columns
     grams, centre = problem.gram(replicate, columns), problem.safe_start(replicate, columns)
     # Without the ridge, Newton's step would lead along the direction of divergence.
-    pull = RIDGE * times(grams, stand_ins.optimum - centre)
-    drift = matrix.raw_coefficients(columns, times(stand_ins.covariance, pull))
+    ridge_gradient = RIDGE * times(grams, stand_ins.optimum - centre)
+    drift = matrix.raw_coefficients(columns, times(stand_ins.covariance, ridge_gradient))
     usual = matrix.raw_variances(columns, inverse(grams)) * (problem.total_weight / problem.size)[replicate, None]
     diverges = np.abs(drift) > 1e-5 * np.sqrt(usual)
     return places, stand_ins, np.where(unbounded, np.where(diverges, np.copysign(np.inf, drift), np.nan), 0)
 
 
-def _without_perfect_rows(problem: Problem, models: Models) -> Problem:
+def _without_perfect_rows(problem: Problem, models: Solutions) -> Problem:
     """A replicate for each model, without the rows whose means have reached a response at the edge of the range."""
     counts = problem.counts[models.replicate]
     reached = 10 * SEARCH_PRECISION * problem.unit(models.replicate, models.deviance)[:, None]

@@ -8,9 +8,9 @@ import numpy as np
 from glmstab.arrays import Bools, Floats, Ints
 from glmstab.fit.linalg import diagonal, standardised, times
 from glmstab.fit.matrix import Matrix
-from glmstab.fit.models import Models, merge
 from glmstab.fit.newton import Effort, Start, newton
 from glmstab.fit.problem import Problem
+from glmstab.fit.solutions import Solutions, merge
 
 SEARCH_PRECISION = 1e-8  # in points of AIC: a tenth of the tolerance for ties
 
@@ -19,9 +19,9 @@ _FLOATS_AT_ONCE = 4_000_000
 
 def fit(
     problem: Problem, replicate: Ints, active: Bools, precision: float = SEARCH_PRECISION, ridged: bool = False
-) -> Models:
+) -> Solutions:
     """Fit the models with (m, p) `active` columns, none aliased, from scratch; if `ridged`, towards the null model."""
-    columns = problem.matrix.indices(active, problem.has_spare)
+    columns = problem.matrix.indices(active, problem.has_auxiliary)
     beta, covariance = _pooled_start(problem, replicate, columns) or problem.start(replicate, columns)
     centre = problem.safe_start(replicate, columns) if ridged else None
     effort = Effort(precision, patient=not problem.bounded)
@@ -35,7 +35,7 @@ def fit(
     return _mended(problem, models, lambda at: _from_inside(problem, safe(at))) if problem.bounded else models
 
 
-def fit_from(problem: Problem, start: Start, precision: float = SEARCH_PRECISION) -> Models:
+def fit_from(problem: Problem, start: Start, precision: float = SEARCH_PRECISION) -> Solutions:
     """Fit models from a start that should be near, and from scratch where it leads nowhere."""
     models = solve(problem, start, Effort(precision, patient=False))
     return _mended(
@@ -43,21 +43,21 @@ def fit_from(problem: Problem, start: Start, precision: float = SEARCH_PRECISION
     )
 
 
-def solve(problem: Problem, start: Start, effort: Effort) -> Models:
+def solve(problem: Problem, start: Start, effort: Effort) -> Solutions:
     """Newton's method from one start; on orthonormal columns, if these are nearly collinear or it fails without."""
 
-    def orthonormally(at: Ints) -> Models:
+    def orthonormally(at: Ints) -> Solutions:
         at_once = max(1, _FLOATS_AT_ONCE // (start.columns.shape[1] * problem.matrix.n))
         places = np.split(np.arange(len(at)), range(at_once, len(at), at_once))
         return merge([(part, _orthonormally(problem, start, effort, at[part])) for part in places], problem.matrix)
 
-    if problem.delicate and len(start.beta):
+    if problem.ill_conditioned and len(start.beta):
         return orthonormally(np.arange(len(start.beta)))
     models = newton(problem, start, effort)
     return _mended(problem, models, orthonormally) if effort.patient else models
 
 
-def _orthonormally(problem: Problem, start: Start, effort: Effort, at: Ints) -> Models:
+def _orthonormally(problem: Problem, start: Start, effort: Effort, at: Ints) -> Solutions:
     """Separation takes eight digits of a Hessian, so collinearity must not take the rest."""
     matrix, replicate, columns = problem.matrix, start.replicate[at], start.columns[at]
     values = matrix.values[columns] if matrix.shared else matrix.values[problem.sources(replicate)[:, None], columns]
@@ -80,12 +80,12 @@ def _orthonormally(problem: Problem, start: Start, effort: Effort, at: Ints) -> 
     return replace(found, replicate=replicate, columns=columns, beta=beta, step=step, covariance=covariance)
 
 
-def _mended(problem: Problem, models: Models, retry: Callable[[Ints], Models]) -> Models:
+def _mended(problem: Problem, models: Solutions, retry: Callable[[Ints], Solutions]) -> Solutions:
     failed = np.flatnonzero(np.isnan(models.deviance))
     return merge([(np.arange(len(models)), models), (failed, retry(failed))], problem.matrix) if len(failed) else models
 
 
-def _from_inside(problem: Problem, start: Start) -> Models:
+def _from_inside(problem: Problem, start: Start) -> Solutions:
     """Reach an optimum at the edge of the means' range: responses moved inwards make a barrier, which then fades."""
     own, each, beta = problem.subset(start.replicate), np.arange(len(start.beta)), start.beta
     reached = []
@@ -104,7 +104,9 @@ def _from_inside(problem: Problem, start: Start) -> Models:
 
 def _pooled_start(problem: Problem, replicate: Ints, columns: Ints) -> tuple[Floats, Floats] | None:
     """Many fits of one model start from its fit to their mean weights. A convex loss ends the same from any start."""
-    if not (problem.canonical and problem.matrix.shared and len(replicate) >= 16 and (columns == columns[0]).all()):
+    if not (
+        problem.logit_or_poisson and problem.matrix.shared and len(replicate) >= 16 and (columns == columns[0]).all()
+    ):
         return None
     pooled, one = problem.subset(replicate[:1], problem.counts[replicate[:64]].mean(0)[None]), np.zeros(1, np.intp)
     pilot = newton(pooled, Start(one, columns[:1], *pooled.start(one, columns[:1])), Effort(1e-2))

@@ -9,49 +9,49 @@ import numpy as np
 from glmstab.arrays import Bools, Floats, Ints
 from glmstab.fit.linalg import diagonal, inverse, times
 from glmstab.fit.matrix import Matrix
-from glmstab.fit.models import Models
 from glmstab.fit.problem import Problem
+from glmstab.fit.solutions import Solutions
 from glmstab.terms import Terms
 
 
 @dataclass(frozen=True, eq=False)
 class Update:
-    """Moves of q columns each. Coefficients change by `lever @ inner @ pull`, and the deviance by `change`."""
+    """Moves of q columns. Coefficients change by `loadings @ inner @ discrepancy`, and the deviance by `change`."""
 
     matrix: Matrix
-    parents: Models
+    parents: Solutions
     parent: Ints  # (c,)
     columns: Ints  # (c, q)
     inner: Floats  # (c, q, q)
-    pull: Floats  # (c, q)
+    discrepancy: Floats  # (c, q)
 
     drops: ClassVar[bool]
 
     @property
     def change(self) -> Floats:
-        statistic = np.einsum("ci,cij,cj->c", self.pull, self.inner, self.pull)
+        statistic = np.einsum("ci,cij,cj->c", self.discrepancy, self.inner, self.discrepancy)
         return statistic if self.drops else -statistic
 
-    def _base(self, parents: Models) -> tuple[Models, Floats, Bools]:
-        """The parents with room for every column concerned, the (c, k, q) lever, and the columns that stay."""
+    def _base(self, parents: Solutions) -> tuple[Solutions, Floats, Bools]:
+        """The parents with room for every column concerned, the (c, k, q) loadings, and the columns that stay."""
         raise NotImplementedError
 
-    def linearised(self) -> tuple[Models, Bools, Floats]:
+    def linearised(self) -> tuple[Solutions, Bools, Floats]:
         """The parents without covariances, the columns that the moves' models estimate, and the change in beta."""
-        base, lever, free = self._base(replace(self.parents, covariance=self.parents.covariance[:, :0, :0]))
-        return base, free, np.einsum("ckq,cq->ck", lever, np.einsum("cij,cj->ci", self.inner, self.pull))
+        base, loadings, free = self._base(replace(self.parents, covariance=self.parents.covariance[:, :0, :0]))
+        return base, free, np.einsum("ckq,cq->ck", loadings, np.einsum("cij,cj->ci", self.inner, self.discrepancy))
 
-    def models(self) -> Models:
-        base, lever, free = self._base(self.parents)
-        scaled = lever @ self.inner if self.inner.shape[1] > 1 else lever * self.inner
-        beta = (base.optimum + times(scaled, self.pull)) * free
+    def models(self) -> Solutions:
+        base, loadings, free = self._base(self.parents)
+        scaled = loadings @ self.inner if self.inner.shape[1] > 1 else loadings * self.inner
+        beta = (base.optimum + times(scaled, self.discrepancy)) * free
         scaled *= free[:, :, None] * (-1 if self.drops else 1)
         covariance = base.covariance
-        covariance += np.einsum("ciq,cjq->cij", scaled, lever)
+        covariance += np.einsum("ciq,cjq->cij", scaled, loadings)
         move, slot = np.nonzero(~free)
         covariance[move, slot, :] = covariance[move, :, slot] = 0
         columns = np.where(free, base.columns, self.matrix.pad)
-        return Models(
+        return Solutions(
             base.replicate, columns, beta, np.zeros_like(beta), 0 * base.gain, covariance, base.deviance + self.change
         )
 
@@ -64,9 +64,9 @@ class _Drop(Update):
 
     drops = True
 
-    def _base(self, parents: Models) -> tuple[Models, Floats, Bools]:
-        base, lever = parents[self.parent], self.parents.covariance[self.parent[:, None], self.slots].swapaxes(1, 2)
-        return base, lever, (base.columns[:, :, None] != self.columns[:, None, :]).all(2)
+    def _base(self, parents: Solutions) -> tuple[Solutions, Floats, Bools]:
+        base, loadings = parents[self.parent], self.parents.covariance[self.parent[:, None], self.slots].swapaxes(1, 2)
+        return base, loadings, (base.columns[:, :, None] != self.columns[:, None, :]).all(2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +77,7 @@ class _Addition(Update):
 
     drops = False
 
-    def _base(self, parents: Models) -> tuple[Models, Floats, Bools]:
+    def _base(self, parents: Solutions) -> tuple[Solutions, Floats, Bools]:
         base, q = parents[self.parent], self.columns.shape[1]
         count, k = base.covariance.shape[:2]
         room, covariance = np.zeros((count, q)), np.zeros((count, k + q, k + q))
@@ -89,27 +89,27 @@ class _Addition(Update):
             step=np.concatenate([base.step, room], axis=1),
             covariance=covariance,
         )
-        lever = np.concatenate([-self.regression.swapaxes(1, 2), np.broadcast_to(np.eye(q), (count, q, q))], axis=1)
-        return base, lever, base.columns != self.matrix.pad
+        loadings = np.concatenate([-self.regression.swapaxes(1, 2), np.broadcast_to(np.eye(q), (count, q, q))], axis=1)
+        return base, loadings, base.columns != self.matrix.pad
 
 
 class Leaving:
-    def __init__(self, matrix: Matrix, parents: Models) -> None:
+    def __init__(self, matrix: Matrix, parents: Solutions) -> None:
         self._matrix, self._parents, self._optimum = matrix, parents, parents.optimum
-        self._slots = matrix.spread(parents.columns, np.arange(parents.columns.shape[1]))
+        self._slots = matrix.scatter(parents.columns, np.arange(parents.columns.shape[1]))
 
     def update(self, parent: Ints, columns: Ints) -> Update:
         real, slots = columns != self._matrix.pad, self._slots[parent[:, None], columns]
         block = self._parents.covariance[parent[:, None, None], slots[:, :, None], slots[:, None, :]]
         inner = inverse(block * (real[:, :, None] & real[:, None, :]))
-        pull = -self._optimum[parent[:, None], slots] * real
-        return _Drop(self._matrix, self._parents, parent, columns, inner, pull, slots)
+        discrepancy = -self._optimum[parent[:, None], slots] * real
+        return _Drop(self._matrix, self._parents, parent, columns, inner, discrepancy, slots)
 
 
 class Entering:
     """The parents' scores and Hessians, extended to the `outside` columns. Only those of one `owner` enter together."""
 
-    def __init__(self, problem: Problem, parents: Models, outside: Ints, owner: Ints) -> None:
+    def __init__(self, problem: Problem, parents: Solutions, outside: Ints, owner: Ints) -> None:
         self._matrix, self._parents = problem.matrix, parents
         (count, k), c = parents.columns.shape, len(outside)
         self._place = np.full(problem.matrix.p + 2, c)  # the last place stays zero, for padding
@@ -142,18 +142,18 @@ class Entering:
         # Where the parent all but explains a new column, rounding is most of what is left.
         inflation = diagonal(inner) * diagonal(own)
         sound = (((inflation > 0.5) & (inflation < 1e6)) | ~real).all(1)
-        pull = np.where(sound[:, None], self._score[parent[:, None], place], np.nan)
-        return _Addition(self._matrix, self._parents, parent, columns, inner, pull, regression)
+        discrepancy = np.where(sound[:, None], self._score[parent[:, None], place], np.nan)
+        return _Addition(self._matrix, self._parents, parent, columns, inner, discrepancy, regression)
 
 
-def with_information(problem: Problem, models: Models) -> Models:
+def with_information(problem: Problem, models: Solutions) -> Solutions:
     """The models at their optimum, with the covariance that Wald tests use."""
     covariance = inverse(problem.information(models.replicate, models.columns, models.optimum))
     return replace(models, beta=models.optimum, step=np.zeros_like(models.step), covariance=covariance)
 
 
 def term_updates(
-    matrix: Matrix, terms: Terms, models: Models, which: Ints, term: Ints
+    matrix: Matrix, terms: Terms, models: Solutions, which: Ints, term: Ints
 ) -> Iterator[tuple[Ints, Update]]:
     """Updates that take terms out of the models `which`, in groups of one width, each with its places."""
     leaving, active = Leaving(matrix, models), models.active(matrix)
@@ -161,7 +161,7 @@ def term_updates(
         yield at, leaving.update(which[at], np.where(active[which[at, None], columns], columns, matrix.pad))
 
 
-def wald_statistics(matrix: Matrix, terms: Terms, models: Models, which: Ints, term: Ints) -> tuple[Floats, Ints]:
+def wald_statistics(matrix: Matrix, terms: Terms, models: Solutions, which: Ints, term: Ints) -> tuple[Floats, Ints]:
     """Each term's statistic in its model, for a dispersion of 1, and its degrees of freedom."""
     statistic, df = np.zeros(len(term)), np.zeros(len(term), np.intp)
     for at, update in term_updates(matrix, terms, models, which, term):

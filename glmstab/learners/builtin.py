@@ -11,12 +11,12 @@ from glmstab.errors import GlmstabError
 from glmstab.fit import Final, Matrix, finish
 from glmstab.learners.batch import Batch
 from glmstab.learners.learner import Estimates, Fits, Fitted
-from glmstab.learners.model import Model
-from glmstab.learners.path import step_table
 from glmstab.learners.rules import Rules
+from glmstab.learners.selected import SelectedModel
+from glmstab.learners.steps import step_table
 from glmstab.procedure import CrossValidation, Lasso, Procedure
 from glmstab.resample import ORIGINAL, Resamples
-from glmstab.select import HOPELESS, NO_CONVERGENCE, Constraints, Outcome, Task, Ties
+from glmstab.search import HOPELESS, NO_CONVERGENCE, Constraints, Outcome, Task, Ties
 
 _EVENTS = ("separated", "aliased", "not estimable", "absent level", "tied")
 
@@ -159,7 +159,7 @@ class _Results:
         batch = self.batch
         mean, linear = batch.predictions(self.estimates.scoring)
         mean[~self.usable] = linear[~self.usable] = np.nan
-        theta: Floats | None = self.theta if batch.problem.has_spare else None
+        theta: Floats | None = self.theta if batch.problem.has_auxiliary else None
         return Fits(
             self.failure,
             self.usable,
@@ -175,4 +175,4 @@ class _Results:
         )
 
     def fitted(self, path: "partial | None" = None, penalty: float | None = None) -> Fitted:
-        return Model(self.batch, self.fits(), self.last, self.penalised).fitted(path, penalty)
+        return SelectedModel(self.batch, self.fits(), self.last, self.penalised).fitted(path, penalty)

@@ -8,7 +8,7 @@ from glmstab.families import FAMILY_LINKS
 from glmstab.fit import finish
 from glmstab.procedure import Lasso, Procedure
 from glmstab.resample import Resamples
-from glmstab.select import Outcome, Task
+from glmstab.search import Outcome, Task
 
 _DISTRIBUTIONS = ("gaussian", "binomial", "poisson")
 _NUDGE = 1e-8  # as for the predictions of any separated fit
@@ -32,7 +32,7 @@ def check_lasso(procedure: Procedure, design: Design) -> None:
 
 
 def lasso_search(form: Lasso, task: Task, learned: Learned, resamples: Resamples) -> Outcome:
-    from glmstab.select.lasso import LassoRule, lasso
+    from glmstab.search.lasso import LassoRule, lasso
 
     problem, kept = task.problem, task.constraints.kept
     y, limits = problem.y, None

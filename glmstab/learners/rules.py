@@ -12,7 +12,7 @@ from glmstab.language.syntax import Node
 from glmstab.learners.lasso import check_lasso, lasso_search
 from glmstab.procedure import Abe, CrossValidation, Ebic, Fastbw, Lasso, Procedure
 from glmstab.resample import Resamples
-from glmstab.select import (
+from glmstab.search import (
     NO_DISPERSION,
     Constraints,
     Criterion,

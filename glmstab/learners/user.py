@@ -11,7 +11,7 @@ import pandas as pd
 
 from glmstab.arrays import Bools, Floats, Ints
 from glmstab.design import Design
-from glmstab.design.source import as_frame
+from glmstab.design.expr.source import as_frame
 from glmstab.errors import GlmstabError, did_you_mean
 from glmstab.families import Family
 from glmstab.language.syntax import Name

@@ -55,10 +55,10 @@ class Recalibration:
             rows += 2 * entropy(self.y)
         return weighted_sum(self.weights, rows)
 
-    def solve(self, start: Floats, spare_start: Floats | None, at_start: Derivatives | None = None) -> Floats:
+    def solve(self, start: Floats, fallback_start: Floats | None, at_start: Derivatives | None = None) -> Floats:
         """The best coefficients; NaN where the start is NaN, or where the best lie on the edge of the mean's range.
 
-        `spare_start` replaces a start that proves worse. `at_start` saves working out the derivatives there.
+        `fallback_start` replaces a start that proves worse. `at_start` saves working out the derivatives there.
         """
         solution = np.full_like(start, np.nan)
         active = np.flatnonzero(~np.isnan(start).any(axis=1))
@@ -74,8 +74,10 @@ class Recalibration:
             solution[active[done]] = moved[done]
             bold = np.flatnonzero(~done & ~(reach < safe))
             if len(bold):
-                moved[bold] = problem.take(bold)._descend(current[bold], step[bold], rows_of(spare_start, active[bold]))
-            spare_start = at_start = None
+                moved[bold] = problem.take(bold)._descend(
+                    current[bold], step[bold], rows_of(fallback_start, active[bold])
+                )
+            fallback_start = at_start = None
             going = np.flatnonzero(~done & ~np.isnan(moved[:, 0]))
             problem, current, active = problem.take(going), moved[going], active[going]
         return solution
@@ -83,7 +85,7 @@ class Recalibration:
     def _reach(self, coefficients: Floats) -> Floats:
         return (np.abs(coefficients[:, 0]) + np.abs(coefficients[:, 1]) * self.extent) / self.unit
 
-    def _descend(self, current: Floats, step: Floats, spare: Floats | None) -> Floats:
+    def _descend(self, current: Floats, step: Floats, fallback: Floats | None) -> Floats:
         """As much of each step as lowers the deviance, or the spare coefficients if they are better still."""
         moved, reached = np.full_like(current, np.nan), np.full(len(current), np.inf)
         ceiling = self.deviance(current) * (1 + 1e-12)
@@ -97,7 +99,7 @@ class Recalibration:
             lower = deviance <= ceiling[trying]
             moved[trying[lower]], reached[trying[lower]] = trial[lower], deviance[lower]
             trying = trying[~lower]
-        return moved if spare is None else np.where((self.deviance(spare) < reached)[:, None], spare, moved)
+        return moved if fallback is None else np.where((self.deviance(fallback) < reached)[:, None], fallback, moved)
 
     def _newton_step(self, coefficients: Floats) -> Floats:
         linear = self.linear(coefficients)
@@ -118,10 +120,12 @@ class Recalibration:
         if family.distribution == "binomial":
             mean = np.clip(mean, EDGE, 1 - EDGE)
         variance = family.variance(mean, self.theta)
-        pull, expected = (self.y - mean) / variance, slope**2 / variance
-        observed = expected - pull * (link.bend(linear) - expected * family.variance_slope(mean, self.theta))
+        score, expected = (self.y - mean) / variance, slope**2 / variance
+        observed = expected - score * (
+            link.second_derivative(linear) - expected * family.variance_slope(mean, self.theta)
+        )
         gradient, observed, expected = (
-            np.where(self.weights > 0, self.weights * rows, 0) for rows in (pull * slope, observed, expected)
+            np.where(self.weights > 0, self.weights * rows, 0) for rows in (score * slope, observed, expected)
         )
         return gradient, observed, expected
 

@@ -54,7 +54,7 @@ class Scored:
         return 2 * self.average(predictions.log_losses) if predictions.binomial else self.average(predictions.deviances)
 
     @cached_property
-    def spread(self) -> Floats:
+    def deviance_about_mean(self) -> Floats:
         """The `deviance` of predicting the mean response; NaN if the response is constant."""
         predictions = self.predictions
         if predictions.binomial:
@@ -71,7 +71,7 @@ class Scored:
         """The `deviance` of the best model with only an intercept and the offset."""
         offset = self.predictions.offset
         if offset is None:
-            return self.spread
+            return self.deviance_about_mean
         problem, coefficients = self._shift(offset, self.predictions.family.link.mean(offset))
         deviance = problem.deviance(coefficients) / self.total
         return np.where(deviance > 0, deviance, np.nan)

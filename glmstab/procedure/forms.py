@@ -10,7 +10,7 @@ from glmstab.errors import GlmstabError
 from glmstab.language.syntax import Argument, Node
 from glmstab.procedure.declaration import Form, Option, option
 from glmstab.procedure.kinds import Choice, Column, Either, Flag, Real, Whole
-from glmstab.procedure.term_lists import Source
+from glmstab.procedure.term_lists import GeneratingTerms
 
 MAX_REPLICATES = 1_000_000
 _SMALLEST_SE = 0.5 / MAX_REPLICATES**0.5
@@ -130,7 +130,7 @@ class Block(Form):
 class Simulated(Form):
     """New responses at the same design."""
 
-    from_: str | Node = option(Source(), "full", "from=selected", "The model that the responses come from.")
+    from_: str | Node = option(GeneratingTerms(), "full", "from=selected", "The model that the responses come from.")
 
 
 @dataclass(frozen=True)

@@ -13,12 +13,12 @@ from glmstab.language import deparse, parse_text
 from glmstab.language.syntax import Formula, Node
 from glmstab.metrics import METRIC_NAMES
 from glmstab.procedure import forms
+from glmstab.procedure.conflicts import check, implied
 from glmstab.procedure.declaration import Form, Forms, Word, declared, option
 from glmstab.procedure.explanation import in_words
 from glmstab.procedure.kinds import Choice, Choices, Column, Either, Flag, Level, Real, Whole
 from glmstab.procedure.reading import Setting, overridden, read_keywords, read_options
-from glmstab.procedure.rules import check, implied
-from glmstab.procedure.term_lists import Models, TermSum
+from glmstab.procedure.term_lists import ModelList, TermSum
 
 _SEARCHES = Forms(("backward", "forward", "both", "exhaustive", forms.Lasso, forms.Abe, forms.Fastbw, "fixed"))
 _CRITERIA = Forms(("aic", "bic", "aicc", "qaic", forms.Ebic, forms.CrossValidation))
@@ -76,7 +76,7 @@ class Procedure:
 
     search: Form = option(_SEARCHES, Word("backward"), "both", "How terms are selected; `fixed` keeps all.", bare=True)
     candidates: tuple[Node, ...] | None = option(
-        Models(), None, "candidates=[a + b, a, 1]", "In place of a search, choose among these models."
+        ModelList(), None, "candidates=[a + b, a, 1]", "In place of a search, choose among these models."
     )
     start: Node | None = option(
         TermSum(),

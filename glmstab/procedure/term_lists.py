@@ -41,7 +41,7 @@ class TermSum(Kind):
 
 
 @dataclass(frozen=True)
-class Source(TermSum):
+class GeneratingTerms(TermSum):
     """A model by a word, or by its terms. A column named like one of the words goes in a list: `[full]`."""
 
     expects = "`full`, `selected`, `null` or terms of the formula"
@@ -54,7 +54,7 @@ class Source(TermSum):
 
 
 @dataclass(frozen=True)
-class Models(Kind):
+class ModelList(Kind):
     expects = "a list of models"
 
     def read(self, node: Node) -> tuple[Node, ...] | None:

@@ -7,7 +7,7 @@ import numpy as np
 from glmstab.arrays import Bools, Floats, Ints
 from glmstab.document import Footnote, Table
 from glmstab.report.wording import counted
-from glmstab.summaries.models import Models
+from glmstab.summaries.models import DistinctModels
 from glmstab.summaries.pairs import most_variable, together
 from glmstab.summaries.tally import Tally
 
@@ -76,7 +76,7 @@ def coselection(tally: Tally, most: int) -> Table | None:
     return Table("Co-selection frequencies", ("", *header), rows, remark=remark)
 
 
-def models(distinct: Models, most: int) -> Table:
+def models(distinct: DistinctModels, most: int) -> Table:
     """The commonest, and wherever they stand, the original model and the failures."""
     failed, original = distinct.failed, distinct.tally.original
     single = (distinct.count == 1) & (not distinct.tally.exact)
@@ -111,7 +111,7 @@ def models(distinct: Models, most: int) -> Table:
 
 
 def tables(
-    distinct: Models, lengths: Lengths, probes: Floats | None = None, inestimable: Bools | None = None
+    distinct: DistinctModels, lengths: Lengths, probes: Floats | None = None, inestimable: Bools | None = None
 ) -> list[Table]:
     tally = distinct.tally
     found = (

@@ -7,7 +7,7 @@ import numpy as np
 
 from glmstab.arrays import Bools, Floats
 from glmstab.design import Design
-from glmstab.design.values import Value
+from glmstab.design.expr.values import Value
 from glmstab.document.blocks import one_line
 from glmstab.engine import Run
 from glmstab.errors import GlmstabError

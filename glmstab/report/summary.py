@@ -10,14 +10,14 @@ from glmstab.engine import Run
 from glmstab.report import facts, frequencies, notes
 from glmstab.report.frequencies import Lengths
 from glmstab.report.wording import abridged, counted
-from glmstab.summaries.models import Models
+from glmstab.summaries.models import DistinctModels
 from glmstab.summaries.performance import performance_summary
 
 _HEADINGS = {"mc_se": "MC SE", "n": "n"}
 _NEAR_ZERO = ("citl", "Intercept", "U", "Emax")
 
 
-def of_run(run: Run, models: Models | None, probes: Floats | None, lengths: Lengths) -> Document:
+def of_run(run: Run, models: DistinctModels | None, probes: Floats | None, lengths: Lengths) -> Document:
     """`models` is None where nothing is selected, and so there is no stability to show."""
     blocks: list[Block] = [Code("Call", abridged(str(run.procedure))), _head(run)]
     said = list(notes.on_run(run))
@@ -35,7 +35,7 @@ def of_run(run: Run, models: Models | None, probes: Floats | None, lengths: Leng
     return Document(tuple(blocks))
 
 
-def of_recorded(models: Models, lengths: Lengths) -> Document:
+def of_recorded(models: DistinctModels, lengths: Lengths) -> Document:
     tally = models.tally
     total, failed = counted(tally.counted.sum(), "recorded selection"), tally.counted[tally.failed].sum()
     head = Facts((("Selections", f"{total} of {counted(len(tally.terms.labels), 'term')}; {failed:,} failed"),))

@@ -46,4 +46,4 @@ class Blocks(Scheme):
     def counts(self, numbers: Ints) -> Floats:
         choices, block, slot = self._layout
         starts = (streams.uniforms(self.seed, "units", numbers, len(choices)) * choices).astype(np.intp)
-        return self.periods.spread(self.periods.tally(starts.take(block, axis=1) + slot))
+        return self.periods.row_counts(self.periods.tally(starts.take(block, axis=1) + slot))

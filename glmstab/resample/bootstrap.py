@@ -44,10 +44,10 @@ class Bootstrap(Scheme):
         return np.repeat(self.units.starts, self._draws), np.repeat(self.units.sizes, self._draws)
 
     def counts(self, numbers: Ints) -> Floats:
-        return self.units.spread(self._drawn(numbers))
+        return self.units.row_counts(self._drawn(numbers))
 
     def _drawn(self, numbers: Ints) -> Ints:
-        """(b, lots) how many units of each lot are drawn."""
+        """(b, cells) how many units of each cell are drawn."""
         if self.units.bulky:
             return np.array([self._multinomial(random) for random in streams.generators(self.seed, "units", numbers)])
         picks = streams.uniforms(self.seed, "units", numbers, int(self._draws.sum()))
@@ -61,8 +61,8 @@ class Bootstrap(Scheme):
     def _multinomial(self, random: np.random.Generator) -> Ints:
         stock = self.units.stock
         drawn = np.zeros_like(stock)
-        for lots, draws, size in zip(self.units.lots_by_stratum, self._draws, self.units.sizes, strict=True):
-            drawn[lots] = random.multinomial(draws, stock[lots] / max(size, 1))
+        for cells, draws, size in zip(self.units.cells_by_stratum, self._draws, self.units.sizes, strict=True):
+            drawn[cells] = random.multinomial(draws, stock[cells] / max(size, 1))
         return drawn
 
     def within(self, number: int) -> Scheme:

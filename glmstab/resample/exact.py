@@ -14,7 +14,7 @@ from glmstab.resample.resamples import Resamples
 
 @dataclass(frozen=True, eq=False)
 class Exact(Bootstrap):
-    """A resample is a way to share each stratum's draws among its lots, and its number is its rank among them."""
+    """A resample is a way to share each stratum's draws among its cells, and its number is its rank among them."""
 
     @property
     def description(self) -> str:
@@ -31,23 +31,23 @@ class Exact(Bootstrap):
     @property
     def log10_limit(self) -> float:
         """The logarithm of `limit`, which is quick however large that is."""
-        lots = np.maximum(np.bincount(self.units.stratum_of_lot, self.units.stock > 0), 1)
-        return float((gammaln(self._draws + lots) - gammaln(self._draws + 1) - gammaln(lots)).sum() / math.log(10))
+        cells = np.maximum(np.bincount(self.units.stratum_of_cell, self.units.stock > 0), 1)
+        return float((gammaln(self._draws + cells) - gammaln(self._draws + 1) - gammaln(cells)).sum() / math.log(10))
 
     @cached_property
     def limit(self) -> int:
-        return math.prod(math.comb(draws + len(lots) - 1, draws) for lots, draws in self._strata)
+        return math.prod(math.comb(draws + len(cells) - 1, draws) for cells, draws in self._strata)
 
     @cached_property
     def _strata(self) -> list[tuple[Ints, int]]:
-        stocked = (lots[self.units.stock[lots] > 0] for lots in self.units.lots_by_stratum)
-        return [(lots, draws) for lots, draws in zip(stocked, self._draws.tolist(), strict=True) if draws]
+        stocked = (cells[self.units.stock[cells] > 0] for cells in self.units.cells_by_stratum)
+        return [(cells, draws) for cells, draws in zip(stocked, self._draws.tolist(), strict=True) if draws]
 
     def _drawn(self, numbers: Ints) -> Ints:
         drawn = np.zeros((len(numbers), len(self.units.stock)), np.int64)
-        for lots, draws in self._strata:
-            numbers, rank = np.divmod(numbers, math.comb(draws + len(lots) - 1, draws))
-            drawn[:, lots] = _shares(rank, draws, len(lots))
+        for cells, draws in self._strata:
+            numbers, rank = np.divmod(numbers, math.comb(draws + len(cells) - 1, draws))
+            drawn[:, cells] = _shares(rank, draws, len(cells))
         return drawn
 
     def draw(self, numbers: Ints | range | list[int]) -> Resamples:
@@ -62,16 +62,16 @@ class Exact(Bootstrap):
             probability = np.rint(np.exp(log_ways)) / np.rint(np.exp(log_all))
         else:
             probability = np.exp(log_ways - log_all)
-        return replace(self._resamples(numbers, units.spread(drawn), True), probability=probability)
+        return replace(self._resamples(numbers, units.row_counts(drawn), True), probability=probability)
 
 
-def _shares(rank: Ints, draws: int, lots: int) -> Ints:
-    """(b, lots) the ways to share `draws` among the lots that have these ranks, with the first lot's share falling."""
-    if lots == 1:
+def _shares(rank: Ints, draws: int, cells: int) -> Ints:
+    """(b, cells) the ways of these ranks to share `draws` among the cells, with the first share falling."""
+    if cells == 1:
         return np.full((len(rank), 1), draws)
-    # fewer[k][s]: the number of ways to share fewer than s draws among k + 1 lots.
+    # fewer[k][s]: the number of ways to share fewer than s draws among k + 1 cells.
     fewer = [np.arange(draws + 2)]
-    for _ in range(lots - 2):
+    for _ in range(cells - 2):
         fewer.append(np.cumsum(fewer[-1]))
     left = [np.full(len(rank), draws)]
     for ways in reversed(fewer):

@@ -80,7 +80,7 @@ class RSubsample(Subsample):
         return 2 * len(self.units.frequencies) + 2 * self.units.total
 
     def counts(self, numbers: Ints) -> Floats:
-        return self.units.spread(self.units.tally(self.replay.read(numbers, int(self.draws.sum()), self._take)))
+        return self.units.row_counts(self.units.tally(self.replay.read(numbers, int(self.draws.sum()), self._take)))
 
     def _take(self, stream: RStream, count: int) -> Ints:
         return _by_stratum(stream.without_replacement, self.units.starts, self.units.sizes, self.draws, count)

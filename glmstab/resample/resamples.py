@@ -7,7 +7,7 @@ import numpy as np
 
 from glmstab.arrays import Floats, Ints
 from glmstab.resample import streams
-from glmstab.resample.dealing import deal, even_hands
+from glmstab.resample.partition import even_parts, partition
 from glmstab.resample.units import tally
 
 ORIGINAL = -1
@@ -85,7 +85,7 @@ class Resamples:
         random, counts = self.generator(index, "folds"), self.counts[index].astype(np.int64)
         strata = np.zeros(len(counts), np.intp) if self.strata is None else self.strata
         units = np.where(counts > 0, members, 0).astype(np.int64) if self.replaced else counts
-        dealt = deal(random, units, strata, even_hands(np.bincount(strata, units).astype(np.int64), count))
+        assigned = partition(random, units, strata, even_parts(np.bincount(strata, units).astype(np.int64), count))
         if self.replaced:  # each draw of a row was of one of its units, and goes where that unit went
-            dealt = random.multinomial(counts, (dealt / np.maximum(units, 1)).T).T
-        return dealt.astype(float)
+            assigned = random.multinomial(counts, (assigned / np.maximum(units, 1)).T).T
+        return assigned.astype(float)

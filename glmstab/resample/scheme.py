@@ -105,13 +105,13 @@ class Scheme(ABC):
             weights /= weights.sum(axis=0)
             if self.complete and len(numbers) == self.limit:
                 return (0 * weights.sum(axis=0)).reshape(shape)
-            pulls = weights * (values - (weights * values).sum(axis=0))
+            contributions = weights * (values - (weights * values).sum(axis=0))
             if self.group == 1:
-                variance = np.where((weights > 0).sum(axis=0) > 1, (pulls**2).sum(axis=0), np.nan)
+                variance = np.where((weights > 0).sum(axis=0) > 1, (contributions**2).sum(axis=0), np.nan)
             else:
                 starts = np.flatnonzero(np.diff(self.groups(numbers), prepend=-1))
                 splits = (np.add.reduceat(weights, starts) > 0).sum(axis=0)
-                variance = (np.add.reduceat(pulls, starts) ** 2).sum(axis=0) * splits
+                variance = (np.add.reduceat(contributions, starts) ** 2).sum(axis=0) * splits
                 variance = np.where(splits > 1, variance / (splits - 1), np.nan)
         return np.sqrt(variance).reshape(shape)
 
@@ -135,7 +135,7 @@ class Scheme(ABC):
             numbers,
             counts,
             units.population,
-            units.lot_of_row,
+            units.cell_of_row,
             np.ones(len(numbers)),
             self.seed,
             strata=units.strata,

@@ -13,7 +13,7 @@ from glmstab.resample.scheme import Scheme
 
 
 @dataclass(frozen=True, eq=False)
-class Source:
+class GeneratingModel:
     """The model that responses come from. A row of weight 0 keeps its observed response."""
 
     name: str  # such as "the largest model"
@@ -47,7 +47,7 @@ class Source:
 
 @dataclass(frozen=True, eq=False)
 class Simulated(Scheme):
-    source: Source
+    source: GeneratingModel
 
     @property
     def simulates(self) -> bool:
@@ -126,7 +126,7 @@ class Residual(Simulated):
     @cached_property
     def _pools(self) -> tuple[Floats, Ints, Ints]:
         """The residuals stratum by stratum; then for each row, where its stratum starts among them and its size."""
-        strata, residuals = self.units.stratum_of_lot[self.source.rows], self.source.residuals
+        strata, residuals = self.units.stratum_of_cell[self.source.rows], self.source.residuals
         sizes = np.bincount(strata)
         centred = residuals - np.bincount(strata, residuals)[strata] / sizes[strata]
         return centred[np.argsort(strata, kind="stable")], (np.cumsum(sizes) - sizes)[strata], sizes[strata]
@@ -160,7 +160,7 @@ class Wild(Simulated):
         return self.source.mean[self.source.rows] - np.abs(self.source.scale * self.source.residuals)
 
     def _simulate(self, numbers: Ints) -> Floats:
-        source, lots = self.source, len(self.units.stock)
-        heads = streams.uniforms(self.seed, "responses", numbers, 2 * lots).reshape(len(numbers), 2, lots) < 0.5
-        signs = 2.0 * heads.take(self.units.lot_of_row[source.rows], axis=2) - 1
+        source, cells = self.source, len(self.units.stock)
+        heads = streams.uniforms(self.seed, "responses", numbers, 2 * cells).reshape(len(numbers), 2, cells) < 0.5
+        signs = 2.0 * heads.take(self.units.cell_of_row[source.rows], axis=2) - 1
         return source.mean[source.rows] + signs * (source.scale * source.residuals)

@@ -8,18 +8,18 @@ import numpy as np
 
 from glmstab.arrays import Floats, Ints
 from glmstab.resample import streams
-from glmstab.resample.dealing import deal, even_hands
+from glmstab.resample.partition import even_parts, partition
 from glmstab.resample.scheme import Scheme
 
 
 @dataclass(frozen=True, eq=False)
 class Split(Scheme):
-    """Each stratum is shuffled and dealt into hands, and each hand makes one replicate."""
+    """Each stratum is shuffled and divided into parts, and each part makes one replicate."""
 
     @property
     @abstractmethod
-    def hands(self) -> Ints:
-        """(k, S) how many units each hand gets from each stratum."""
+    def parts(self) -> Ints:
+        """(k, S) how many units each part gets from each stratum."""
 
     @property
     def out_of_bag(self) -> bool:
@@ -27,32 +27,34 @@ class Split(Scheme):
 
     @property
     def group(self) -> int:
-        return len(self.hands)
+        return len(self.parts)
 
     def counts(self, numbers: Ints) -> Floats:
-        return self.units.spread(self._dealt(numbers))
+        return self.units.row_counts(self._partitioned(numbers))
 
     @cached_property
-    def _hand_of_place(self) -> Ints:
-        """(total,) the hand that gets each place of the shuffled strata; `group` for the places left over."""
-        sizes = np.vstack([self.hands, self.units.sizes - self.hands.sum(axis=0)])
+    def _part_of_place(self) -> Ints:
+        """(total,) the part that gets each place of the shuffled strata; `group` for the places left over."""
+        sizes = np.vstack([self.parts, self.units.sizes - self.parts.sum(axis=0)])
         return np.repeat(np.tile(np.arange(len(sizes)), sizes.shape[1]), sizes.T.ravel())
 
-    def _dealt(self, numbers: Ints) -> Ints:
-        """(b, lots) each replicate's hand."""
+    def _partitioned(self, numbers: Ints) -> Ints:
+        """(b, cells) each replicate's part."""
         units = self.units
         splits, split = np.unique(self.groups(numbers), return_inverse=True)
-        hand = numbers % self.group
+        part = numbers % self.group
         if units.bulky:
             randoms = streams.generators(self.seed, "units", splits)
-            deals = np.array([deal(random, units.stock, units.stratum_of_lot, self.hands) for random in randoms])
-            return deals[split, hand]
+            partitions = np.array(
+                [partition(random, units.stock, units.stratum_of_cell, self.parts) for random in randoms]
+            )
+            return partitions[split, part]
         keys = streams.uniforms(self.seed, "units", splits, units.total)
         if units.strata is not None:
-            keys += 2 * units.stratum_of_lot[units.slots]
-        hand_of_slot = np.empty(keys.shape, np.intp)
-        np.put_along_axis(hand_of_slot, keys.argsort(axis=1), self._hand_of_place, axis=1)
-        return units.tally_marked(hand_of_slot[split] == hand[:, None])
+            keys += 2 * units.stratum_of_cell[units.slots]
+        part_of_slot = np.empty(keys.shape, np.intp)
+        np.put_along_axis(part_of_slot, keys.argsort(axis=1), self._part_of_place, axis=1)
+        return units.tally_marked(part_of_slot[split] == part[:, None])
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +66,7 @@ class Subsample(Split):
         return f"subsamples {self._of_units}, {self.draws.sum():,} out of {self.units.total:,}"
 
     @property
-    def hands(self) -> Ints:
+    def parts(self) -> Ints:
         return self.draws[None]
 
     @property
@@ -81,7 +83,7 @@ class Pairs(Split):
         return f"half-samples {self._of_units}, in complementary pairs"
 
     @property
-    def hands(self) -> Ints:
+    def parts(self) -> Ints:
         return np.tile(self.units.sizes // 2, (2, 1))
 
     @property
@@ -91,7 +93,7 @@ class Pairs(Split):
 
 @dataclass(frozen=True, eq=False)
 class Folds(Split):
-    """Repeated cross-validation: a replicate is all the units but its hand."""
+    """Repeated cross-validation: a replicate is all the units but its part."""
 
     folds: int
 
@@ -102,8 +104,8 @@ class Folds(Split):
         return f"training sets from {self.folds}-fold cross-validation {self._of_units}"
 
     @property
-    def hands(self) -> Ints:
-        return even_hands(self.units.sizes, self.folds)
+    def parts(self) -> Ints:
+        return even_parts(self.units.sizes, self.folds)
 
     @property
     def group(self) -> int:
@@ -120,6 +122,6 @@ class Folds(Split):
     def counts(self, numbers: Ints) -> Floats:
         units = self.units
         if not self.complete:
-            return units.spread(units.stock - self._dealt(numbers))
-        lot = np.searchsorted(np.cumsum(units.stock), numbers, side="right")
-        return units.spread(units.stock - (lot[:, None] == np.arange(len(units.stock))))
+            return units.row_counts(units.stock - self._partitioned(numbers))
+        cell = np.searchsorted(np.cumsum(units.stock), numbers, side="right")
+        return units.row_counts(units.stock - (cell[:, None] == np.arange(len(units.stock))))

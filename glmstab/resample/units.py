@@ -10,12 +10,12 @@ from glmstab.arrays import Bools, Floats, Ints
 
 @dataclass(frozen=True, eq=False)
 class Units:
-    """Schemes draw from lots. A lot is a cluster, or else a row, and holds `stock` interchangeable units."""
+    """Schemes draw from cells. A cell is a cluster, or else a row, and holds `stock` interchangeable units."""
 
     frequencies: Floats  # (n,) how many observations each row stands for
     clusters: Ints | None = None  # (n,) codes from 0, none unused
     strata: Ints | None = None  # (n,) the same, and constant within a cluster
-    copies: Ints | None = None  # (lots,) the stock of a resample that is itself resampled
+    copies: Ints | None = None  # (cells,) the stock of a resample that is itself resampled
 
     @property
     def noun(self) -> str:
@@ -27,7 +27,7 @@ class Units:
         return self.clusters is None and bool((self.frequencies > 1).any())
 
     @cached_property
-    def lot_of_row(self) -> Ints:
+    def cell_of_row(self) -> Ints:
         return np.arange(len(self.frequencies)) if self.clusters is None else self.clusters
 
     @cached_property
@@ -45,19 +45,19 @@ class Units:
     @cached_property
     def population(self) -> Floats:
         """(n,) the counts of the data that are resampled."""
-        return self.spread(self.stock[None])[0]
+        return self.row_counts(self.stock[None])[0]
 
     @cached_property
-    def stratum_of_lot(self) -> Ints:
+    def stratum_of_cell(self) -> Ints:
         strata = np.zeros(len(self.stock), np.intp)
         if self.strata is not None:
-            strata[self.lot_of_row] = self.strata
+            strata[self.cell_of_row] = self.strata
         return strata
 
     @cached_property
     def sizes(self) -> Ints:
         """(S,) the number of units in each stratum."""
-        return np.bincount(self.stratum_of_lot, self.stock).astype(np.int64)
+        return np.bincount(self.stratum_of_cell, self.stock).astype(np.int64)
 
     @cached_property
     def starts(self) -> Ints:
@@ -66,49 +66,49 @@ class Units:
 
     @cached_property
     def slots(self) -> Ints:
-        """(total,) each unit's lot, stratum by stratum."""
-        lots = np.argsort(self.stratum_of_lot, kind="stable")
-        return np.repeat(lots, self.stock[lots])
+        """(total,) each unit's cell, stratum by stratum."""
+        cells = np.argsort(self.stratum_of_cell, kind="stable")
+        return np.repeat(cells, self.stock[cells])
 
     @cached_property
-    def lots_by_stratum(self) -> list[Ints]:
-        lots = np.argsort(self.stratum_of_lot, kind="stable")
-        return np.split(lots, np.cumsum(np.bincount(self.stratum_of_lot))[:-1])
+    def cells_by_stratum(self) -> list[Ints]:
+        cells = np.argsort(self.stratum_of_cell, kind="stable")
+        return np.split(cells, np.cumsum(np.bincount(self.stratum_of_cell))[:-1])
 
     @property
     def bulky(self) -> bool:
-        """Whether units so outnumber lots that drawing a count a lot beats drawing unit by unit."""
+        """Whether units so outnumber cells that drawing a count a cell beats drawing unit by unit."""
         return self.total > 20 * len(self.stock) + 5000
 
     @cached_property
-    def _slot_is_lot(self) -> bool:
+    def _slot_is_cell(self) -> bool:
         return self.strata is None and bool((self.stock == 1).all())
 
     @cached_property
-    def _lots_are_weighted(self) -> bool:
+    def _cells_are_weighted(self) -> bool:
         return self.clusters is not None and bool((self.frequencies != 1).any())
 
     def tally(self, slots: Ints) -> Ints:
-        """(b, lots) how often each lot is among the (b, m) drawn `slots`."""
-        lots = slots if self._slot_is_lot else self.slots[slots]
-        return tally(lots, len(self.stock))
+        """(b, cells) how often each cell is among the (b, m) drawn `slots`."""
+        cells = slots if self._slot_is_cell else self.slots[slots]
+        return tally(cells, len(self.stock))
 
     def tally_marked(self, marked: Bools) -> Ints:
-        """(b, lots) how many of each lot's slots are marked in (b, total) `marked`."""
-        if self._slot_is_lot:
+        """(b, cells) how many of each cell's slots are marked in (b, total) `marked`."""
+        if self._slot_is_cell:
             return marked.view(np.int8)
-        lots = len(self.stock)
-        return tally(np.where(marked, self.slots, lots), lots + 1)[:, :lots]
+        cells = len(self.stock)
+        return tally(np.where(marked, self.slots, cells), cells + 1)[:, :cells]
 
-    def spread(self, drawn: Ints) -> Floats:
-        """(b, n) counts a row, from (b, lots) counts a lot."""
+    def row_counts(self, drawn: Ints) -> Floats:
+        """(b, n) counts a row, from (b, cells) counts a cell."""
         counts = drawn.astype(float)
         if self.clusters is not None:
             counts = counts.take(self.clusters, axis=1)
-        return counts * self.frequencies if self._lots_are_weighted else counts
+        return counts * self.frequencies if self._cells_are_weighted else counts
 
     def holding(self, drawn: Ints) -> "Units":
-        """These units as a resample has them, given its (lots,) counts."""
+        """These units as a resample has them, given its (cells,) counts."""
         return replace(self, copies=drawn)
 
 

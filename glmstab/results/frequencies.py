@@ -14,7 +14,7 @@ from glmstab.report import summary
 from glmstab.report.frequencies import Lengths, commonest
 from glmstab.results.shown import Shown
 from glmstab.summaries import arguments, inclusion, models, overall, pairs
-from glmstab.summaries.models import Models
+from glmstab.summaries.models import DistinctModels
 from glmstab.summaries.recorded import tally_of_counts
 from glmstab.summaries.tally import Tally
 
@@ -87,8 +87,8 @@ class Frequencies(Shown):
         return plots.draw_on(ax, [self._plot(each, named) for each in kinds])
 
     @cached_property
-    def _models(self) -> Models:
-        return Models.of(self._tally)
+    def _models(self) -> DistinctModels:
+        return DistinctModels.of(self._tally)
 
     @property
     def _free(self) -> Bools:

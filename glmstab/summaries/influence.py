@@ -87,12 +87,14 @@ def _compare(run: Run, tally: Tally, terms: Ints, units: int) -> tuple[np.ndarra
         rows = slice(starts[first], starts[first + step] if first + step < len(starts) else None)
         present = _present(run.scheme.draw(tally.numbers[rows]), units)
         weights, within = tally.weights[rows, None], starts[first : first + step] - starts[first]
-        pulls = weights * (tally.selected[rows][:, terms].toarray() - frequency)
-        of_splits = pulls if tally.group == 1 else np.add.reduceat(pulls, within)
+        contributions = weights * (tally.selected[rows][:, terms].toarray() - frequency)
+        of_splits = contributions if tally.group == 1 else np.add.reduceat(contributions, within)
         totals += (of_splits**2).sum(axis=0)
-        sums += present.T @ np.hstack([weights > 0, weights, pulls, pulls * of_splits[tally.splits[rows] - first]])
+        sums += present.T @ np.hstack(
+            [weights > 0, weights, contributions, contributions * of_splits[tally.splits[rows] - first]]
+        )
         if tally.group > 1:
-            squares += _squared_split_sums(present, pulls, tally.group)
+            squares += _squared_split_sums(present, contributions, tally.group)
     times, weight, with_unit, cross = np.split(sums, [1, 2, 2 + count], axis=1)
     inside = (times > 0) & (times < tally.counted.sum())
     outer = 1 / np.where(inside, tally.weights.sum() - weight, 1)
@@ -103,13 +105,15 @@ def _compare(run: Run, tally: Tally, terms: Ints, units: int) -> tuple[np.ndarra
     return inside[:, 0], inner * with_unit, squares, len(np.unique(tally.splits[tally.counted > 0]))
 
 
-def _squared_split_sums(present: Floats, pulls: Floats, group: int) -> Floats:
+def _squared_split_sums(present: Floats, contributions: Floats, group: int) -> Floats:
     """(units, T) the sum of P^2 over splits of `group` consecutive replicates, of which the last may be cut short."""
     if group == 2:  # too many splits to loop over, and the square expands into two products
-        return present.T @ pulls**2 + 2 * (present[:-1:2] * present[1::2]).T @ (pulls[:-1:2] * pulls[1::2])
-    squares = np.zeros((present.shape[1], pulls.shape[1]))
-    for start in range(0, len(pulls), group):
-        squares += (present[start : start + group].T @ pulls[start : start + group]) ** 2
+        return present.T @ contributions**2 + 2 * (present[:-1:2] * present[1::2]).T @ (
+            contributions[:-1:2] * contributions[1::2]
+        )
+    squares = np.zeros((present.shape[1], contributions.shape[1]))
+    for start in range(0, len(contributions), group):
+        squares += (present[start : start + group].T @ contributions[start : start + group]) ** 2
     return squares
 
 

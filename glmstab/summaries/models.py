@@ -14,7 +14,7 @@ _ROUNDING = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
-class Models:
+class DistinctModels:
     """The distinct outcomes, commonest first; then the smaller, then the one with the earlier terms."""
 
     tally: Tally
@@ -27,7 +27,7 @@ class Models:
     original: Bools
 
     @classmethod
-    def of(cls, tally: Tally) -> "Models":
+    def of(cls, tally: Tally) -> "DistinctModels":
         rows = np.flatnonzero(tally.counted)
         codes = np.full(len(tally.failed), -1)
         distinct, codes[rows] = np.unique(_keys(tally)[rows], return_inverse=True)
@@ -75,7 +75,7 @@ def _keys(tally: Tally) -> np.ndarray:
     return listed.view(f"V{4 * listed.shape[1]}").ravel()
 
 
-def models_table(models: Models, cover: float | None = None) -> pd.DataFrame:
+def models_table(models: DistinctModels, cover: float | None = None) -> pd.DataFrame:
     columns = {
         "size": pd.arrays.IntegerArray(models.size, models.failed),
         "count": models.count,

@@ -21,11 +21,13 @@ def stability_index(tally: Tally, free: Bools) -> tuple[float, float]:
     chance = size * (1 - size / terms)
     ratio = (frequency * (1 - frequency)).sum() / chance
     gradient = free * (2 * frequency - 1 + ratio * (1 - 2 * size / terms)) / chance
-    pulls = (tally.selected @ gradient - frequency @ gradient) / tally.weights.sum()
+    contributions = (tally.selected @ gradient - frequency @ gradient) / tally.weights.sum()
     if tally.group == 1:
-        error = tally.error((tally.weights * tally.probability) @ pulls**2, count)
+        error = tally.error((tally.weights * tally.probability) @ contributions**2, count)
     else:
-        error = tally.error(((tally.by_split @ pulls) ** 2).sum(), len(np.unique(tally.splits[tally.counted > 0])))
+        error = tally.error(
+            ((tally.by_split @ contributions) ** 2).sum(), len(np.unique(tally.splits[tally.counted > 0]))
+        )
     return float(1 - ratio * (1 if tally.exact else count / (count - 1))), float(error)
 
 

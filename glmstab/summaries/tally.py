@@ -145,8 +145,8 @@ class Tally:
         with np.errstate(invalid="ignore", divide="ignore"):
             total = self.weights @ base
             frequency = np.minimum(hits.T @ self.weights / total, 1)
-            pulls = (hit_squares - 2 * frequency * cross + frequency**2 * base_squares) / total**2
-            return Share(frequency, self.error(pulls, splits))
+            contributions = (hit_squares - 2 * frequency * cross + frequency**2 * base_squares) / total**2
+            return Share(frequency, self.error(contributions, splits))
 
     @cached_property
     def by_split(self) -> sparse.csr_array:

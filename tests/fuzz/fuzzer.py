@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 
 import glmstab as gs
-from glmstab.design.evaluate import FUNCTIONS as KNOWN_FUNCTIONS
+from glmstab.design.expr.evaluate import FUNCTIONS as KNOWN_FUNCTIONS
 from glmstab.procedure import OPTIONS
 
 ROWS = 40

@@ -21,7 +21,7 @@ from glmstab.report.plots.canvas import (
     short,
     title,
 )
-from glmstab.summaries.models import Models
+from glmstab.summaries.models import DistinctModels
 from glmstab.summaries.pairs import together
 from glmstab.summaries.tally import Tally
 
@@ -73,7 +73,7 @@ def coselection(tally: Tally, terms: Ints) -> Draw:
     return Draw(paint, max(3.4, rows_high(len(terms))))
 
 
-def models(distinct: Models, terms: Ints) -> Draw:
+def models(distinct: DistinctModels, terms: Ints) -> Draw:
     tally, count = distinct.tally, min(len(distinct), _MODELS)
     shown = np.union1d(np.arange(count), np.flatnonzero(distinct.original))
     grid = tally.selected[distinct.rows[shown]][:, terms].toarray()
@@ -92,7 +92,7 @@ def models(distinct: Models, terms: Ints) -> Draw:
         ax.set(xlim=(-0.55, max(len(shown), 1) - 0.45), xlabel=f"Frequency{star}")
         ax.spines[:].set_visible(False)
         ax.tick_params(length=0)
-        heading = "Models" + f" ({len(shown)} of {len(distinct):,})" * (len(shown) < len(distinct))
+        heading = "DistinctModels" + f" ({len(shown)} of {len(distinct):,})" * (len(shown) < len(distinct))
         title(ax, f"{heading} and their terms", len(terms), len(tally.terms.labels), "shown")
 
     return Draw(paint, rows_high(len(terms)))

@@ -1,6 +1,6 @@
 """Performance corrected for optimism, and the tables about the model that the user takes away."""
 
-from glmstab.summaries.performance.model import calibration, corrected_slope, instability
+from glmstab.summaries.performance.curves import calibration, corrected_slope, instability
 from glmstab.summaries.performance.overview import PerformanceSummary, describe_validation, performance_summary
 from glmstab.summaries.performance.scoring import ScoreBatch, Scores
 from glmstab.summaries.performance.tables import paired_differences, performance, scores

@@ -89,7 +89,7 @@ def _left_out(units: Units, resamples: Resamples) -> Floats:
     """(b, n) out-of-bag counts. Where the data are an outer resample, its copies of a unit are units of their own."""
     if units.copies is None:
         return resamples.left_out
-    copies = np.maximum(units.copies[units.lot_of_row], 1)
+    copies = np.maximum(units.copies[units.cell_of_row], 1)
     draws = resamples.counts * copies / np.maximum(resamples.population, 1)
     return resamples.population * (1 - 1 / copies) ** draws
 

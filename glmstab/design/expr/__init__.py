@@ -1,0 +1,1 @@
+"""R's evaluator and its functions, for a batch of resamples at once."""

@@ -1,0 +1,37 @@
+"""Searches, criteria, screening and ties, for a batch of replicates at once."""
+
+from glmstab.search.abe import abe
+from glmstab.search.constraints import Constraints
+from glmstab.search.criteria import NO_DISPERSION, Criterion, Information
+from glmstab.search.crossvalidation import CrossValidated
+from glmstab.search.enumeration import count_models
+from glmstab.search.exhaustive import HOPELESS, exhaustive
+from glmstab.search.fastbw import fastbw
+from glmstab.search.screening import decorrelate, screen
+from glmstab.search.significance import Significance
+from glmstab.search.stepwise import stepwise
+from glmstab.search.task import NO_CONVERGENCE, Outcome, Task
+from glmstab.search.ties import Ties
+from glmstab.search.whole_models import among
+
+__all__ = [
+    "HOPELESS",
+    "NO_CONVERGENCE",
+    "NO_DISPERSION",
+    "Constraints",
+    "Criterion",
+    "CrossValidated",
+    "Information",
+    "Outcome",
+    "Significance",
+    "Task",
+    "Ties",
+    "abe",
+    "among",
+    "count_models",
+    "decorrelate",
+    "exhaustive",
+    "fastbw",
+    "screen",
+    "stepwise",
+]

@@ -1,0 +1,46 @@
+"""Augmented backward elimination (Dunkler and others): a weak term stays if other coefficients lean on it."""
+
+import numpy as np
+
+from glmstab.arrays import Bools, Floats, Ints
+from glmstab.fit import finish
+from glmstab.fit.linalg import diagonal
+from glmstab.search.criteria import Criterion
+from glmstab.search.race import Race
+from glmstab.search.stepwise import stepwise
+from glmstab.search.task import Outcome, Task
+
+
+def abe(criterion: Criterion, tau: float) -> Outcome:
+    task = criterion.task
+    spread, threshold = _standardisation(task, tau)
+
+    def moves_others(race: Race, parent: Ints, term: Ints) -> Bools:
+        if not len(parent):
+            return np.zeros(0, bool)
+        near = race.near
+        replicate, larger = near.parents.replicate[parent], near.selected[parent]
+        smaller = larger & (np.arange(larger.shape[1]) != term[:, None])
+        before = finish(task.aliasing, task.terms, replicate, larger, near.parents[parent])
+        after = finish(
+            task.aliasing, task.terms, replicate, smaller, None if task.terms.recodes else race.models(parent, term)
+        )
+        # A coefficient that diverges before and after has not moved; one that stops diverging has.
+        change = np.nan_to_num(np.abs(after.coefficients - before.coefficients), nan=0, posinf=1e300)
+        others = task.terms.columns(smaller) & (task.terms.owner >= 0)
+        return (others & (change * spread[replicate] >= threshold[replicate, None])).any(1)
+
+    return stepwise(criterion, task.scope, drops=True, adds=False, veto=moves_others)
+
+
+def _standardisation(task: Task, tau: float) -> tuple[Floats, Floats]:
+    """Each column's standard deviation (b, p), and the least change (b,) in the linear predictor that matters."""
+    problem = task.problem
+    spread = np.sqrt(np.maximum(diagonal(problem.covariances(task.everyone, task.owned)), 0))
+    spread = problem.matrix.scatter(problem.matrix.indices(task.owned), spread)[:, : problem.matrix.p]
+    if problem.family.link.name != "identity":
+        return spread * problem.matrix.scale, np.full(len(spread), np.log1p(tau))
+    squares = np.vecdot(problem.weights, (problem.y - problem.mean_response[:, None]) ** 2)
+    return spread * problem.matrix.scale, tau * np.sqrt(
+        squares / problem.total_weight * problem.size / (problem.size - 1)
+    )

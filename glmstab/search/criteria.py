@@ -1,0 +1,95 @@
+"""Information criteria, and what any criterion must offer a search."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import special
+
+from glmstab.arrays import Bools, Floats, Ints
+from glmstab.fit import Solutions
+from glmstab.fit.likelihood import minus_two_log_l, other_parameters
+from glmstab.search.race import Race
+from glmstab.search.task import Task
+
+NO_DISPERSION = "the largest model leaves no residuals from which to estimate the dispersion"
+
+
+@dataclass(frozen=True, eq=False)
+class Criterion:
+    """A rule that judges models, bound to one task. Array arguments broadcast against each other."""
+
+    task: Task
+
+    def merits(self, race: Race, contenders: Bools, ceiling: Floats) -> Floats:
+        """(m, T) as `Race.run` gives them. Staying has merit 0, and lower is better."""
+        raise NotImplementedError
+
+    def of_models(self, models: Solutions, selected: Bools) -> Floats:
+        """(m,) the criterion of whole models, up to a constant of each replicate; NaN where a fit failed."""
+        raise NotImplementedError
+
+    def admits(self, replicate: Ints, rank: Ints) -> Bools:
+        return self.task.unsaturated(replicate, rank)
+
+    @property
+    def needs_dispersion(self) -> bool:
+        return False
+
+    @cached_property
+    def dispersion(self) -> Floats:
+        """(b,) one for all models of a replicate: Pearson's, from its largest model."""
+        largest, problem = self.task.largest, self.task.problem
+        dispersion = problem.dispersion(largest.replicate, largest.columns, largest.optimum)
+        return np.where((dispersion > 1e-12) & (self.task.faults(largest) == ""), dispersion, np.nan)
+
+
+@dataclass(frozen=True, eq=False)
+class Information(Criterion):
+    """Minus twice the log likelihood, plus a penalty. `name` is aic, bic, aicc, qaic, ebic or k."""
+
+    name: str
+    k: float = 2
+    gamma: float = 0
+
+    @property
+    def needs_dispersion(self) -> bool:
+        return self.name == "qaic" or self.task.problem.family.quasi
+
+    def minus_two_log_l(self, replicate: Ints, deviance: Floats) -> Floats:
+        if self.needs_dispersion:
+            return deviance / self.dispersion[replicate]
+        return minus_two_log_l(self.task.problem, replicate, deviance)
+
+    def penalty(self, replicate: Ints, rank: Ints, size: Ints) -> Floats:
+        """For models with `rank` coefficients and `size` terms."""
+        rows = self.task.problem.size[replicate]
+        if self.name == "aicc":
+            count = rank + other_parameters(self.task.problem)
+            return 2 * rank + 2 * count * (count + 1) / np.maximum(rows - count - 1, 1)
+        penalty = rank * (np.log(rows) if self.name in ("bic", "ebic") else float(self.k))
+        if self.name == "ebic":
+            # The log of the number of models of this size, among the terms that are not kept.
+            kept = self.task.constraints.kept
+            inside, outside = np.maximum(size - kept.sum(), 0), np.maximum(len(kept) - size, 0)
+            penalty = penalty - 2 * self.gamma * (special.betaln(inside + 1, outside + 1) + np.log1p(inside + outside))
+        return penalty
+
+    def admits(self, replicate: Ints, rank: Ints) -> Bools:
+        admitted = super().admits(replicate, rank)
+        if self.name != "aicc":
+            return admitted
+        return admitted & (self.task.problem.size[replicate] - rank - other_parameters(self.task.problem) > 1)
+
+    def of_models(self, models: Solutions, selected: Bools) -> Floats:
+        rank = models.rank(self.task.problem.matrix)
+        return self.minus_two_log_l(models.replicate, models.deviance) + self.penalty(
+            models.replicate, rank, selected.sum(1)
+        )
+
+    def merits(self, race: Race, contenders: Bools, ceiling: Floats) -> Floats:
+        near = race.near
+        replicate = near.parents.replicate[:, None]
+        size = near.selected.sum(1, keepdims=True) + np.where(near.selected, -1, 1)
+        rest = self.penalty(replicate, near.rank, size) - self.of_models(near.parents, near.selected)[:, None]
+        return race.run(lambda deviance: self.minus_two_log_l(replicate, deviance) + rest, contenders, ceiling)

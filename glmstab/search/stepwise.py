@@ -1,0 +1,153 @@
+"""Backward, forward and two-way search, for all replicates in lock-step, by the rules of R's `step`."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from glmstab.arrays import Bools, Floats, Ints
+from glmstab.fit import Neighbours, Solutions, merge
+from glmstab.search.criteria import Criterion, Information
+from glmstab.search.race import Race
+from glmstab.search.task import NO_CONVERGENCE, NO_MODEL, Outcome
+from glmstab.search.ties import TOLERANCE
+
+STAY = -1
+
+# Given a race and one chosen drop for each of some parents: which of these drops are refused.
+Veto = Callable[[Race, Ints, Ints], Bools]
+
+
+def stepwise(
+    criterion: Criterion,
+    start: Bools,
+    drops: bool,
+    adds: bool,
+    veto: Veto | None = None,
+    first: Solutions | None = None,
+) -> Outcome:
+    """Search from the (b, T) `start`; with `first`, which are fits of it, only for the replicates that these have."""
+    task = criterion.task
+    constraints, matrix = task.constraints, task.problem.matrix
+    outcome = Outcome.of(start)
+    outcome.start = start
+    if first is None:
+        first = task.largest if np.array_equal(start, task.scope) else task.fit(task.everyone, start)
+    models, floor = first, np.full((len(first), start.shape[1]), -np.inf)
+    visited = _Visited(start)
+    finished: list[tuple[Ints, Solutions]] = []
+    going = np.ones(len(models), bool)
+
+    while True:
+        outcome.failure[models.replicate] = faults = task.faults(models)
+        going &= faults == ""
+        if not going.all():
+            finished.append((models.replicate[~going], models[~going]))
+            models, floor = models[going], floor[going]
+        if not len(models):
+            break
+        replicate = models.replicate
+        selected = outcome.selected[replicate]
+        allowed = criterion.admits(replicate, models.rank(matrix)) & constraints.small_enough(selected.sum(1))
+        movable = constraints.droppable(selected) & drops
+        if adds:
+            movable |= constraints.addable(selected) & task.scope[replicate] & allowed[:, None]
+        if adds and drops:
+            movable &= visited.unseen(replicate)
+        # A term with no column of its own would leave before any earlier term, so those need not be studied.
+        unused = movable & selected & ~task.terms_with(models.active(matrix))
+        if unused.any():
+            later: Bools = np.cumsum(unused[:, ::-1], axis=1)[:, ::-1] - unused == 0
+            movable &= (later & selected) | ~unused.any(1, keepdims=True)
+
+        race = Race(Neighbours(task.aliasing, task.terms, models, selected, movable), floor)
+        term, outcome.tied[replicate] = _choose(
+            criterion, race, allowed, veto, outcome.tied[replicate], len(outcome.moves)
+        )
+        outcome.failure[replicate[(term == STAY) & ~allowed]] = NO_MODEL
+        outcome.failure[replicate[race.broken]] = NO_CONVERGENCE
+        moving = (term != STAY) & ~race.broken
+        finished.append((replicate[~moving], models[~moving]))
+
+        parent, term = np.flatnonzero(moving), term[moving]
+        outcome.selected[replicate[parent], term] ^= True
+        outcome.moves.append((replicate[parent], term))
+        visited.move(replicate[parent], term)
+        floor, going = _next_floor(race, parent, term), np.ones(len(parent), bool)
+        if task.terms.recodes and len(parent):
+            models, going = _recoded(criterion, race, parent, term, outcome.selected[replicate[parent]])
+        else:
+            models = race.models(parent, term)
+
+    outcome.models = merge(finished, matrix)
+    return outcome
+
+
+def _choose(
+    criterion: Criterion, race: Race, may_stay: Bools, veto: Veto | None, tied_before: Bools, step: int
+) -> tuple[Ints, Bools]:
+    """Each parent's move, or STAY; and the terms that have been in a tie."""
+    near = race.near
+    replicate, count = near.parents.replicate, near.selected.shape[1]
+    idle = near.rank == near.parent_rank[:, None]
+    # A term that adds no rank leaves first, the last such one, and never enters.
+    redundant = near.movable & near.selected & idle
+    forced = redundant.any(1)
+    contenders = near.movable & ~idle & ~forced[:, None]
+    contenders &= near.selected | criterion.admits(replicate[:, None], near.rank)
+    staying = np.where(may_stay, 0, np.inf)
+    while True:
+        merits = criterion.merits(race, contenders, staying)
+        race.broken |= np.isnan(merits).any(1)
+        in_order = [staying[:, None], np.where(near.selected, merits, np.inf), np.where(near.selected, np.inf, merits)]
+        choice, tied = criterion.task.ties.choose(replicate, np.concatenate(in_order, axis=1), step)
+        term = np.where(choice == 0, STAY, (choice - 1) % count)
+        if veto is None:
+            break
+        parent = np.flatnonzero((term != STAY) & may_stay)
+        refused = parent[veto(race, parent, term[parent])]
+        if not len(refused):
+            break
+        contenders[refused, term[refused]] = False
+    tied &= tied.sum(1, keepdims=True) > 1
+    term[forced] = count - 1 - redundant[forced, ::-1].argmax(1)
+    return term, tied_before | tied[:, 1 : count + 1] | tied[:, count + 1 :]
+
+
+def _next_floor(race: Race, parent: Ints, term: Ints) -> Floats:
+    """After a drop, each neighbour lies inside the one that it replaces, so that one's floor still holds."""
+    near = race.near
+    floor = race.floor[parent]
+    floor[np.arange(len(parent)), term] = near.parents.deviance[parent] - TOLERANCE
+    holds = near.selected[parent, term] & near.problem.nested & (not near.terms.recodes)
+    return np.where(holds[:, None] & (floor < np.inf), floor, -np.inf)
+
+
+def _recoded(criterion: Criterion, race: Race, parent: Ints, term: Ints, selected: Bools) -> tuple[Solutions, Bools]:
+    """The new models with their factors coded afresh. Like R, stop where that has left one worse than its parent."""
+    near = race.near
+    models = criterion.task.fit(near.parents.replicate[parent], selected)
+    if not isinstance(criterion, Information):
+        return models, np.ones(len(parent), bool)
+    before = criterion.of_models(near.parents[parent], near.selected[parent])
+    allowed = criterion.admits(models.replicate, models.rank(near.matrix))
+    allowed &= criterion.task.constraints.small_enough(selected.sum(1))
+    return models, ~allowed | (criterion.of_models(models, selected) < before + TOLERANCE)
+
+
+class _Visited:
+    """The models that each replicate has been at, by a hash, so that ties and tests cannot lead in a circle."""
+
+    def __init__(self, start: Bools) -> None:
+        self._keys = np.random.default_rng(0).integers(np.full(start.shape[1], 2**62))
+        self._history = [np.zeros(len(start), np.int64)]
+
+    def unseen(self, replicate: Ints) -> Bools:
+        neighbours = self._history[-1][replicate, None] ^ self._keys
+        unseen = np.ones(neighbours.shape, bool)
+        for earlier in self._history[-2::-2]:
+            unseen &= neighbours != earlier[replicate, None]
+        return unseen
+
+    def move(self, replicate: Ints, term: Ints) -> None:
+        self._history.append(self._history[-1].copy())
+        self._history[-1][replicate] ^= self._keys[term]

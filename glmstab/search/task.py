@@ -1,0 +1,94 @@
+"""What every search is given, and what it gives back."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from glmstab.arrays import Bools, Floats, Ints, Texts
+from glmstab.fit import Aliasing, Problem, Solutions
+from glmstab.search.constraints import Constraints
+from glmstab.search.ties import Ties
+from glmstab.terms import Terms
+
+NO_CONVERGENCE = "a fit did not converge"
+PERFECT_FIT = "the model fits the response perfectly, with no residual variance"
+NO_MODEL = "no model is allowed for so few rows"
+
+# A search that grows a model in a design with more columns than this does not study them all.
+_WIDEST_STUDIED = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """A batch of replicates to select terms for."""
+
+    problem: Problem
+    constraints: Constraints
+    scope: Bools  # (b, T) each replicate's largest model
+    ties: Ties
+    grows: bool = False  # whether the largest model may never be fitted
+
+    @property
+    def terms(self) -> Terms:
+        return self.constraints.terms
+
+    @property
+    def everyone(self) -> Ints:
+        return np.arange(len(self.scope))
+
+    @cached_property
+    def owned(self) -> Bools:
+        """(b, p) the columns that any model in the scope can have."""
+        return np.append(self.scope, np.ones((len(self.scope), 1), bool), axis=1)[:, self.terms.owner]
+
+    @cached_property
+    def aliasing(self) -> Aliasing:
+        wide = self.grows and self.owned.sum(1).max() > _WIDEST_STUDIED
+        return Aliasing(self.problem, None if wide else self.owned)
+
+    def terms_with(self, columns: Bools) -> Bools:
+        """(m, T) the terms that own any of the (m, p) columns."""
+        return self.terms.totals(columns) > 0
+
+    def fit(self, replicate: Ints, selected: Bools) -> Solutions:
+        return self.aliasing.fit(replicate, self.terms.columns(selected))
+
+    @cached_property
+    def largest(self) -> Solutions:
+        return self.fit(self.everyone, self.scope)
+
+    @cached_property
+    def _distinct_rows(self) -> Ints:
+        return np.count_nonzero(self.problem.weights, axis=1)
+
+    def unsaturated(self, replicate: Ints, rank: Ints) -> Bools:
+        """A model that estimates a dispersion needs more distinct rows than coefficients."""
+        return (rank < self._distinct_rows[replicate]) | self.problem.family.discrete
+
+    def faults(self, models: Solutions) -> Texts:
+        """(m,) why each fit cannot be used, or ""."""
+        faults = np.full(len(models), "", object)
+        faults[np.isnan(models.deviance)] = NO_CONVERGENCE
+        if not self.problem.family.discrete:
+            saturated = ~self.unsaturated(models.replicate, models.rank(self.problem.matrix))
+            faults[saturated | (models.deviance <= self.problem.rounding[models.replicate])] = PERFECT_FIT
+        return faults
+
+
+@dataclass(eq=False)
+class Outcome:
+    selected: Bools  # (b, T)
+    failure: Texts  # (b,)
+    tied: Bools  # (b, T) the terms whose fate a tie decided
+    models: Solutions | None = None  # the selected models' fits, if the search has them all
+    start: Bools | None = None  # (b, T) where a stepwise search began,
+    moves: list[tuple[Ints, Ints]] = field(default_factory=list)  # and at each step, the replicates and their terms
+    # (b, p) the coefficients of a penalised search, which stand in place of a refit; and its penalty (b,).
+    coefficients: Floats | None = None
+    penalty: Floats | None = None
+    limits: Floats | None = None  # (b, p) infinite or NaN where an unpenalised column separates or is aliased, else 0
+
+    @classmethod
+    def of(cls, selected: Bools) -> "Outcome":
+        return cls(selected.copy(), np.full(len(selected), "", object), np.zeros_like(selected))

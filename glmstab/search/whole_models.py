@@ -1,0 +1,47 @@
+"""Choosing among whole models: a given list, or the finalists of an exhaustive search."""
+
+import numpy as np
+
+from glmstab.arrays import Bools, Floats, Ints
+from glmstab.search.criteria import Criterion
+from glmstab.search.task import NO_CONVERGENCE, NO_MODEL, Outcome
+
+_FLOATS_AT_ONCE = 2_000_000
+
+
+def judge(criterion: Criterion, replicate: Ints, selected: Bools) -> Floats:
+    """(m,) the criterion of each model: infinite if it cannot win, and NaN if its fit fails."""
+    task, values = criterion.task, np.empty(len(replicate))
+    widest = int(task.terms.columns(selected).sum(1).max(initial=1))
+    at_once = max(1, _FLOATS_AT_ONCE // (widest**2 + task.problem.matrix.p))
+    for first in range(0, len(replicate), at_once):
+        at = slice(first, first + at_once)
+        models = task.fit(replicate[at], selected[at])
+        admitted = criterion.admits(models.replicate, models.rank(task.problem.matrix))
+        values[at] = np.where(admitted, criterion.of_models(models, selected[at]), np.inf)
+    return values
+
+
+def best_of(criterion: Criterion, replicate: Ints, selected: Bools, values: Floats) -> Outcome:
+    """Each replicate's best model. Models come sorted by replicate, and within it as `ties=first` prefers them."""
+    task = criterion.task
+    first = np.searchsorted(replicate, task.everyone)
+    position = np.arange(len(replicate)) - first[replicate]
+    table = np.full((len(first), position.max(initial=0) + 1), np.inf)
+    table[replicate, position] = values
+    choice, tied = task.ties.choose(task.everyone, table)
+    outcome, found = Outcome.of(np.zeros_like(task.scope)), tied.any(1)
+    outcome.selected[found] = selected[(first + choice)[found]]
+    rivals = tied[replicate, position]
+    np.logical_or.at(outcome.tied, replicate[rivals], selected[rivals] != outcome.selected[replicate[rivals]])
+    outcome.failure[~found] = NO_MODEL
+    outcome.failure[np.isnan(table).any(1)] = NO_CONVERGENCE
+    return outcome
+
+
+def among(criterion: Criterion, candidates: Bools) -> Outcome:
+    """The best of (c, T) candidates, each without the terms that a replicate has screened out."""
+    task = criterion.task
+    replicate = np.repeat(task.everyone, len(candidates))
+    selected = task.constraints.pruned(np.tile(candidates, (len(task.scope), 1)) & task.scope[replicate])
+    return best_of(criterion, replicate, selected, judge(criterion, replicate, selected))
