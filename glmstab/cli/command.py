@@ -145,4 +145,4 @@ def _data(arguments: argparse.Namespace, procedure: Procedure) -> pd.DataFrame:
 
 
 def _request(arguments: argparse.Namespace, procedure: Procedure) -> Request:
-    return Request(procedure, arguments.sheet, tuple(arguments.missing), arguments.decimal, arguments.encoding)
+    return Request((procedure,), arguments.sheet, tuple(arguments.missing), arguments.decimal, arguments.encoding)

@@ -10,7 +10,7 @@ from glmstab.procedure import Procedure
 
 @dataclass(frozen=True)
 class Request:
-    procedure: Procedure
+    procedures: tuple[Procedure, ...]
     sheet: str | None = None
     missing: tuple[str, ...] = ()
     decimal: str | None = None
@@ -18,12 +18,12 @@ class Request:
 
     @cached_property
     def names(self) -> frozenset[str]:
-        named = (node.name for node in walk(self.procedure.formula) if isinstance(node, Name))
-        return frozenset((*named, *self.procedure.columns))
+        named = (node.name for each in self.procedures for node in walk(each.formula) if isinstance(node, Name))
+        return frozenset(named).union(*(each.columns for each in self.procedures))
 
     @cached_property
     def _dotted(self) -> bool:
-        return Dot() in walk(self.procedure.formula)
+        return any(Dot() in walk(each.formula) for each in self.procedures)
 
     def uses(self, column: str) -> bool:
         return self._dotted or column in self.names

@@ -7,14 +7,21 @@ from pathlib import Path
 
 from glmstab.errors import GlmstabError
 
+# A file under one of these names was opened by the shell, which has already emptied it unless told to append.
+_OPEN_STREAMS = ("/dev/stdout", "/dev/stderr", "/dev/fd/*", "/proc/*/fd/*")
+
 
 def save_text(path: str | os.PathLike[str], text: str) -> None:
-    """Write UTF-8 text beside the file, and then move it into place."""
+    save_bytes(path, text.encode("utf-8", "backslashreplace"))
+
+
+def save_bytes(path: str | os.PathLike[str], data: bytes) -> None:
+    """Write beside the file, and then move into place. A stream, pipe or device is added to, not replaced."""
     target = Path(path).expanduser()
-    data = text.encode("utf-8", "backslashreplace")
     try:
-        if target.exists() and not target.is_file():  # a pipe or a device must not be replaced
-            target.write_bytes(data)
+        if any(map(Path(os.path.abspath(target)).match, _OPEN_STREAMS)) or (target.exists() and not target.is_file()):
+            with target.open("ab") as stream:
+                stream.write(data)
             return
         target = Path(os.path.realpath(target))
         with tempfile.TemporaryDirectory(dir=target.parent, prefix=".glmstab-") as folder:
@@ -23,5 +30,7 @@ def save_text(path: str | os.PathLike[str], text: str) -> None:
             if target.exists():
                 shutil.copymode(target, draft)
             draft.replace(target)
+    except BrokenPipeError:
+        raise
     except OSError as error:
         raise GlmstabError(f"Cannot write {path}: {error.strerror}.") from None

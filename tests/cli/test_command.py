@@ -159,3 +159,13 @@ def test_a_table_alone_does_not_hide_dropped_rows_or_a_level_spelled_twice(comma
     said = capsys.readouterr().err
     assert "1 row dropped" in said
     assert "both 'treated' and 'Treated.'" in said
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="no such names")
+@pytest.mark.parametrize("stream", ["/dev/stdout", "/dev/fd/1"])
+def test_output_to_a_stream_adds_to_the_log_behind_it(tmp_path, result, stream):
+    log = tmp_path / "log"
+    log.write_text("earlier\n")
+    with log.open("a") as appended:
+        subprocess.run([sys.executable, "-m", "glmstab", *RUN, "--output", stream], stdout=appended, cwd=ROOT)
+    assert log.read_text() == f"earlier\n{result}\n"

@@ -38,7 +38,7 @@ def read(tmp_path):
             content(path)
         else:
             path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_data(str(path), Request(parse(procedure), **flags))
+        return read_data(str(path), Request((parse(procedure),), **flags))
 
     return read
 
