@@ -2,23 +2,29 @@
 
 import multiprocessing
 import time
+import warnings
+from collections import deque
 from collections.abc import Generator
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import Any
 
 import numpy as np
 
 from glmstab.arrays import Ints
-from glmstab.engine import workers
+from glmstab.engine import interrupts, workers
 from glmstab.engine.job import Job, Part, Reduce
 from glmstab.engine.joining import holds_total, join
+from glmstab.engine.parcel import CannotSend, Parcel, Trial, WouldDiffer, pack
 from glmstab.engine.progress import Progress
+from glmstab.errors import GlmstabWarning
 
 # By default a job starts here, and the rest goes to workers if its pace shows that they would repay their start.
 _TRIAL_SECONDS = 0.3
 _SECONDS_A_WORKER = 2.5
 # Each worker holds its own copy of the design, so past this many cells workers are used only on request.
 _LARGEST_COPIED = 2_000_000
+
+Reductions = Generator[tuple[Ints, Any], None, None]  # each batch with its reduction
 
 
 def run(job: Job, numbers: Ints | range, reduce: Reduce[Part]) -> Part:
@@ -32,34 +38,70 @@ def collect(job: Job, numbers: Ints | range, reduce: Reduce[Part], parts: list[P
     """Add the batches' reductions to `parts` in order, so that the caller has the finished ones after an interrupt."""
     numbers = np.asarray(numbers)
     progress = Progress(len(numbers), False if workers.inside_worker() else job.progress)
-    with closing(progress), closing(_reductions(job, numbers, reduce)) as reductions:
+    with interrupts.watching() as check, closing(progress), closing(_reductions(job, numbers, reduce)) as reductions:
         for batch, part in reductions:
+            check()  # a batch that was interrupted is not kept, even if it came to an end
             parts[-1:] = [join([*parts[-1:], part])] if holds_total(part) else [*parts[-1:], part]
             progress.advance(len(batch))
 
 
-def _reductions(job: Job, numbers: Ints, reduce: Reduce[Any]) -> Generator[tuple[Ints, Any], None, None]:
+def _reductions(job: Job, numbers: Ints, reduce: Reduce[Any]) -> Reductions:
     count = workers.requested(job.n_jobs)
-    if count is not None and count > 1:
-        yield from _on_workers(workers.pack(job, reduce), job.cut(numbers, count), count)
-        return
-    batches, left = job.cut(numbers), len(numbers)
-    may_move = count is None and job.design.n * len(job.design.terms.owner) <= _LARGEST_COPIED
-    for done, batch in enumerate(batches, 1):
+    waiting = deque(job.cut(numbers, count or 1))
+    if count is None and job.design.n * len(job.design.terms.owner) <= _LARGEST_COPIED:
+        with suppress(CannotSend, WouldDiffer):
+            yield from _moving_if_long(job, reduce, waiting)
+    elif count is not None and count > 1:
+        try:
+            yield from _as_requested(job, reduce, waiting, count)
+        except WouldDiffer as reason:
+            message = (
+                f"The run stays in this process, because {reason.message}. Workers need code that makes its imports at "
+                "the top of its module, and takes its random numbers from the `seed` argument."
+            )
+            warnings.warn(message, GlmstabWarning, stacklevel=2)
+            # Cut as for `n_jobs=1`, so that the rounding is the same too.
+            left = {number for batch in waiting for number in batch.tolist()}
+            waiting = deque(filter(len, (batch[[number in left for number in batch]] for batch in job.cut(numbers))))
+    for batch in waiting:
         yield batch, job.reduced(batch, reduce)
-        left -= len(batch)
-        if done == 1:  # the first batch pays for imports and set-up, and says little about the pace
-            started, left_then = time.monotonic(), left
-        elif may_move and (elapsed := time.monotonic() - started) > _TRIAL_SECONDS:
-            count = _worth_starting(elapsed / (left_then - left) * left, len(batches) - done)
-            if count > 1:
-                try:
-                    parcel = workers.pack(job, reduce)
-                except workers.CannotSend:
-                    may_move = False
-                else:
-                    yield from _on_workers(parcel, batches[done:], count)
-                    return
+
+
+# Each of the following takes from `waiting` the batches that it has done, and leaves the rest to its caller.
+
+
+def _moving_if_long(job: Job, reduce: Reduce[Any], waiting: deque[Ints]) -> Reductions:
+    first = waiting.popleft()
+    trial = Trial(first, job.reduced(first, reduce))
+    yield first, trial.reduced
+    # The first batch pays for imports and set-up, and says little about the pace.
+    started, done, left = time.monotonic(), 0, sum(map(len, waiting))
+    while waiting:
+        batch = waiting.popleft()
+        yield batch, job.reduced(batch, reduce)
+        done, left, elapsed = done + len(batch), left - len(batch), time.monotonic() - started
+        if elapsed > _TRIAL_SECONDS and waiting and (count := _worth_starting(elapsed / done * left, len(waiting))) > 1:
+            yield from _on_workers(pack(job, reduce, trial, workers.on_this_machine()), waiting, count)
+
+
+def _as_requested(job: Job, reduce: Reduce[Any], waiting: deque[Ints], count: int) -> Reductions:
+    parcel = pack(job, reduce, None, workers.on_this_machine())
+    if parcel.has_users_code:
+        first, rest = np.split(waiting.popleft(), [1])
+        if len(rest):
+            waiting.appendleft(rest)
+        trial = Trial(first, job.reduced(first, reduce))
+        yield first, trial.reduced
+        # Packed again, so that a learner that remembers its earlier calls fails the trial.
+        parcel = pack(job, reduce, trial, workers.on_this_machine())
+    if waiting:
+        yield from _on_workers(parcel, waiting, count)
+
+
+def _on_workers(parcel: Parcel, waiting: deque[Ints], count: int) -> Reductions:
+    with closing(workers.on_workers(parcel, list(waiting), count)) as parts:
+        for part in parts:
+            yield waiting.popleft(), part
 
 
 def _worth_starting(seconds: float, batches: int) -> int:
@@ -67,8 +109,3 @@ def _worth_starting(seconds: float, batches: int) -> int:
     if count < 2 or multiprocessing.parent_process():  # in someone's worker, the other cores are spoken for
         return 1
     return min(count, workers.requested(-1) or 1)
-
-
-def _on_workers(parcel: Any, batches: list[Ints], count: int) -> Generator[tuple[Ints, Any], None, None]:
-    with closing(workers.on_workers(parcel, batches, count)) as parts:
-        yield from zip(batches, parts, strict=True)

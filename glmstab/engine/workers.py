@@ -1,26 +1,25 @@
-"""Running batches on joblib's workers, which get the job once and then only replicate numbers."""
+"""Running batches on joblib's or Dask's workers, which get the job once and then only replicate numbers."""
 
 import sys
 import threading
 import uuid
 import warnings
+from collections import deque
 from collections.abc import Generator, Iterator
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
 from glmstab.arrays import Ints
-from glmstab.engine.job import Job, Reduce
+from glmstab.engine.parcel import Parcel, Unpacked
 from glmstab.errors import GlmstabError
 
 # Each worker thread keeps the last job it was sent, with whatever its learner has prepared.
 _worker = threading.local()
-
-
-class CannotSend(GlmstabError):
-    """The job does not pickle."""
+# One scheduler serves all of a Dask cluster, so tasks are few: this many in all, or per worker if that is more.
+_DASK_TASKS, _DASK_TASKS_PER_WORKER = 100, 8
 
 
 def inside_worker() -> bool:
@@ -48,67 +47,63 @@ def requested(n_jobs: int | None) -> int | None:
     return int(effective_n_jobs(n_jobs))
 
 
-def pack(job: Job, reduce: Reduce[Any]) -> Any:
-    """The job as an array of bytes, which joblib shares between local workers through one mapped file."""
-    import cloudpickle
+def on_this_machine() -> bool:
+    from joblib.parallel import BACKENDS, get_active_backend
 
-    try:
-        return np.frombuffer(cloudpickle.dumps((job, reduce)), np.uint8)
-    except Exception as error:  # a user's object may raise anything when pickled
-        raise CannotSend(
-            f"The run cannot be sent to workers: {error}",
-            fix="Create locks, connections and open files inside your function, or use `n_jobs=1`.",
-        ) from error
+    return isinstance(get_active_backend()[0], BACKENDS["loky"])
 
 
-def on_workers(parcel: Any, batches: list[Ints], workers: int) -> Generator[Any, None, None]:
+def on_workers(parcel: Parcel, batches: list[Ints], workers: int) -> Generator[Any, None, None]:
     """Each batch's reduction, in order."""
-    from joblib import Parallel, delayed
     from threadpoolctl import threadpool_limits
 
-    token = uuid.uuid4().hex
-    a_task: int | str = "auto"
-    if (dask := _dask_backend()) is not None:
-        # One scheduler serves every worker, so tasks are few.
-        a_task = -(-len(batches) // max(100, 8 * workers))
-        # As a task's result, and unlike scattered data, it survives the death of every worker that holds it.
-        with _ignoring("Sending large graph"):
-            parcel = dask.client.submit(np.asarray, parcel, key=f"glmstab-job-{token}")
+    token, dask = uuid.uuid4().hex, _dask_backend()
     # Workers that are threads share this process's BLAS, and would race to restore its setting.
-    with threadpool_limits(1), nullcontext() if dask is None else _reporting_lost_tasks(dask):
-        parallel = Parallel(workers, return_as="generator", batch_size=a_task)
-        parts = parallel(delayed(_work)(token, parcel, batch) for batch in batches)
-        try:
-            for part in parts:  # noqa: UP028  `yield from` would close it outside the filter below
-                yield part
-        except BrokenProcessPool as error:
-            raise GlmstabError(
-                "A worker process died, perhaps for lack of memory.", fix="Use fewer workers, or `n_jobs=1`."
-            ) from error
-        finally:
-            with _ignoring(r"\d+ tasks"):  # joblib's warning that results went unread
-                parts.close()
+    with threadpool_limits(1):
+        if dask is None:
+            yield from _on_joblib(token, parcel.content, batches, workers)
+        else:
+            yield from _on_dask(dask, token, parcel.content, batches, workers)
 
 
-@contextmanager
-def _reporting_lost_tasks(backend: Any) -> Iterator[None]:
-    """joblib's Dask backend never calls back for a task that Dask gives up on, so the run would wait for ever."""
-    submit = backend.submit
+def _on_joblib(token: str, content: Any, batches: list[Ints], workers: int) -> Iterator[Any]:
+    from joblib import Parallel, delayed
 
-    def watched(task: Any, callback: Any) -> Any:
-        def report(future: Any) -> None:
-            if (error := future.exception()) is not None:
-                callback(GlmstabError(f"Dask gave up on a batch: {error}", fix="See the workers' logs and memory."))
-
-        future = submit(task, callback)
-        future.add_done_callback(report)
-        return future
-
-    backend.submit = watched
+    parts = Parallel(workers, return_as="generator")(delayed(_work)(token, content, batch) for batch in batches)
     try:
-        yield
+        for part in parts:  # noqa: UP028  `yield from` would close it outside the filter below
+            yield part
+    except BrokenProcessPool as error:
+        raise GlmstabError(
+            "A worker process died, perhaps for lack of memory.", fix="Use fewer workers, or `n_jobs=1`."
+        ) from error
     finally:
-        del backend.submit
+        with _ignoring(r"\d+ tasks"):  # joblib's warning that results went unread
+            parts.close()
+
+
+def _on_dask(backend: Any, token: str, content: Any, batches: list[Ints], workers: int) -> Iterator[Any]:
+    """Through the client, since joblib's Dask backend waits for ever for a task that Dask has given up on."""
+    from distributed import KilledWorker
+
+    client, options = backend.client, backend.submit_kwargs
+    # As a task's result, and unlike scattered data, the job survives the death of every worker that holds it.
+    with _ignoring("Sending large graph"):
+        sent = client.submit(np.asarray, content, key=f"glmstab-job-{token}", **options)
+    size = -(-len(batches) // max(_DASK_TASKS, _DASK_TASKS_PER_WORKER * workers))
+    tasks = deque(
+        client.submit(_work_through, token, sent, batches[at : at + size], key=f"glmstab-{token}-{at}", **options)
+        for at in range(0, len(batches), size)
+    )
+    try:
+        with backend.retrieval_context():  # frees this thread's place, if it is itself a task
+            while tasks:
+                yield from tasks[0].result()
+                tasks.popleft()
+    except KilledWorker as error:
+        raise GlmstabError(f"Dask gave up on a batch: {error}", fix="See the workers' logs and memory.") from error
+    finally:
+        client.cancel([*tasks, sent])
 
 
 @contextmanager
@@ -118,17 +113,19 @@ def _ignoring(message: str) -> Iterator[None]:
         yield
 
 
-def _work(token: str, parcel: Any, numbers: Ints) -> Any:
-    if getattr(_worker, "token", None) != token:
-        import cloudpickle
-        from threadpoolctl import ThreadpoolController
+def _work_through(token: str, content: Any, batches: list[Ints]) -> list[Any]:
+    from joblib import parallel_config
 
-        _worker.token = _worker.job = _worker.reduce = None  # let go of the last job before loading the next
-        _worker.job, _worker.reduce = cloudpickle.loads(parcel)
-        _worker.pools, _worker.token = ThreadpoolController(), token
+    with parallel_config(backend="threading"):  # for a learner's own `n_jobs`: a Dask worker may not start processes
+        return [_work(token, content, batch) for batch in batches]
+
+
+def _work(token: str, content: Any, numbers: Ints) -> Any:
     _worker.busy = True
     try:
-        with _worker.pools.limit(limits=1):
-            return _worker.job.reduced(numbers, _worker.reduce)
+        if getattr(_worker, "token", None) != token:
+            _worker.token = _worker.job = None  # let go of the last job before loading the next
+            _worker.job, _worker.token = Unpacked(content), token
+        return _worker.job.reduced(numbers)
     finally:
         _worker.busy = False
