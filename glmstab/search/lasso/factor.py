@@ -3,20 +3,30 @@
 `lower[:size, :size]` is the factor, in the order of `active[:size]`. A row of `Z` is a column of the design.
 """
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 from numba import njit
 
 from glmstab.arrays import Floats, Ints
 
 # Sums may be reordered, so that they vectorise; NaN and infinity keep their meaning.
-# numba's cache watches only a function's own file: after an edit here or in newton.py, touch sequence.py too.
-compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "arcp", "nsz"})
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "arcp", "nsz"}}
 
 # Added to the Hessian's diagonal, and not to the gradient, so it changes no solution. Where the Hessian is singular
 # it makes a step run along the flat direction until some coefficient reaches zero.
 _DAMPING = 1e-11
 _TINY = 1e-30
 _DEPENDENT = 1e-8
+
+
+def compiled(function: Callable[..., Any]) -> Any:
+    """numba's cache watches only a function's own file: after an edit here or in newton.py, touch sequence.py too."""
+    try:
+        return njit(cache=True, **_OPTIONS)(function)
+    except RuntimeError:  # numba has found no folder that it may write to
+        return njit(**_OPTIONS)(function)
 
 
 @compiled

@@ -69,9 +69,20 @@ def lasso(
             used, values, fits.selected[i], fits.penalty[i] = _choose(rule, sample, columns, counts[i, rows], held)
         except NoSolution as reason:
             fits.failure[i] = str(reason)
+        except SystemError as error:
+            if _began_as_interrupt(error):
+                raise KeyboardInterrupt from None
+            raise
         else:
             fits.coefficients[i, used] = values
     return fits
+
+
+def _began_as_interrupt(error: BaseException | None) -> bool:
+    """A Ctrl-C during compiled code is raised while numba hands back the answer, and comes out as a SystemError."""
+    while isinstance(error, SystemError):
+        error = error.__cause__ or error.__context__
+    return isinstance(error, KeyboardInterrupt)
 
 
 def _choose(

@@ -1,7 +1,10 @@
 """The rules that docs/lasso.md states."""
 
+import os
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -132,6 +135,40 @@ def test_other_families_and_links_are_refused_with_a_caret(options, culprit):
         gs.select(f"Days ~ Eth + Age | lasso, {options}", datasets.quine())
     span = raised.value.span
     assert culprit in span.text[span.start : span.end]
+
+
+@pytest.mark.parametrize("search", ["lasso", "lasso(alpha=0.5, lambda=1se)", "lasso(q=3)", "lasso(refit=true)"])
+@pytest.mark.parametrize("model", ["bmi ~ {} | gaussian", "npreg ~ {} | poisson", "type ~ {} | binomial"])
+def test_neither_the_scale_of_weights_nor_units_nor_the_order_of_terms_matters(model, search):
+    data, terms = datasets.pima().assign(w=np.arange(200) % 4 + 1), ["glu", "bp", "skin", "ped", "age"]
+
+    def chosen(data, terms):
+        fit = gs.select(f"{model.format(' + '.join(terms))}, {search}, weights=w, seed=1", data)
+        return set(fit.terms), fit.predict(data).to_numpy()
+
+    expected, predicted = chosen(data, terms)
+    unit = 1e-9 if "gaussian" in model else 1
+    for other, order, factor in [
+        (data.assign(w=data.w * 1e-4), terms, 1),
+        (data.assign(w=data.w * 1e4), terms, 1),
+        (data.assign(glu=data.glu * 1e9, ped=data.ped * 1e-9, bp=data.bp + 1e6, bmi=data.bmi * unit), terms, unit),
+        (data, terms[::-1], 1),
+    ]:
+        found, values = chosen(other, order)
+        assert found == expected
+        assert values / factor == pytest.approx(predicted, rel=1e-5)
+
+
+def test_the_solver_compiles_where_no_cache_can_be_written(tmp_path):
+    """A file stands where each folder would be made, which stops even a user whom permissions do not."""
+    copy = shutil.copytree(Path(gs.__file__).parent, tmp_path / "glmstab", copy_function=shutil.copy2)
+    shutil.rmtree(cache := copy / "search" / "lasso" / "__pycache__", ignore_errors=True)
+    cache.touch()
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA")}
+    environment |= dict.fromkeys(("HOME", "XDG_CACHE_HOME"), str(cache))
+    code = "from glmstab.search.lasso import factor as f; print(f.__file__, f.dot(*f.np.ones((2, 3)), 3))"
+    printed = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, env=environment, text=True)
+    assert printed.strip() == f"{cache.with_name('factor.py')} 3.0"
 
 
 def test_numba_loads_for_the_lasso_alone():
