@@ -1,6 +1,6 @@
 """An R script that repeats a run with `step`, on the same resamples, and compares the selections."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 import numpy as np
@@ -11,10 +11,11 @@ from glmstab.design.expr.values import Value
 from glmstab.document.blocks import one_line
 from glmstab.engine import Run
 from glmstab.errors import GlmstabError
-from glmstab.language import deparse, format_number, parse_expression, quote_text
+from glmstab.language import format_number, parse_expression
 from glmstab.language.syntax import Call, Name, walk
 from glmstab.learners.builtin import Builtin
 from glmstab.learners.rules import Rules
+from glmstab.report.r_code import Translation, string
 
 # A script holds a number for each row of each resample, and R takes about a second to read a million.
 MAX_NUMBERS = 5_000_000
@@ -29,7 +30,7 @@ variables_of <- function(model) {
   unname(apply(holds > 0, 2, function(held) paste(sort(rownames(holds)[held]), collapse = ":")))
 }
 formula_of <- function(which) as.formula(paste(c(fixed_part, candidates[which]), collapse = " + "), env = globalenv())
-shown <- function(which) if (length(which)) paste(candidates[which], collapse = " + ") else "1"
+shown <- function(which) if (length(which)) paste(labels[which], collapse = " + ") else "1"
 largest <- formula_of(seq_along(candidates))
 known <- variables_of(largest)
 
@@ -69,38 +70,45 @@ if (all(outcomes == "same")) cat("Full agreement.\\n")
 def r_script(run: Run) -> str:
     """The script holds the analysed columns and the resamples, so it needs no other file."""
     rules, design = _rules(run), run.design
-    nodes = [*map(parse_expression, design.terms.labels), *design.recipe.offsets, design.recipe.response.node]
+    terms = [*map(parse_expression, design.terms.labels)]
+    nodes = [*terms, *design.recipe.offsets, design.recipe.response.node]
     parts = [part for node in (*nodes, *filter(None, [design.recipe.weights])) for part in walk(node)]
     functions = {part.function for part in parts if isinstance(part, Call)}
     if own := functions & design.recipe.functions.keys():
         raise GlmstabError(f"R has no counterpart for `{min(own)}` from `functions=`.", fix="Make it a column.")
     names = {part.name: part for part in parts if isinstance(part, Name) and part.name in design.source}
-    columns = {name: _vector(design.source.column(node)) for name, node in names.items()}
-    response = ".response" + "_" * max((len(name) for name in names if name.startswith(".response")), default=0)
+    values = {name: design.source.column(node) for name, node in names.items()}
+    in_r = Translation.of(values)
+    columns = {in_r.names[name]: _vector(value) for name, value in values.items()}
+    response = ".response"
     # R would not know which level is the event, and a simulated response is a column of its own.
     replaced = run.scheme.simulates or bool(design.recipe.response.levels and not design.recipe.response.learned)
-    weights = "NULL" if design.recipe.weights is None else deparse(design.recipe.weights)
+    weights = "NULL" if design.recipe.weights is None else in_r.code(design.recipe.weights)
     if replaced:
         columns[response] = _numbers(design.y)
         if design.trials is not None:
             weights, columns[f"{response}.weight"] = f"{response}.weight", _numbers(design.weights)
-    left = response if replaced else _response(design)
-    fixed = [f"{left} ~ {int(design.terms.intercept)}", *(deparse(node, exact=True) for node in design.recipe.offsets)]
+    left = response if replaced else _response(design, in_r)
+    fixed = [f"{left} ~ {int(design.terms.intercept)}", *map(in_r.code, design.recipe.offsets)]
     packages = sorted({_PACKAGES[name] for name in functions & _PACKAGES.keys()})
     lines = [
         "# Repeats a glmstab run with R's stepwise search, and compares the selections. Run it with Rscript.",
         f"# {one_line(str(run.procedure))}",
         "",
+        "# In a locale without Unicode, `step` would garble the text in a formula.",
+        'if (!l10n_info()[["UTF-8"]]) invisible(suppressWarnings(Sys.setlocale("LC_CTYPE", "C.UTF-8")))',
         *(f"suppressMessages(library({package}))" for package in packages),
-        f"fixed_part <- {quote_text(' + '.join(fixed))}",
-        f"candidates <- {_joined(map(quote_text, design.terms.labels), 4) if design.terms.labels else 'character()'}",
+        *(f"# {alias} is the column {string(name)}." for name, alias in in_r.names.items() if alias != name),
+        f"fixed_part <- {string(' + '.join(fixed))}",
+        f"candidates <- {_strings(list(map(in_r.code, terms)), 4)}",
+        f"labels <- {_strings(design.terms.labels, 4)}",
         f"kept <- {_positions(rules.constraints.kept)}",
         f"start <- {_positions(rules.start)}",
         *_search(run, weights),
         "",
-        f"response <- {quote_text(response)}",
+        f"response <- {string(response)}",
         f"analysed <- data.frame(row.names = seq_len({design.n}))",
-        *(f"analysed[[{quote_text(name)}]] <- {vector}" for name, vector in columns.items()),
+        *(f"analysed[[{string(name)}]] <- {vector}" for name, vector in columns.items()),
         "",
         "# For each run: the terms that glmstab selected (NULL if it failed), and how often each row was drawn.",
         f"replicates <- {len(run.replicates)}L",
@@ -143,10 +151,10 @@ def _rules(run: Run) -> Rules:
     return learner.rules
 
 
-def _response(design: Design) -> str:
+def _response(design: Design, in_r: Translation) -> str:
     response = design.recipe.response
-    written = deparse(response.node, exact=True)
-    return f"I(({written}) == {quote_text(response.event)})" if response.levels and response.event else written
+    written = in_r.code(response.node)
+    return f"I(({written}) == {string(response.event)})" if response.levels and response.event else written
 
 
 def _search(run: Run, weights: str) -> Iterator[str]:
@@ -155,7 +163,7 @@ def _search(run: Run, weights: str) -> Iterator[str]:
         fitter, stepper, how = "MASS::glm.nb", "MASS::stepAIC", f"link = {family.link.name}"
     else:
         name = "Gamma" if family.name == "gamma" else family.name
-        fitter, stepper, how = "glm", "step", f"family = {name}({quote_text(family.link.name)})"
+        fitter, stepper, how = "glm", "step", f"family = {name}({string(family.link.name)})"
     if family.name in ("gamma", "inverse.gaussian"):
         yield 'cat("For this family, step ranks moves by an approximate AIC, and glmstab by the true one.\\n")'
     if weights != "NULL":
@@ -200,11 +208,13 @@ def _vector(value: Value) -> str:
         return _numbers(value.data[0])
     if value.kind == "logical":
         return f"as.logical({_numbers(value.data[0])})"
-    text = _joined(map(quote_text, value.levels), 8)
-    if value.kind == "text":
-        return f"{text}[{_numbers(value.data[0] + 1)}]"
-    ordered = ", ordered = TRUE" * bool(value.ordered)
-    return f"factor({_numbers(value.data[0] + 1)}, seq_len({len(value.levels)}), {text}{ordered})"
+    # Text too is a factor, since R would sort its values by the locale.
+    codes, ordered = _numbers(value.data[0] + 1), ", ordered = TRUE" * bool(value.ordered)
+    return f"factor({codes}, seq_len({len(value.levels)}), {_strings(value.levels, 8)}{ordered})"
+
+
+def _strings(texts: Sequence[str], each_line: int) -> str:
+    return _joined(map(string, texts), each_line) if texts else "character()"
 
 
 def _numbers(values: Floats) -> str:

@@ -1,3 +1,4 @@
+import os
 import shutil
 import subprocess
 
@@ -22,10 +23,10 @@ def awkward(n=240):
     return data.assign(w=rng.integers(1, 4, n))
 
 
-def in_r(script, folder):
+def in_r(script, folder, **environment):
     path = folder / "check.R"
     path.write_text(script, encoding="utf-8")
-    done = subprocess.run(["Rscript", path], capture_output=True, encoding="utf-8")
+    done = subprocess.run(["Rscript", path], env=os.environ | environment, capture_output=True, encoding="utf-8")
     assert done.returncode == 0, done.stderr
     return done.stdout
 
@@ -46,6 +47,61 @@ def in_r(script, folder):
 def test_r_selects_the_same_models(procedure, data, tmp_path):
     output = in_r(gs.bootstrap(procedure, data(), B=4, seed=1).to_r(), tmp_path)
     assert output.endswith("the same model in 4 of 4 resamples.\nFull agreement.\n"), output
+
+
+NAMES = [
+    "NA",
+    "x²",
+    "NULL",
+    "NaN",
+    "NA_real_",
+    "...",
+    "..1",
+    "_a",
+    "(weights)",
+    ".response",
+    "年齢",
+    "a\u202eb",
+    "T",
+    "c",
+]
+
+
+def misread(n=150):
+    """Names that R reserves or cannot parse, and text that it would treat otherwise than glmstab does."""
+    rng = np.random.default_rng(2)
+    data = pd.DataFrame(rng.normal(size=(n, len(NAMES))), columns=NAMES)
+    place, dose = rng.integers(3, size=(2, n))
+    data["site"] = np.array(["aachen", "Köln\x01", "≥65\u202e"])[place]
+    data["dose"] = np.array(["1", "10", "2"])[dose]
+    data["grade"] = pd.Categorical.from_codes(rng.integers(2, size=n), ["9", "5"])
+    data["w²"] = rng.integers(1, 4, n)
+    return data.assign(y=data["NA"] + data["x²"] + 0.3 * place + 0.3 * (dose == 1) + rng.normal(size=n))
+
+
+def test_the_script_uses_only_names_that_r_reads_in_any_locale():
+    script = gs.bootstrap("y ~ . - dose - site + relevel(site, 2) | B=1, seed=1", misread()).to_r()
+    assert all(line.isascii() or line.startswith("#") for line in script.splitlines())
+    assert '# .column1 is the column "NA".' in script
+    assert 'candidates <- c(".column1", ".column2",' in script
+
+
+@needs_r
+@pytest.mark.parametrize("locale", ["C", "C.UTF-8"])
+@pytest.mark.parametrize(
+    "formula",
+    [
+        ". - dose + `NA`:`x²` + offset(`...` / 9) | weights=`w²`",
+        '`NA` + relevel(site, "aachen") + as.numeric(dose) + relevel(ifelse(c > 0, "up", "down"), ref="up")',
+        '`x²` + as.numeric(factor(site)) + I(site == "Köln\x01") + as.numeric(ifelse(T > 0, grade, "0"))',
+    ],
+)
+def test_r_reads_awkward_names_and_text_as_glmstab_does(formula, locale, tmp_path):
+    result = gs.bootstrap(f"y ~ {formula}", misread(), B=3, seed=1)
+    deviance = "rows <- analysed; cat(sprintf('%.9f', deviance(fit(seq_along(candidates)))))"
+    *_, verdict, in_full = in_r(result.to_r() + deviance, tmp_path, LC_ALL=locale).splitlines()
+    assert verdict == "Full agreement."
+    assert float(in_full) == pytest.approx(gs.select(f"y ~ {formula}", misread(), search="fixed").deviance)
 
 
 @needs_r
