@@ -1,6 +1,8 @@
 """Running replicates in batches, here or on workers."""
 
 import multiprocessing
+import pickle
+import random
 import time
 import warnings
 from collections import deque
@@ -77,8 +79,10 @@ def _moving_if_long(job: Job, reduce: Reduce[Any], waiting: deque[Ints]) -> Redu
     # The first batch pays for imports and set-up, and says little about the pace.
     started, done, left = time.monotonic(), 0, sum(map(len, waiting))
     while waiting:
-        batch = waiting.popleft()
+        batch, streams = waiting.popleft(), _global_streams()
         yield batch, job.reduced(batch, reduce)
+        if _global_streams() != streams:  # workers have streams of their own, and might pass the trial by luck
+            return
         done, left, elapsed = done + len(batch), left - len(batch), time.monotonic() - started
         if elapsed > _TRIAL_SECONDS and waiting and (count := _worth_starting(elapsed / done * left, len(waiting))) > 1:
             yield from _on_workers(pack(job, reduce, trial, workers.on_this_machine()), waiting, count)
@@ -102,6 +106,10 @@ def _on_workers(parcel: Parcel, waiting: deque[Ints], count: int) -> Reductions:
     with closing(workers.on_workers(parcel, list(waiting), count)) as parts:
         for part in parts:
             yield waiting.popleft(), part
+
+
+def _global_streams() -> tuple[Any, ...]:
+    return random.getstate(), pickle.dumps(np.random.get_state(legacy=False))
 
 
 def _worth_starting(seconds: float, batches: int) -> int:

@@ -258,7 +258,7 @@ def test_a_learner_whose_state_does_not_travel_stays_here(study, every_job_is_lo
 
         def learner(train):
             calls.append(None)
-            shift = {"global stream": np.random.random(), "memory": len(calls)}[state]
+            shift = {"global stream": np.random.random() * (len(calls) > 5), "memory": len(calls)}[state]
             return lambda frame: frame.a + shift
 
         return gs.bootstrap("y ~ a | B=12, seed=1", study, learner=learner, n_jobs=n_jobs).scores()
