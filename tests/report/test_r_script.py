@@ -72,7 +72,7 @@ def misread(n=150):
     rng = np.random.default_rng(2)
     data = pd.DataFrame(rng.normal(size=(n, len(NAMES))), columns=NAMES)
     place, dose = rng.integers(3, size=(2, n))
-    data["site"] = np.array(["aachen", "Köln\x01", "≥65\u202e"])[place]
+    data["site"] = np.array(["århus", "Köln\x01", "≥65\u202e"])[place]
     data["dose"] = np.array(["1", "10", "2"])[dose]
     data["grade"] = pd.Categorical.from_codes(rng.integers(2, size=n), ["9", "5"])
     data["w²"] = rng.integers(1, 4, n)
@@ -92,7 +92,7 @@ def test_the_script_uses_only_names_that_r_reads_in_any_locale():
     "formula",
     [
         ". - dose + `NA`:`x²` + offset(`...` / 9) | weights=`w²`",
-        '`NA` + relevel(site, "aachen") + as.numeric(dose) + relevel(ifelse(c > 0, "up", "down"), ref="up")',
+        '`NA` + relevel(site, "århus") + as.numeric(dose) + relevel(ifelse(c > 0, "up", "down"), ref="up")',
         '`x²` + as.numeric(factor(site)) + I(site == "Köln\x01") + as.numeric(ifelse(T > 0, grade, "0"))',
     ],
 )
