@@ -137,7 +137,7 @@ def _options(arguments: argparse.Namespace) -> None:
 def _data(arguments: argparse.Namespace, procedure: Procedure) -> pd.DataFrame:
     request = _request(arguments, procedure)
     if arguments.example is None:
-        return read_data("-" if arguments.file is None else arguments.file, request)
+        return read_data(None if arguments.file in (None, "-") else Path(arguments.file), request)
     if arguments.file is not None:
         raise GlmstabError("A file and --example are both given.", fix="Leave out one.")
     request.refuse_flags("--example")
@@ -145,4 +145,5 @@ def _data(arguments: argparse.Namespace, procedure: Procedure) -> pd.DataFrame:
 
 
 def _request(arguments: argparse.Namespace, procedure: Procedure) -> Request:
-    return Request((procedure,), arguments.sheet, tuple(arguments.missing), arguments.decimal, arguments.encoding)
+    flags = arguments.sheet, tuple(arguments.missing), arguments.decimal, arguments.encoding
+    return Request((procedure,), *flags, has_flags=True)

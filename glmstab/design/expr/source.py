@@ -16,10 +16,27 @@ from glmstab.language import deparse, format_number
 from glmstab.language.syntax import Name
 
 _NUMBER_LIKE = re.compile(r"\s*[-+]?[$€£]?[\d.,]*\d([eE][-+]?\d+)?\s*%?\s*")
+# As accounts spell numbers: (1.5), 1.5- or 12 €.
+_AMOUNT_LIKE = re.compile(r"\s*\(?[-+\u2212]?[$€£]?\s?([\d.,']|\s(?=\d{3}))*\d([eE][-+]?\d+)?\s*[-%$€£]?\)?\s*")
 _MISSING_MARKS = {"", ".", "-", "--", "?", "na", "n/a", "n.a.", "#n/a", "nan", "null", "missing"}
 # Text with at most so many distinct whole numbers may well be codes: "0", "1", "2+".
 _MOST_CODES = 10
 _MOST_CODES_BESIDE_WORDS = 5
+_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_TIME_LIKE = re.compile(
+    rf"""\s*([a-z]+day,?\ |(mon|tue|wed|thu|fri|sat|sun),?\ )?(
+        (\d{{4}}[-/.]\d\d?[-/.]\d\d? | \d\d?[-/.]\ ?\d\d?[-/.]\ ?(\d\d){{1,2}})([T,\ ].*)?  # 24/08/2022 14:30
+      | (19|20)\d\d([-/](0?[1-9]|1[0-2]) | [-\ ]?(Q[1-4]|W\d\d)) | \d\d?/(19|20)\d\d  # 2022-08, 2022Q3, 8/2022
+      | (\d+(st|nd|rd|th)?\W*{_MONTH} | {_MONTH}\W*\d+(st|nd|rd|th)?)(\W*\d.*)?  # 24 Aug 2022, Aug-22
+      | \d\d?\W+(de\ )?[^\W\d]{{3,}}\W+(de\ )?(19|20)\d\d | \d{{4}}[年년].*  # months in other languages
+      | -?(\d+\ days?,?\ \+?)?\d+(:[0-5]\d){{1,2}}([.,]\d+)?\ ?([ap]\.?m\.?|h|Z)? | \d\d?(\.\d\d)?\ ?[ap]m  # 14:30
+      | (PT?)?([\d.]+\ ?(weeks?|d|days?|h|hrs?|hours?|m|mins?|minutes?|s|secs?|seconds?)[T,\ ]*)+(\d\d)?  # 2h 30m
+    )\s*""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_ISO_DATE = re.compile(r"\d{4}-?Q[1-4]|\d{4}-\d\d(-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?Z?)?)?")
+_EPOCH = pd.Timestamp(0, tz="UTC").as_unit("s")  # in nanoseconds, dates before 1677 would overflow
+_LARGEST_EXACT = 2**53  # beyond it, whole numbers that differ can be one float
 _NO_ROWS = np.empty((1, 0))
 
 
@@ -54,6 +71,8 @@ def _from_polars(column: Any) -> Any:
     # `to_pandas` needs pyarrow, and would make an Enum, which only lists levels, an ordered factor.
     if hasattr(column.dtype, "categories") and type(column.dtype).__name__ == "Enum":
         return pd.Categorical(column.to_list(), categories=column.dtype.categories.to_list())
+    if column.dtype.is_integer() and column.null_count():  # as floats, long ids would merge
+        return pd.arrays.IntegerArray(column.fill_null(0).to_numpy(), column.is_null().to_numpy())
     return column.to_list() if column.dtype.is_nested() else column.to_numpy()
 
 
@@ -65,7 +84,7 @@ def label_of(cell: Any) -> str:
 
 
 def read_series(column: pd.Series) -> Value:
-    """Dates and durations are read as days."""
+    """Dates, times of day and durations are read as days."""
     dtype = column.dtype
     if isinstance(dtype, np.dtype) and dtype.kind in "fiub":
         return Value("logical" if dtype.kind == "b" else "number", column.to_numpy(dtype=float)[None])
@@ -84,12 +103,17 @@ def read_series(column: pd.Series) -> Value:
     match types.infer_dtype(cells):
         case "boolean":
             return Value("logical", np.append(cells.to_numpy(float), np.nan)[codes][None])
+        case "integer" if max(map(abs, cells.tolist())) > _LARGEST_EXACT:  # ids
+            return _coded(codes, cells).relevelled(tuple(map(label_of, sorted(cells.tolist()))))
         case "integer" | "floating" | "mixed-integer-float" | "decimal" | "empty":
             numbers = cells.to_numpy(float)
         case "datetime64" | "datetime" | "date":
-            numbers = ((pd.to_datetime(cells, utc=True) - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1)).to_numpy()
+            numbers = ((pd.to_datetime(cells, utc=True) - _EPOCH) / pd.Timedelta(days=1)).to_numpy()
         case "timedelta64" | "timedelta":
             numbers = (pd.to_timedelta(cells) / pd.Timedelta(days=1)).to_numpy()
+        case "time":
+            clock = [cell.replace(tzinfo=None).isoformat() for cell in cells]
+            numbers = (pd.to_timedelta(clock) / pd.Timedelta(days=1)).to_numpy()
         case "complex":
             raise TypeError("it holds complex numbers")
         case _:
@@ -198,10 +222,13 @@ class Source:
         return placed
 
     def refuse_spoiled(self, value: Value) -> None:
-        """Refuse text that looks like a numeric column with stray cells."""
+        """Refuse text that looks like a numeric column with stray cells, or like dates."""
         if not value.labelled or not isinstance(value.node, Name):
             return
-        alike = sum(bool(_NUMBER_LIKE.fullmatch(level)) for level in value.levels)
+        self._refuse_times(value, deparse(value.node))
+        classes = all(level.endswith(("-", "+")) for level in value.levels)  # such as the ages 0-, 15-, 45+
+        spelling = _NUMBER_LIKE if classes or len(value.levels) <= _MOST_CODES else _AMOUNT_LIKE
+        alike = sum(bool(spelling.fullmatch(level)) for level in value.levels)
         marks = sum(level.strip().casefold() in _MISSING_MARKS for level in value.levels)
         if not alike or 2 * alike < len(value.levels) - marks:
             return
@@ -225,3 +252,20 @@ class Source:
             )
         if value.kind == "text":
             raise value.error("holds numbers as text.", f"Convert the column, or write `as.numeric({name})`, {keep}")
+
+    def _refuse_times(self, value: Value, name: str) -> None:
+        """A few dates may well be the waves of a study, and so a factor. Many are not."""
+        if value.kind != "text" or len(value.levels) <= _MOST_CODES:
+            return
+        if all(map(_ISO_DATE.fullmatch, value.levels)):  # `order=` takes these
+            return
+        alike = np.array([bool(_TIME_LIKE.fullmatch(level)) for level in value.levels])
+        if 2 * alike.sum() <= len(alike):
+            return
+        times, stray = (value.lookup(marks)[0] == 1 for marks in (alike, ~alike))
+        beside = f", beside {self.cell(value, stray)}" if stray.any() else ""
+        raise value.error(
+            f"holds dates, times or durations as text, such as {self.cell(value, times)}{beside}.",
+            "In a file, spell every cell as 2024-01-31 or 14:30:00; in a frame, use `pd.to_datetime` or "
+            f"`pd.to_timedelta`. Or write `factor({name})` for a factor of {len(alike):,} levels.",
+        )
