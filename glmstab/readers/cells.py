@@ -40,7 +40,7 @@ def table(
     """Rows count from 1, unless a nameless first column holds row names, as R and pandas write them."""
     met: set[str] = set()
     columns = {at: _typed(name, cells[at], decimal, in_sheet, request, met) for at, name in enumerate(names)}
-    for code in sorted(set(request.missing) - met):
+    for code in sorted(set(request.missing).difference(met, MISSING)):
         warnings.warn(f"No cell is {code!r}, which --missing names.", GlmstabWarning, stacklevel=1)
     kept = [at for at, name in enumerate(names) if name or columns[at].notna().any()]
     named = names[kept[0]] in ("", "Unnamed: 0") and columns[kept[0]].is_unique
