@@ -25,6 +25,7 @@ _NUMBER = {
 }
 _EXACT_DIGITS = 15  # a float is sure to hold so many
 _CODE = re.compile(rf"0\d+|\d{{{_EXACT_DIGITS}}}\d+")
+_WHOLE = re.compile(rf"0|-?[1-9]\d{{0,{_EXACT_DIGITS - 1}}}", re.ASCII)
 _DATE = re.compile(r"\d{4}([-/.])\d\d?\1\d|(\d\d?\W*\w+|[A-Za-z]+\W+\d\d?)\W+\d{4}\b|\d\d?[A-Za-z]{3}\d{4}")
 _DURATION = re.compile(r"(\d+ days?,? )?\d+:[0-5]\d:[0-5]\d(\.\d+)?")
 _TOTAL = re.compile(r"(grand )?totals?:?|sum|mean|average", re.IGNORECASE)
@@ -85,6 +86,9 @@ def _typed(name: str, column: pd.Series, decimal: str, in_sheet: bool, request: 
     if column.dtype.kind == "f":
         return column.mask(is_missing(column, column))
     codes, cells = pd.factorize(column)
+    if not (in_sheet or request.missing) and all(map(_WHOLE.fullmatch, cells.tolist())):  # wide files have thousands
+        numbers = pd.Series(np.append(cells.to_numpy(float), np.nan)[codes])
+        return numbers if codes.min() < 0 else numbers.astype("int64")
     texts = pd.Series(list(map(clean, cells)), dtype=object)
     stored = np.array([type(cell) in (int, float) for cell in cells], bool)  # a sheet's own numbers
     numbers = pd.Series(np.where(stored, cells, texts.map(number)), dtype=float)
