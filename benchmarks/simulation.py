@@ -1,69 +1,78 @@
-"""Bias of each estimator and coverage of each interval for backward AIC, where the true performance is known.
+"""Bias of the default estimate, and coverage and width of its interval, where the true performance is known.
 
-    python benchmarks/simulation.py [--data-sets 200] [--two-stage 100]
-
-The truth for a data set is the performance of the model selected on it, on a large fresh sample with new clusters.
+The truth for a data set is the score, on new rows in new clusters, of the model that was selected on it. A width is
+the median interval's, over the width of the central part of the estimate's actual errors.
 """
 
 import argparse
 import time
+import warnings
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
+from joblib import Parallel, delayed
 
 import glmstab as gs
+from benchmarks.designs import HELD_OUT, TUNING, Design
+from benchmarks.timing import print_row
 
-ROWS, FRESH_ROWS, CLUSTER_SIZE = 300, 30_000, 10
-EFFECTS = np.array([0.8, 0.5, 0.3, 0, 0, 0.5, 0.3, 0, 0, 0])
-CLUSTER_LEVEL = slice(5, None)  # with clusters, these predictors describe the cluster and not the row
-NAMES = [f"x{number}" for number in range(1, len(EFFECTS) + 1)]
-PROCEDURE = f"y ~ {' + '.join(NAMES)} | backward, aic, metrics=[auc, brier, slope], B=200"
-OUTER, INNER = 100, 25
-SCENARIOS = {
-    "independent rows": (False, {}),
-    "clustered, cluster=": (True, {"cluster": "clinic"}),
-    "clustered, rows resampled": (True, {}),
-}
+LEVELS = (0.95, 0.9, 0.8)
+TWO_STAGE = {"outer": 100, "inner": 25}
 
 
-def draw(random, rows, clustered):
-    x, clinic = random.normal(size=(rows, len(EFFECTS))), np.arange(rows) // CLUSTER_SIZE
-    linear = np.full(rows, -1.0)
-    if clustered:
-        x[:, CLUSTER_LEVEL] = x[::CLUSTER_SIZE, CLUSTER_LEVEL][clinic]
-        linear += random.normal(size=rows // CLUSTER_SIZE)[clinic]
-    return pd.DataFrame(x, columns=NAMES).assign(clinic=clinic, y=random.binomial(1, expit(linear + x @ EFFECTS)))
+def study(design: Design, seed: int, number: int, published: bool) -> pd.DataFrame:
+    """For one data set, a row per metric: the truth, the estimate and each interval's limits."""
+    warnings.simplefilter("ignore", gs.GlmstabWarning)
+    random, population = np.random.default_rng([seed, number]), design.population
+    keywords = design.keywords() | {"seed": number, "n_jobs": 1, "progress": False}
+    result = gs.bootstrap(population.procedure, population.sample(random), **keywords)
+    table = result.performance()[["corrected", "method"]]
+    table = table.assign(truth=result.selection.evaluate(population.new_rows(random)))
+    intervals = {level: result.performance(level=level) for level in LEVELS}
+    if published and "resample" not in design.options:
+        intervals["shifted"] = result.performance("optimism", "shifted")
+    if published and not design.slow and "resample" not in design.options:
+        intervals["two-stage"] = result.performance("optimism", "two-stage", **TWO_STAGE)
+    for name, limits in intervals.items():
+        table[f"covers {name}"] = (limits.lower <= table.truth) & (table.truth <= limits.upper)
+        table[f"width {name}"] = limits.upper - limits.lower
+    return pd.DataFrame(table).dropna(subset=["truth", "corrected"])
 
 
-def study(number, clustered, options, two_stage):
-    """For one data set: the truth, each estimator's error, and whether each interval covers the truth."""
-    random = np.random.default_rng([2024, number])
-    result = gs.bootstrap(PROCEDURE, draw(random, ROWS, clustered), seed=number, n_jobs=1, progress=False, **options)
-    truth = result.selection.evaluate(draw(random, FRESH_ROWS, clustered))
-    found = {("truth", "mean"): truth, ("error", "apparent"): result.performance().apparent - truth}
-    for method in ("optimism", "oob", ".632", ".632+"):
-        found["error", method] = result.performance(method).corrected - truth
-    intervals = {"shifted": {}} | ({"two-stage": {"outer": OUTER, "inner": INNER}} if two_stage else {})
-    for interval, sizes in intervals.items():
-        table = result.performance(interval=interval, **sizes)
-        found["coverage", interval] = ((table.lower <= truth) & (truth <= table.upper)).astype(float)
-        found["width", interval] = table.upper - table.lower
-    return pd.DataFrame(found).T
+def summarise(studies: pd.DataFrame) -> pd.DataFrame:
+    """A row per metric."""
+    studies = studies.assign(error=studies.corrected - studies.truth, estimator=studies.method.str.split(",").str[0])
+    metrics = studies.groupby("metric", sort=False)
+    table = metrics[[name for name in studies if name.startswith("covers")]].agg(lambda each: each.dropna().mean())
+    table["bias"] = metrics.error.mean()
+    table["width"] = metrics["width 0.95"].median() / (metrics.error.quantile(0.975) - metrics.error.quantile(0.025))
+    table["estimator"] = metrics.estimator.agg(lambda each: each.mode()[0])
+    return table
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("--data-sets", type=int, default=200, help="for each scenario")
-    parser.add_argument("--two-stage", type=int, default=100, help="how many of them get a two-stage interval")
-    asked = parser.parse_args()
-    for name, (clustered, options) in SCENARIOS.items():
-        studies = [study(number, clustered, options, number < asked.two_stage) for number in range(asked.data_sets)]
-        every = pd.concat(studies)
-        grouped, squares = (values.groupby(level=[0, 1], sort=False) for values in (every, every.loc[["error"]] ** 2))
-        table = pd.concat({"mean": grouped.mean(), "se": grouped.sem(), "rms": squares.mean() ** 0.5}, axis=1)
-        print(f"\n{name}\n{table.to_string(float_format='{:.4f}'.format, na_rep='')}", flush=True)
-    print(f"\n{time.process_time():.0f} CPU seconds")
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--tuning", action="store_true", help="the designs on which the rules were chosen")
+    parser.add_argument("--data-sets", type=int, default=500, help="per design; 40%% as many for a slow one")
+    parser.add_argument("--published", type=int, default=0, help="how many also get `shifted` and `two-stage`")
+    parser.add_argument("--only", type=int, nargs="+", help="the designs' numbers, from 0")
+    parser.add_argument("--jobs", type=int, default=1)
+    parser.add_argument("--save", metavar="CSV", help="write every metric's figures here")
+    asked, began, tables = parser.parse_args(), time.monotonic(), {}
+    designs, seed = (TUNING, 1) if asked.tuning else (HELD_OUT, 2)
+    print_row("Design", "Estimator", "AUC bias", "r2 bias", "95%", "90%", "80%", "Width", header=True)
+    for design in [designs[number] for number in asked.only] if asked.only else designs:
+        count = asked.data_sets * 2 // 5 if design.slow else asked.data_sets
+        jobs = (delayed(study)(design, seed, number, number < asked.published) for number in range(count))
+        tables[str(design)] = table = summarise(pd.concat(Parallel(asked.jobs)(jobs)))
+        biases = (f"{table.bias[name]:+.3f}" if name in table.index else "" for name in ("auc", "r2"))
+        covers = (table[f"covers {level}"] for level in LEVELS)
+        ranges = (f"{100 * each.min():.0f}-{100 * each.max():.0f}" for each in covers)
+        widest = f"{table.width.max():.2f} {table.width.idxmax()}"
+        print_row(design, ", ".join(table.estimator.unique()), *biases, *ranges, widest)
+        if asked.save:
+            pd.concat(tables, names=["design"]).to_csv(asked.save)
+    print(f"\n{time.monotonic() - began:.0f} seconds")
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import textwrap
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from glmstab.api.data import frame_of
 from glmstab.api.wiring import Extras, bind, check_keywords, design_for, run_model, scheme_and_fit
 from glmstab.procedure import Lasso, Procedure, options_help, parse
 from glmstab.results import Result, Selection
@@ -33,7 +34,7 @@ def bootstrap(
     procedure
         `formula | option, option, ...`, with R's meaning of the formula, which is the largest model searched.
     data
-        A pandas frame, a polars frame or a dict of columns. It is never changed.
+        A pandas frame, a polars frame, a dict of columns, or the path of a file. It is never changed.
     resamples
         Resamples of your own: a row of 0-based positions into the analysed rows for each. Their number is B.
     learner
@@ -43,7 +44,7 @@ def bootstrap(
         A function of `(y, prediction)` that gives a loss a row, for one more row of `performance()`.
     prepare
         A scikit-learn transformer, or a function from a training frame to a function of a frame. It is learned again
-        in each resample.
+        in each resample, and sees only the columns that the procedure names; `(step, ["height"])` names more.
     functions
         More row-wise functions for the formula, by name.
     n_jobs
@@ -60,7 +61,7 @@ def bootstrap(
     extras = Extras(resamples, learner, loss, prepare, functions, n_jobs, progress)
     check_keywords(options)
     parsed = parse(procedure, **options)
-    model = bind(parsed, design_for(parsed, data, extras), extras)
+    model = bind(parsed, design_for(parsed, frame_of(data, parsed), extras), extras)
     scheme, original = scheme_and_fit(model, resamples, options.get("B") is not None)
     return Result(run_model(model, scheme, original, extras))
 
@@ -84,7 +85,7 @@ def select(
     extras = Extras(learner=learner, loss=loss, prepare=prepare, functions=functions)
     check_keywords(options)
     parsed = parse(procedure, **options)
-    model = bind(parsed, design_for(parsed, data, extras), extras, show_seed=_uses_chance(parsed))
+    model = bind(parsed, design_for(parsed, frame_of(data, parsed), extras), extras, show_seed=_uses_chance(parsed))
     return Selection(model.procedure, model.design, model.fit(), model.metrics)
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from glmstab.api.data import frame_of
 from glmstab.api.wiring import Extras, bind, check_keywords, design_for, draw_seed, run_model, scheme_and_fit
 from glmstab.design import Design
 from glmstab.engine import Run
@@ -56,7 +57,7 @@ def compare(
         with _naming(name):
             parsed[name], extras[name] = _read_entry(entry, options, common)
     parsed = _sharing(parsed)
-    designs = _on_common_rows(parsed, data, extras)
+    designs = _on_common_rows(parsed, frame_of(data, *parsed.values()), extras)
     scheme, ready = None, {}
     for name, procedure in parsed.items():
         with _naming(name):

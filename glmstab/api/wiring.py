@@ -180,6 +180,8 @@ def _max_batch(model: BoundProcedure, extras: Extras) -> int:
     many_subsets = procedure.search.name == "exhaustive" and len(design.terms.labels) > 20
     if extras.learner is not None or (many_subsets and not design.family.least_squares):
         return 8
+    if procedure.search.name == "lasso":
+        return 16
     cross_validates = isinstance(procedure.criterion, forms.CrossValidation)
     if extras.prepare is not None or procedure.firth or cross_validates:
         return 48

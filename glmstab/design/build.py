@@ -8,7 +8,7 @@ import numpy as np
 
 from glmstab.arrays import Bools, Floats, Ints
 from glmstab.design.algebra import Expansion
-from glmstab.design.checks import id_notes, refuse_cluster_factor, spelling_notes
+from glmstab.design.checks import refuse_cluster_factor, spelling_notes
 from glmstab.design.coding import code_terms
 from glmstab.design.columns import fill_columns
 from glmstab.design.design import Design
@@ -16,6 +16,7 @@ from glmstab.design.expr.evaluate import CONSTANTS, FUNCTIONS, evaluate_rows
 from glmstab.design.expr.scope import Scope
 from glmstab.design.expr.source import Source, as_frame
 from glmstab.design.expr.values import Value, column_names
+from glmstab.design.identifiers import identifiers, refuse_names
 from glmstab.design.prepare import Preparation, refuse_leak
 from glmstab.design.presence import Presence, levels_drawn
 from glmstab.design.recipe import Recipe, total_offset
@@ -23,7 +24,7 @@ from glmstab.design.response import Response, describe_response, looks_like_coun
 from glmstab.design.rows import Rows, read_groups, read_weights
 from glmstab.design.variables import Variable
 from glmstab.errors import GlmstabError, Span
-from glmstab.language.syntax import Call, Formula, Name, Node, walk
+from glmstab.language.syntax import Call, Dot, Formula, Name, Node, walk
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +48,7 @@ class _Reader:
     functions: Mapping[str, Callable[..., Any]]
     impute: bool
     known: dict[Node, tuple[str, ...]]
+    ids: tuple[str, ...] = ()  # the columns that `.` leaves out
 
     def scope(self, source: Source, counts: Floats | None = None) -> Scope:
         return Scope(source, counts, self.functions, self.known)
@@ -68,6 +70,27 @@ class _Reader:
         offsets = (node for node in walk(self.formula.right) if isinstance(node, Call) and node.function == "offset")
         return tuple(dict.fromkeys([*self.fixed_columns(), *(name for node in offsets for name in column_names(node))]))
 
+    def expansion(self, source: Source) -> tuple[Expansion, list[tuple[str, ...]]]:
+        """The formula's expansion among these columns, and its terms."""
+        left_out = {*self.reserved_columns(), *self.ids}
+        expansion = Expansion([name for name in source.frame.columns.tolist() if name not in left_out])
+        return expansion, expansion.terms(self.formula.right, self.formula.response)
+
+    def find_ids(self) -> tuple[str, ...]:
+        """The ids among the columns that only `.` would bring. A frame's one predictor is taken as meant."""
+        if Dot() not in walk(self.formula.right):
+            return ()
+        named = {*self.reserved_columns(), *column_names(self.formula.right)}
+        columns = [name for name in self.rows.source.frame.columns.tolist() if name not in named]
+        found = identifiers(self.rows.source, columns)
+        return () if len(found) == len(columns) == 1 and not column_names(self.formula.right) else tuple(found)
+
+    def predictor_columns(self) -> tuple[str, ...]:
+        """The columns that the terms name, also through `.`."""
+        expansion, terms = self.expansion(self.rows.source)
+        labels = dict.fromkeys(label for term in terms for label in term)
+        return tuple(name for label in labels for name in column_names(expansion.variables[label]))
+
     def outcome_gaps(self) -> dict[str, Bools]:
         scope, response = self.response()
         freq = self.weights("freq")
@@ -81,9 +104,7 @@ class _Reader:
             del self.known[node]
 
     def read(self, source: Source) -> _Reading:
-        scope, reserved = self.scope(source, self.population()), set(self.reserved_columns())
-        expansion = Expansion([name for name in source.frame.columns.tolist() if name not in reserved])
-        terms = expansion.terms(self.formula.right, self.formula.response)
+        scope, (expansion, terms) = self.scope(source, self.population()), self.expansion(source)
         used = {label for term in terms for label in term}
         variables = {}
         for label, node in expansion.variables.items():
@@ -92,7 +113,7 @@ class _Reader:
                 source.refuse_spoiled(variables[label].unimputed or variables[label])
                 continue
             for name in column_names(node).values():  # a typo in `. - name` must not pass
-                if name.name not in source and name.name not in CONSTANTS:
+                if name.name not in source and name.name not in self.rows.source and name.name not in CONSTANTS:
                     source.series(name)
         offsets = [evaluate_rows(scope, node) for node in expansion.offsets.values()]
         return _Reading(scope, expansion, terms, variables, offsets)
@@ -126,8 +147,12 @@ def build_design(
     recode: bool = False,
     spans: Mapping[str, Span | None] | None = None,
     only: Ints | None = None,
+    ids: tuple[str, ...] | None = None,
 ) -> Design:
-    """`spans` holds where each option's value was written. `only` limits the analysis to those rows' positions."""
+    """`spans` holds where each option's value was written. `only` limits the analysis to those rows' positions.
+
+    `ids` are the columns for `.` to leave out, if they are known already.
+    """
     spans, given = spans or {}, as_frame(data)
     if not len(given):
         raise GlmstabError("The data have no rows.")
@@ -137,6 +162,7 @@ def build_design(
     for node in named.values():
         rows.source.series(node)
     reader = _Reader(formula, rows, named, _checked(functions), impute, {})
+    reader.ids = reader.find_ids() if ids is None else ids
 
     def read_response() -> tuple[Response, Floats, Floats | None]:
         scope, value = reader.response()
@@ -147,7 +173,9 @@ def build_design(
 
     gaps, preparation = reader.outcome_gaps(), None
     if prepare is not None:
-        preparation = Preparation(prepare, reader.fixed_columns(), reader.reserved_columns())
+        preparation = Preparation.of(
+            prepare, rows.source, reader.predictor_columns(), reader.fixed_columns(), reader.reserved_columns()
+        )
         rows.drop(gaps)
         gaps = {}
 
@@ -165,6 +193,12 @@ def build_design(
         reading = reader.read(source())
     _require_complete(reading.scope, [*reading.variables.values(), *reading.offsets])
     response, y, trials = read_response()
+    if family is None and trials is None and reading.expansion.offsets:
+        raise GlmstabError(
+            "An offset is on the scale of the link, so the family must be named.",
+            next(iter(reading.expansion.offsets.values())).span,
+            "Add `poisson` for counts or events over an exposure, or else `binomial`, `gaussian` or another.",
+        )
     prior = reader.weights("weights").data[0] * (1 if trials is None else trials)
     if not prior.any():
         raise GlmstabError("Every analysed row has the weight 0.", spans.get("weights") or formula.response.span)
@@ -173,6 +207,9 @@ def build_design(
     if clusters is not None:
         refuse_cluster_factor(reading.variables, clusters)
 
+    refuse_names(
+        {label: value for label, value in reading.variables.items() if label in (reading.expansion.dotted or ())}
+    )
     recipe = _recipe(reader, reading, response, recode)
     values = {
         label: recipe.variables[label].conformed(reading.scope, value) for label, value in reading.variables.items()
@@ -203,8 +240,8 @@ def build_design(
         notes=(
             *rows.notes,
             *spelling_notes(reading.variables),
-            *id_notes({k: value for k, value in reading.variables.items() if k in (dotted or ())}),
         ),
+        ids=reader.ids,
         recipe=recipe,
         preparation=preparation,
         dot_columns=None if dotted is None else tuple(reading.expansion.columns),

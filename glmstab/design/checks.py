@@ -1,6 +1,5 @@
 """Variables that are legal in R, but almost surely a mistake here."""
 
-import re
 import unicodedata
 from collections.abc import Mapping
 
@@ -8,9 +7,6 @@ import numpy as np
 
 from glmstab.arrays import Ints
 from glmstab.design.expr.values import Value
-
-_ID_NAME = re.compile(r"(?i:(^|[._ ])id|^(rownames|row\.names|index|unnamed: 0))$|[a-z](Id|ID)$")
-_FEWEST_ROWS = 10
 
 
 def refuse_cluster_factor(values: Mapping[str, Value], clusters: Ints) -> None:
@@ -28,16 +24,6 @@ def refuse_cluster_factor(values: Mapping[str, Value], clusters: Ints) -> None:
             )
 
 
-def id_notes(values: Mapping[str, Value]) -> list[str]:
-    """A note on the columns that `.` brought and that look like row numbers or ids."""
-    labels = [label for label, value in values.items() if _is_id(value)]
-    if not labels:
-        return []
-    named = ", ".join(f"`{label}`" for label in labels[:5]) + (", ..." if len(labels) > 5 else "")
-    verb = "looks like an id or a row number, and is" if len(labels) == 1 else "look like ids or row numbers, and are"
-    return [f"{named} {verb} among the terms through `.`; write `. - {labels[0]}` to leave it out."]
-
-
 def spelling_notes(values: Mapping[str, Value]) -> list[str]:
     """A note on each factor with two levels that may be one, spelled in two ways. Some, like `aa` and `Aa`, are not."""
     notes = []
@@ -51,15 +37,3 @@ def spelling_notes(values: Mapping[str, Value]) -> list[str]:
                 )
                 break
     return notes[:5]
-
-
-def _is_id(value: Value) -> bool:
-    cells = value.data[0]
-    if len(cells) < _FEWEST_ROWS or value.kind == "logical" or cells[0] % 1 or (cells % 1).any():
-        return False
-    distinct = len(np.unique(cells))
-    if _ID_NAME.search(value.label):
-        return distinct > 2
-    if value.labelled:
-        return distinct > max(len(cells) / 2, _FEWEST_ROWS - 1)
-    return distinct == len(cells) and bool(np.ptp(cells) < 1.25 * distinct or (np.diff(cells) > 0).all())

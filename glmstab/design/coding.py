@@ -88,21 +88,22 @@ def _coding(label: str, variable: Variable, needs: list[Ints], recode: bool) -> 
         return Coding(label, len(variable.suffixes)), [label + suffix for suffix in variable.suffixes]
     count, names = len(variable.levels), [label + level for level in variable.levels]
     nested, both = not all(map(len, needs)), recode and bool(needs)
-    if nested or (both and not variable.ordered):
+    indicators = variable.contrasts is None and not variable.ordered
+    if nested or (both and indicators):
         return Coding(label, count, count, nested=nested), names
-    if not variable.ordered:
+    if indicators:
         return Coding(label, count - 1, count), names[1:]
-    if count > MAX_ORDERED_LEVELS:
+    if variable.contrasts is None and count > MAX_ORDERED_LEVELS:
         raise GlmstabError(
             f"The ordered factor `{label}` has {count} levels, too many for polynomial contrasts.",
             variable.node.span,
             f"Write `factor({label}, ordered=FALSE)`, which gives the same fit.",
         )
-    table = PolyContrasts().get_coding_matrix(range(count))
+    table = PolyContrasts().get_coding_matrix(range(count)) if variable.contrasts is None else variable.contrasts
     contrasts, degrees = table.to_numpy(), [label + degree for degree in table.columns]
     if both:
-        return Coding(label, 2 * count - 1, count, np.hstack([contrasts, np.eye(count)])), degrees + names
-    return Coding(label, count - 1, count, contrasts), degrees
+        return Coding(label, len(degrees) + count, count, np.hstack([contrasts, np.eye(count)])), degrees + names
+    return Coding(label, len(degrees), count, contrasts), degrees
 
 
 def _check_size(columns: int, rows: int, term: tuple[str, ...], variables: Mapping[str, Variable]) -> None:

@@ -42,6 +42,7 @@ class Learned:
     design: "Design" = field(repr=False)
     counts: Floats = field(repr=False)
     population: Floats | None = None  # the units that each new row stands for, if the response was read
+    imputed: Mapping[str, int] = field(default_factory=dict)  # the cells of new rows that were filled, by column
 
     @property
     def complete(self) -> Bools:
@@ -89,7 +90,16 @@ class Learned:
             population = read_weights(scope, recipe.freq, "freq").data[0]
             weights = prior * population * (1 if trials is None else trials)
         offset = None if offset is None else offset[0]
-        return replace(self, X=X[0], y=y[0], offset=offset, weights=weights, trials=trials, population=population)
+        return replace(
+            self,
+            X=X[0],
+            y=y[0],
+            offset=offset,
+            weights=weights,
+            trials=trials,
+            population=population,
+            imputed=scope.imputed,
+        )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -117,6 +127,7 @@ class Design:
     dropped_by: Mapping[str, int]  # rows by reason, such as "age missing"; a row can have several
     imputed: Mapping[str, int]  # cells by column
     notes: tuple[str, ...]
+    ids: tuple[str, ...]  # the row numbers and ids that `.` left out
     recipe: Recipe
     preparation: Preparation | None
     dot_columns: tuple[str, ...] | None  # what `.` stood for, if the formula has one
@@ -162,12 +173,6 @@ class Design:
                 raise GlmstabError(f"`{label}` is not a term of the formula.", next(spans, node.span), fix)
             mask[place[frozenset(named)]] = True
         return mask
-
-    def with_probes(self, copies: int, candidates: Bools | None = None) -> "Design":
-        """This design with permuted copies of the candidate terms after its own."""
-        from glmstab.design.probes import add_probes
-
-        return add_probes(self, copies, np.ones(len(self.terms.labels), bool) if candidates is None else candidates)
 
     def learn(self, counts: Floats, generators: Generators | None = None) -> Learned:
         """Learn the formula's transforms from each of (b, n) resamples, and apply them to every row."""

@@ -59,14 +59,8 @@ class ProbedDesign(Design):
 
 
 def add_probes(design: Design, copies: int, candidates: Bools) -> ProbedDesign:
-    if (design.population != 1).any():
-        raise GlmstabError(
-            "Probes cannot be used with `freq`: permuting a table's rows does not make noise of its units.",
-            fix="Repeat each row as often as its frequency.",
-        )
+    """The design with permuted copies of the (T,) candidate terms after its own."""
     real, chosen = design.terms, np.flatnonzero(candidates)
-    if not len(chosen):
-        raise GlmstabError("Probes are copies of the terms that can be left out, and there are none.")
     copied = np.flatnonzero(np.isin(real.owner, chosen))
     width = len(real.owner) + copies * len(copied)
     if width > MAX_COLUMNS or width * design.n > MAX_CELLS:

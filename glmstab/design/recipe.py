@@ -42,7 +42,7 @@ class Recipe:
         return Source(frame, row_labels, self.schema)
 
     def scope(self, source: Source, counts: Floats | None, failure: Texts | None = None) -> Scope:
-        return Scope(source, counts, self.functions, self.known, failure=failure)
+        return Scope(source, counts, self.functions, self.known, failure=failure, resampled=True)
 
     def values(self, scope: Scope, terms: Iterable[int]) -> dict[str, Value]:
         """The conformed values of the terms' variables."""

@@ -16,6 +16,9 @@ from glmstab.language.syntax import Node
 # R's tolerances for a whole number of successes, and for a count.
 _SUCCESS_TOLERANCE = 1e-3
 _COUNT_TOLERANCE = 1e-7
+# Beside two values, so few others are stray codes if they are this rare; or less rare, but this far from the two.
+_MOST_STRAY_CODES, _MOST_STRAY = 3, 0.05
+_MOST_DETACHED, _DETACHED = 1 / 3, 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,6 +91,8 @@ def describe_response(
         raise value.error("must be `cbind(successes, failures)`, with nothing learned from the data.")
     two_valued = value.kind == "number" and _has_two_values(value.data)
     name = family or ("binomial" if value.kind != "number" or two_valued or event is not None else "gaussian")
+    if family is None and name == "gaussian":
+        _refuse_stray_codes(scope, value)
     if link is not None and link not in FAMILY_LINKS[name]:
         raise GlmstabError(
             f"The {name} family, which the response suggests, has no link `{link}`.",
@@ -115,7 +120,24 @@ def describe_response(
             f"Set one against the rest with `event=`; they are {_listed(levels)}",
         )
     level = levels[-1] if event is None else _event_level(event, value, levels, spans.get("event"))
-    return Response(node, chosen, level, () if (levels, level) == (("0", "1"), "1") else levels, value.learned)
+    as_it_stands = value.kind == "number" and (levels, level) == (("0", "1"), "1")
+    return Response(node, chosen, level, () if as_it_stands else levels, value.learned)
+
+
+def _refuse_stray_codes(scope: Scope, value: Value) -> None:
+    """A binary response with a code for "unknown", or a slip, must not pass for a continuous one."""
+    y = value.data[0]
+    for low in (0, 1):
+        stray = (y != low) & (y != low + 1)
+        if not stray.mean() <= _MOST_DETACHED or not ((y == low).any() and (y == low + 1).any()):
+            continue
+        codes = np.unique(y[stray])
+        detached = (np.abs(codes - (low + 0.5)) >= _DETACHED).all()
+        if len(codes) <= _MOST_STRAY_CODES and (detached or stray.mean() <= _MOST_STRAY):
+            raise value.error(
+                f"is {low} or {low + 1} in every row, but for {scope.source.cell(value, stray)}.",
+                "Make such codes missing, or name the family, as `gaussian` or `poisson`, if they are real values.",
+            )
 
 
 def _has_two_values(data: Floats) -> bool:

@@ -92,8 +92,9 @@ def read_groups(source: Source, node: Name | None, option: str) -> tuple[Ints | 
             "Fill it in, or remove such rows.",
         )
     if option == "order" and value.kind == "text":
-        source.refuse_spoiled(value)
-        if (rows := value.lookup(not _ISO_DATE.fullmatch(level) for level in value.levels)[0] == 1).any():
+        rows = value.lookup(not _ISO_DATE.fullmatch(level) for level in value.levels)[0] == 1
+        if rows.any():
+            source.refuse_spoiled(value)
             raise value.error(
                 f"is text, such as {source.cell(value, rows)}, so its order is not known.",
                 "Use numbers, dates, text such as 2024-01-31, or a categorical with its levels in order.",

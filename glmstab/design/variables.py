@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from glmstab.design.expr.scope import Scope
 from glmstab.design.expr.values import LOGICAL_LEVELS, Value
@@ -16,6 +17,7 @@ class Variable:
     suffixes: tuple[str, ...]  # what follows the label of each column of a numeric variable
     ordered: bool
     learned: bool
+    contrasts: pd.DataFrame | None = None
 
     @classmethod
     def of(cls, node: Node, value: Value) -> "Variable":
@@ -29,7 +31,9 @@ class Variable:
                 f"has the one level `{levels[0]}` in the analysed rows, and a factor needs two.",
                 "Remove it from the formula.",
             )
-        return cls(node, levels, (), value.ordered, value.learned)
+        # As in R, stored contrasts lapse when the levels change.
+        holds = value.contrasts is not None and tuple(value.contrasts.index) == levels
+        return cls(node, levels, (), value.ordered, value.learned, value.contrasts if holds else None)
 
     def conformed(self, scope: Scope, value: Value) -> Value:
         """A factor's codes among this variable's levels, or a numeric variable's (B, k, n) columns."""

@@ -6,7 +6,7 @@ import random
 import time
 import warnings
 from collections import deque
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from contextlib import closing, suppress
 from typing import Any
 
@@ -36,8 +36,17 @@ def run(job: Job, numbers: Ints | range, reduce: Reduce[Part]) -> Part:
     return join(parts)
 
 
-def collect(job: Job, numbers: Ints | range, reduce: Reduce[Part], parts: list[Part]) -> None:
-    """Add the batches' reductions to `parts` in order, so that the caller has the finished ones after an interrupt."""
+def collect(
+    job: Job,
+    numbers: Ints | range,
+    reduce: Reduce[Part],
+    parts: list[Part],
+    watch: Callable[[Part], None] | None = None,
+) -> None:
+    """Add the batches' reductions to `parts` in order, so that the caller has the finished ones after an interrupt.
+
+    `watch` sees each, and may end the run by raising.
+    """
     numbers = np.asarray(numbers)
     progress = Progress(len(numbers), False if workers.inside_worker() else job.progress)
     with interrupts.watching() as check, closing(progress), closing(_reductions(job, numbers, reduce)) as reductions:
@@ -45,6 +54,8 @@ def collect(job: Job, numbers: Ints | range, reduce: Reduce[Part], parts: list[P
             check()  # a batch that was interrupted is not kept, even if it came to an end
             parts[-1:] = [join([*parts[-1:], part])] if holds_total(part) else [*parts[-1:], part]
             progress.advance(len(batch))
+            if watch is not None:
+                watch(part)
 
 
 def _reductions(job: Job, numbers: Ints, reduce: Reduce[Any]) -> Reductions:

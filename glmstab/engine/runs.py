@@ -11,6 +11,7 @@ import numpy as np
 from glmstab.arrays import Ints
 from glmstab.design import Design
 from glmstab.engine.batches import collect, run
+from glmstab.engine.failures import FailureWatch
 from glmstab.engine.job import Job
 from glmstab.engine.joining import join
 from glmstab.engine.replicates import Replicates, Score, keep
@@ -76,9 +77,10 @@ def _as_run(procedure: Procedure, replicates: Replicates) -> Procedure:
 def _grow(procedure: Procedure, job: Job, score: Score | None, parts: list[Replicates]) -> Replicates:
     reduce = partial(_keep_or_raise if procedure.failures == "error" else keep, score)
     before = done = sum(map(len, parts))
+    watch = None if procedure.states("failures") or parts else FailureWatch(job)
     try:
         while (wanted := _wanted(procedure, job.scheme, parts)) > done:
-            collect(job, range(done, wanted), reduce, parts)
+            collect(job, range(done, wanted), reduce, parts, watch)
             parts[:], done = [join(parts)], wanted
     except KeyboardInterrupt:
         done = sum(map(len, parts))
@@ -87,6 +89,8 @@ def _grow(procedure: Procedure, job: Job, score: Score | None, parts: list[Repli
         message = f"Interrupted after {done:,} replicates. The result is partial, and `extend` continues it."
         warnings.warn(message, GlmstabWarning, stacklevel=4 if before else 5)  # the call of extend or bootstrap
         return replace(join(parts), partial=True)
+    if watch is not None:
+        watch.finish(parts[0])
     return parts[0]
 
 

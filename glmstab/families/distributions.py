@@ -59,6 +59,13 @@ class Family:
         """Least squares, the logit or the Poisson's log: links under which a row's gradient is its residual."""
         return self.least_squares or (self.distribution, self.link.name) in (("binomial", "logit"), ("poisson", "log"))
 
+    @property
+    def linear_range(self) -> tuple[float, float]:
+        """The linear predictors that give a mean that the family can have."""
+        if self.distribution == "binomial":
+            return -np.inf, 0 if self.link.name == "log" else np.inf
+        return -np.inf if self.distribution == "gaussian" or self.link.name == "log" else 0, np.inf
+
     def variance(self, mu: Floats, theta: Floats | float = np.inf) -> Floats:
         if self.distribution == "binomial":
             return mu * (1 - mu)

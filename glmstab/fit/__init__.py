@@ -3,6 +3,7 @@
 from glmstab.fit.aliasing import Aliasing
 from glmstab.fit.final import Final, finish
 from glmstab.fit.firth import Firth
+from glmstab.fit.jackknife import Jackknife
 from glmstab.fit.matrix import Matrix
 from glmstab.fit.negbin import NegativeBinomial
 from glmstab.fit.neighbours import Neighbours
@@ -14,6 +15,7 @@ __all__ = [
     "Aliasing",
     "Final",
     "Firth",
+    "Jackknife",
     "Matrix",
     "NegativeBinomial",
     "Neighbours",

@@ -12,6 +12,7 @@ from glmstab.fit.solutions import Solutions
 from glmstab.fit.solver import fit, fit_from
 
 _NEGLIGIBLE = 1e-6  # an entry of a null vector, for columns of length 1
+_BLURRED = 1e5  # an entry of the inverse Cholesky factor of such columns
 _FLOATS_AT_ONCE = 4_000_000
 
 
@@ -102,6 +103,11 @@ def _study(problem: Problem, replicate: Ints, scope: Bools) -> _Study:
     inverses = inverse(grams)
     doubtful = np.flatnonzero(~(np.abs(diagonal(inverses)).max(1) < 1e8))
     factor, aliased, vectors = cholesky_inverse(grams[doubtful]) if len(doubtful) else (grams[:0], empty[:0], grams[:0])
+    # Behind a nearly aliased column, a Gram matrix's rounding would decide the rank, and so would the processor.
+    if len(blurred := np.flatnonzero(np.abs(factor).max((1, 2), initial=0) > _BLURRED)):
+        at = doubtful[blurred]
+        roots = _roots(problem, replicate[at], columns[at], length[at])
+        factor[blurred], aliased[blurred], vectors[blurred] = cholesky_inverse(grams[at], roots)
     accurate = np.ones(len(replicate), bool)
     accurate[doubtful] = ~aliased.any(1) | (np.abs(factor).max((1, 2), initial=0) < 1e3)
     null = np.zeros((len(replicate), aliased.sum(1).max(initial=0), matrix.p + 2))
@@ -119,3 +125,17 @@ def _study(problem: Problem, replicate: Ints, scope: Bools) -> _Study:
         accurate,
         covariance,
     )
+
+
+def _roots(problem: Problem, replicate: Ints, columns: Ints, length: Floats) -> Floats:
+    """(m, r, k) roots of the models' `standardised` Gram matrices, by a QR decomposition of the rows themselves."""
+    matrix, (needed, place) = problem.matrix, np.unique(columns, return_inverse=True)
+    place, width = place.reshape(columns.shape), columns.shape[1]
+    roots = np.zeros((len(replicate), min(matrix.n, len(needed)) + width, width))
+    for each in np.unique(replicate):
+        values = matrix.values if matrix.shared else matrix.values[problem.sources(each)]
+        triangle = np.asarray(np.linalg.qr((values[needed] * np.sqrt(problem.weights[each])).T, mode="r"))
+        roots[replicate == each, : len(triangle)] = triangle[:, place[replicate == each]].swapaxes(0, 1)
+    roots /= length[:, None, :]
+    roots[:, -width:] = np.eye(width) * ~roots.any(1, keepdims=True)  # a column of zeros counts as of length 1
+    return roots

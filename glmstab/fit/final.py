@@ -7,8 +7,10 @@ import numpy as np
 from glmstab.arrays import Bools, Floats, Ints
 from glmstab.fit.aliasing import Aliasing
 from glmstab.fit.completion import completed
+from glmstab.fit.jackknife import SWAMPED, Jackknife
 from glmstab.fit.linalg import inverse
 from glmstab.fit.newton import Start
+from glmstab.fit.problem import Problem
 from glmstab.fit.separation import find_separation
 from glmstab.fit.solutions import Solutions, merge
 from glmstab.fit.solver import fit_from
@@ -24,29 +26,39 @@ class Final:
     converged: Bools
     rank: Ints
     coefficients: Floats  # NaN where aliased, infinite where separated, 0 where left out
-    variances: Floats  # for a dispersion of 1; NaN where there is no finite estimate
+    variances: Floats  # NaN where there is no finite estimate
+    df: Floats  # of the t distribution of a coefficient over its standard error; infinite for the normal
     scoring: Floats  # finite, for predictions
     limiting: Floats  # finite, and give the drawn rows their fitted means, or under separation these means' limits
     theta: Floats
-    dispersion: Floats  # Pearson's where the family has one, else 1
     aliased: Bools
     entangled: Bools  # estimated, but with a meaning that depends on an aliased column
     separated: Bools
+    # (m, k) the solver's columns, and (m, k, k) the covariance of its coefficients; None for a penalised fit.
+    solver_covariance: tuple[Ints, Floats] | None = None
 
     @classmethod
     def given(cls, scoring: Floats, limits: Floats | None = None) -> "Final":
         """For coefficients found by other means, with no standard errors. Those with `limits` not 0 report these."""
         limits = np.zeros_like(scoring) if limits is None else limits
         every, unknown = np.ones(len(scoring), bool), np.full(scoring.shape, np.nan)
-        aliased, separated = np.isnan(limits), np.isinf(limits)
+        aliased, separated, infinite = np.isnan(limits), np.isinf(limits), np.full(len(scoring), np.inf)
         rank, reported = np.count_nonzero(scoring * ~aliased, axis=1), np.where(limits != 0, limits, scoring)
-        return cls(
-            every, rank, reported, unknown, scoring, scoring, every * np.inf, every * 1.0, aliased, aliased, separated
-        )
+        return cls(every, rank, reported, unknown, infinite, scoring, scoring, infinite, aliased, aliased, separated)
 
 
-def finish(aliasing: Aliasing, terms: Terms, replicate: Ints, selected: Bools, warm: Solutions | None = None) -> Final:
-    """Report the models with (m, T) `selected` terms. `warm` holds their fits, if a search has made them."""
+def finish(
+    aliasing: Aliasing,
+    terms: Terms,
+    replicate: Ints,
+    selected: Bools,
+    warm: Solutions | None = None,
+    jackknife: Jackknife | None = None,
+) -> Final:
+    """Report the models with (m, T) `selected` terms. `warm` holds their fits, if a search has made them.
+
+    Variances are the `jackknife`'s if one is given, and otherwise the model's own.
+    """
     problem, matrix = aliasing.problem, aliasing.problem.matrix
     wanted = terms.columns(selected)
     searched = aliasing.fit(replicate, wanted) if warm is None else warm.compact(matrix)
@@ -74,27 +86,44 @@ def finish(aliasing: Aliasing, terms: Terms, replicate: Ints, selected: Bools, w
         scoring[short] = completed(matrix, terms, scoring[short], null)
         entangled[short] = active[short] & matrix.raw_support(null)
 
-    covariance = (
-        models.covariance if problem.hessian_is_information else inverse(problem.information(replicate, columns, beta))
-    )
-    rank = models.rank(matrix)
-    dispersion: Floats = np.ones(len(models))
-    if problem.family.least_squares:
-        left = problem.size[replicate] - rank
-        dispersion = models.deviance / np.where(left > 0, left, np.nan)
-    elif problem.family.estimates_dispersion:
-        dispersion = problem.dispersion(replicate, columns, beta)
+    covariance, variances, df = _uncertainty(problem, models, beta, jackknife)
     theta = problem.theta(columns, beta)
     return Final(
         converged,
-        rank,
+        models.rank(matrix),
         coefficients,
-        np.where(active & ~separated, matrix.raw_variances(columns, covariance), np.nan),
+        np.where(active & ~separated, variances, np.nan),
+        df,
         scoring,
         limiting,
         np.where(theta > 1e6 * (1 + np.abs(problem.mean_response[replicate])), np.inf, theta),
-        dispersion,
         aliased,
         entangled,
         separated,
+        (columns, covariance),
     )
+
+
+def _uncertainty(
+    problem: Problem, models: Solutions, beta: Floats, jackknife: Jackknife | None
+) -> tuple[Floats, Floats, Floats]:
+    """The solver's (m, k, k) covariance, the (m, p) variances in raw units, and the tests' (m,) degrees of freedom."""
+    matrix, replicate, columns = problem.matrix, models.replicate, models.columns
+    covariance = models.covariance
+    if not problem.hessian_is_information:
+        covariance = inverse(problem.information(replicate, columns, beta))
+    dispersion: Floats = np.ones(len(models))
+    df: Floats = np.full(len(models), np.inf)
+    if problem.family.estimates_dispersion:
+        df = problem.size[replicate] - models.rank(matrix)
+        if problem.family.least_squares:
+            dispersion = models.deviance / np.where(df > 0, df, np.nan)
+        else:
+            dispersion = problem.dispersion(replicate, columns, beta)
+        covariance = covariance * dispersion[:, None, None]
+    variances = matrix.raw_variances(columns, covariance)
+    if jackknife is None:
+        return covariance, variances, df
+    covariance = jackknife.covariance(problem, replicate, columns, beta, dispersion)
+    robust = matrix.raw_variances(columns, covariance)
+    return covariance, np.where(robust < SWAMPED * variances, robust, np.nan), jackknife.count(problem, replicate) - 1

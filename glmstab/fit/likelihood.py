@@ -7,21 +7,26 @@ from glmstab.arrays import Floats, Ints
 from glmstab.fit.negbin import log_gamma_ratio
 from glmstab.fit.problem import Problem
 
+_SERIES_FROM = 1e4
+
 
 def minus_two_log_l(problem: Problem, replicate: Ints, deviance: Floats) -> Floats:
-    """Minus twice the log likelihood, but for a constant of each replicate. It rises with the deviance."""
+    """Minus twice the log likelihood, but for a constant of each replicate. It rises with the deviance.
+
+    A prior weight divides a row's variance and is no sample size, so the weights are rescaled to average 1.
+    """
     if problem.family.discrete:
         return deviance
-    deviance = np.maximum(deviance, problem.rounding[replicate] / 2 + 1e-300)
-    if problem.family.name == "gaussian":
-        return problem.size[replicate] * np.log(deviance)
-    total = problem.total_weight[replicate]
-    if problem.family.name == "inverse.gaussian":
-        return total * np.log(deviance)
-    shape = total / deviance
-    # For a large shape the three terms cancel, and Stirling's series takes over.
+    deviance, rows = np.maximum(deviance, problem.rounding[replicate] / 2 + 1e-300), problem.size[replicate]
+    if problem.family.name != "gamma":
+        return rows * np.log(deviance)
+    return rows * _gamma_shape_part(problem.total_weight[replicate] / deviance)
+
+
+def _gamma_shape_part(shape: Floats) -> Floats:
+    """What a gamma's shape adds to a row's -2 log L. For a large one its terms cancel: Stirling's series takes over."""
     series = 0.5 * np.log(shape / (2 * np.pi)) - 1 / (12 * shape)
-    return -2 * total * np.where(shape < 1e4, shape * np.log(shape) - special.gammaln(shape) - shape, series)
+    return -2 * np.where(shape < _SERIES_FROM, shape * np.log(shape) - special.gammaln(shape) - shape, series)
 
 
 def other_parameters(problem: Problem) -> int:
@@ -45,7 +50,7 @@ def aic(problem: Problem, mu: Floats, rank: int, theta: float, trials: Floats | 
             case "inverse.gaussian":
                 value = total * (np.log(2 * np.pi * deviance / total) + 1) + 3 * weights @ np.log(y)
             case "gamma":
-                value = minus_two_log_l(problem, np.array(0), deviance) + total + 2 * weights @ np.log(y)
+                value = total * (_gamma_shape_part(total / deviance) + 1) + 2 * weights @ np.log(y)
             case "binomial":
                 # Without `cbind`, R takes the prior weights for numbers of trials, and rounds them.
                 size = trials[used] if trials is not None and (trials > 1).any() else prior

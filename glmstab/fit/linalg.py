@@ -56,20 +56,28 @@ def standardised(grams: Floats) -> tuple[Floats, Floats]:
     return scaled, length
 
 
-def cholesky_inverse(grams: Floats) -> tuple[Floats, Bools, Floats]:
+def cholesky_inverse(grams: Floats, roots: Floats | None = None) -> tuple[Floats, Bools, Floats]:
     """The inverse Cholesky factors of `standardised` matrices, by Gram-Schmidt, passing over aliased columns.
 
-    Also which columns those are, and in row j the null vector that shows it for column j.
+    Also which columns those are, and in row j the null vector that shows it for column j. Forming a Gram matrix
+    loses half of the digits, which (m, r, k) `roots` with those Gram matrices still have.
     """
     count, size, _ = grams.shape
     aliased = np.zeros((count, size), bool)
     inverse_factor, null = np.zeros_like(grams), np.zeros_like(grams)
+
+    def gram_times(vectors: Floats) -> Floats:
+        k = vectors.shape[1]
+        if roots is None:
+            return times(grams[:, :k, :k], vectors)
+        return (times(roots[:, :, :k], vectors)[:, None] @ roots[:, :, :k])[:, 0]
+
     for j in range(size):
-        earlier, gram, vector = inverse_factor[:, :j, : j + 1], grams[:, : j + 1, : j + 1], null[:, j, : j + 1]
+        earlier, vector = inverse_factor[:, :j, : j + 1], null[:, j, : j + 1]
         vector[:, j] = 1
         for _ in range(2):  # the second pass removes what rounding left of the earlier columns
-            vector -= (times(earlier, times(gram, vector))[:, None] @ earlier)[:, 0]
-        pivot = np.vecdot(vector, times(gram, vector))
+            vector -= (times(earlier, gram_times(vector))[:, None] @ earlier)[:, 0]
+        pivot = np.vecdot(vector, gram_times(vector))
         # Rounding in the pivot grows with the size of the combination that cancels.
         aliased[:, j] = pivot < _ALIASED * np.vecdot(vector, vector) / 2
         inverse_factor[:, j] = null[:, j] / np.sqrt(np.where(aliased[:, j], np.inf, pivot))[:, None]

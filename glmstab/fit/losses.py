@@ -74,7 +74,7 @@ def positive_mean(family: Family, eta: Floats) -> Floats:
 
 
 def general(
-    family: Family, y: Floats, weights: Floats, eta: Floats, theta: Floats, curvature: str | None
+    family: Family, y: Floats, weights: Floats, eta: Floats, theta: Floats, curvature: str | None, keeps_sign: bool
 ) -> Derivatives:
     """Any family and link, with the `expected` or `observed` curvature. A binomial deviance is as in `logit`."""
     link, eta = family.link, harmless(family, weights, eta)
@@ -87,8 +87,7 @@ def general(
         variance, gap = mu * rest, y * rest - (1 - y) * mu
         deviance = -2 * np.vecdot(weights, y * np.log(mu) + (1 - y) * np.log(rest))
     else:
-        # For a positive response, only false minima lie beyond the pole of the inverse link.
-        any_sign = family.distribution == "gaussian" and (link.name != "inverse" or y.min() <= 0)
+        any_sign = family.distribution == "gaussian" and not keeps_sign
         mu = link.mean(eta) if any_sign else positive_mean(family, eta)
         variance, gap = family.variance(mu, theta), y - mu
         deviance = np.vecdot(weights, family.unit_deviance(y, mu, theta))

@@ -103,6 +103,14 @@ class Matrix:
             variances[:, 0] = np.vecdot(share, times(covariance, share))
         return variances
 
+    def raw_covariance(self, columns: Ints, covariance: Floats) -> Floats:
+        """(c, c) one model's whole covariance in raw units, for the real columns among its (k,) `columns`."""
+        real = columns < self.p
+        to_raw = np.diag(1 / self.scale[columns[real]])
+        if self.intercept:
+            to_raw[0] -= self.centre[columns[real]] @ to_raw
+        return to_raw @ covariance[np.ix_(real, real)] @ to_raw.T
+
     @cached_property
     def products(self) -> tuple[Floats, Ints]:
         """Each pair of columns multiplied, so that one matrix product gives many Hessians; and each pair's place."""

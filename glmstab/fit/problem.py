@@ -39,6 +39,7 @@ class Problem:
     prior: Floats  # (n,) the weight of one copy of a row
     counts: Floats  # (b, n)
     source: Ints | None = None  # (b,) each replicate's design, where designs differ and are not in that order
+    keeps_sign: bool = False  # whether Gaussian means must be positive, and so may not cross the inverse link's pole
 
     has_auxiliary: ClassVar[bool] = False  # whether models carry a parameter besides their coefficients
     nested: ClassVar[bool] = True  # whether more columns never raise the deviance
@@ -161,7 +162,7 @@ class Problem:
             return (losses.logit if self.family.link.name == "logit" else losses.poisson)(y, weights, eta, curved)
         theta = self.theta(tile.columns, beta[tile.models])[:, None]
         curvature = None if not curved else "expected" if expected else "observed"
-        return losses.general(self.family, y, weights, eta, theta, curvature)
+        return losses.general(self.family, y, weights, eta, theta, curvature, self.keeps_sign)
 
     def theta(self, columns: Ints, beta: Floats) -> Floats:
         """(m,) the negative binomial's shape."""
@@ -217,8 +218,8 @@ class Problem:
         """Each row's deviance, from a baseline that all models share."""
         return self.family.unit_deviance(y, mu)
 
-    def start(self, replicate: Ints, columns: Ints) -> tuple[Floats, Floats | None]:
-        """Coefficients and covariance from one weighted regression on the responses, as R's `glm` begins."""
+    def start(self, replicate: Ints, columns: Ints, as_in_r: bool = False) -> tuple[Floats, Floats | None]:
+        """Coefficients and covariance from one weighted regression on the responses, much as R's `glm` begins."""
         link = self.family.link
 
         def working(tile: Tile) -> Derivatives:
@@ -226,6 +227,9 @@ class Problem:
             if not self.family.least_squares:
                 centre = self.mean_response[tile.replicate, None]
                 mu = (y + centre) / 2 if self.family.discrete else np.where(y > 0, y, centre)
+                if as_in_r:
+                    prior = tile.of(self.prior)
+                    mu = (prior * y + 0.5) / (prior + 1) if self.family.discrete else mu
                 eta = link.linear(mu)
                 slope = link.slope(eta)
                 y, weights = eta + (y - mu) / slope, weights * slope**2 / self.family.variance(mu, theta=1)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from glmstab.arrays import Floats, Ints
+from glmstab.arrays import Bools, Floats, Ints
 from glmstab.fit.aliasing import Aliasing
 from glmstab.fit.linalg import diagonal, inverse, times
 from glmstab.fit.newton import RIDGE
@@ -10,26 +10,34 @@ from glmstab.fit.problem import Problem
 from glmstab.fit.solutions import Solutions
 from glmstab.fit.solver import SEARCH_PRECISION, fit
 
+_ENORMOUS_VARIANCE = 1e3
+
+
+def undetermined_by_separation(problem: Problem, models: Solutions) -> Bools:
+    """(m, p) the coefficients left undetermined by the rows that each model does not fit perfectly."""
+    matrix = problem.matrix
+    # A separated row's linear predictor has an enormous variance, so some coefficient has one too.
+    variance = diagonal(models.covariance) * np.where(models.columns < matrix.p, matrix.reach[models.columns] ** 2, 0)
+    doubtful = np.abs(variance).max(1) * problem.unit(models.replicate, models.deviance) > _ENORMOUS_VARIANCE
+    places = np.flatnonzero(doubtful & problem.separable & ~np.isnan(models.deviance))
+    unbounded = np.zeros((len(models), matrix.p), bool)
+    if len(places):
+        active = models[places].active(matrix)
+        rest = Aliasing(_without_perfect_rows(problem, models[places]), active)
+        unbounded[places] = matrix.raw_support(rest.null_vectors(np.arange(len(places)), active)) & active
+    return unbounded
+
 
 def find_separation(problem: Problem, models: Solutions) -> tuple[Ints, Solutions, Floats]:
     """The separated models' places, their stand-ins, and (s, p) each coefficient's limit, or 0 where that is finite.
 
-    A model is separated if the rows that it does not fit perfectly leave some coefficients undetermined. One that is
-    free to go either way has the limit NaN. A stand-in adds to the deviance RIDGE times the sum of squares of the
-    linear predictor about the null model's. It always exists, is unique, and does not depend on the coding.
+    A coefficient that is free to go either way has the limit NaN. A stand-in adds to the deviance RIDGE times the sum
+    of squares of the linear predictor about the null model's. It always exists, is unique, and does not depend on the
+    coding.
     """
-    matrix = problem.matrix
-    # A separated row's linear predictor has an enormous variance, so some coefficient has one too.
-    spread = diagonal(models.covariance) * np.where(models.columns < matrix.p, matrix.reach[models.columns] ** 2, 0)
-    doubtful = np.abs(spread).max(1) * problem.unit(models.replicate, models.deviance) > 1e3
-    places = np.flatnonzero(doubtful & problem.separable & ~np.isnan(models.deviance))
-    unbounded = np.zeros((0, matrix.p), bool)
-    if len(places):
-        active = models[places].active(matrix)
-        rest = Aliasing(_without_perfect_rows(problem, models[places]), active)
-        unbounded = matrix.raw_support(rest.null_vectors(np.arange(len(places)), active)) & active
-    separated = np.flatnonzero(unbounded.any(1))
-    places, unbounded = places[separated], unbounded[separated]
+    matrix, unbounded = problem.matrix, undetermined_by_separation(problem, models)
+    places = np.flatnonzero(unbounded.any(1))
+    unbounded = unbounded[places]
     if not len(places):
         return places, models[places], np.zeros((0, matrix.p))
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from glmstab.arrays import Bools, Floats, Ints
-from glmstab.fit.linalg import diagonal, standardised, times
+from glmstab.fit.linalg import diagonal, solution, standardised, times
 from glmstab.fit.matrix import Matrix
 from glmstab.fit.newton import Effort, Start, newton
 from glmstab.fit.problem import Problem
@@ -14,6 +15,8 @@ from glmstab.fit.solutions import Solutions, merge
 
 SEARCH_PRECISION = 1e-8  # in points of AIC: a tenth of the tolerance for ties
 
+_SCORING_STEPS, _SCORING_TOLERANCE = 25, 1e-8  # those of R's `glm.control`
+_ELSEWHERE = 1e-4  # in points of AIC: two fits this far apart may be in different minima
 _FLOATS_AT_ONCE = 4_000_000
 
 
@@ -25,13 +28,18 @@ def fit(
     beta, covariance = _pooled_start(problem, replicate, columns) or problem.start(replicate, columns)
     centre = problem.safe_start(replicate, columns) if ridged else None
     effort = Effort(precision, patient=not problem.bounded)
-    models = solve(problem, Start(replicate, columns, beta, covariance, centre), effort)
+    # From a positive response, a step that leaps the inverse link's pole mostly lands in a poor local minimum.
+    leaps = problem.family.name == "gaussian" and problem.family.link.name == "inverse" and problem.y.min() > 0
+    careful = replace(problem, keeps_sign=True) if leaps else problem
+    models = solve(careful, Start(replicate, columns, beta, covariance, centre), effort)
 
     def safe(at: Ints) -> Start:
         null = problem.safe_start(replicate[at], columns[at])
         return Start(replicate[at], columns[at], null, centre=null if ridged else None)
 
-    models = _mended(problem, models, lambda at: solve(problem, safe(at), effort))
+    models = _mended(problem, models, lambda at: solve(careful, safe(at), effort))
+    if not (problem.convex or problem.has_auxiliary or ridged):
+        models = _no_worse_than_r(problem, models, effort)
     return _mended(problem, models, lambda at: _from_inside(problem, safe(at))) if problem.bounded else models
 
 
@@ -83,6 +91,40 @@ def _orthonormally(problem: Problem, start: Start, effort: Effort, at: Ints) -> 
 def _mended(problem: Problem, models: Solutions, retry: Callable[[Ints], Solutions]) -> Solutions:
     failed = np.flatnonzero(np.isnan(models.deviance))
     return merge([(np.arange(len(models)), models), (failed, retry(failed))], problem.matrix) if len(failed) else models
+
+
+def _no_worse_than_r(problem: Problem, models: Solutions, effort: Effort) -> Solutions:
+    """Where the deviance has several minima, also descend from where R's `glm` ends, and keep the lower."""
+    beta, deviance = _fisher_scoring(problem, models.replicate, models.columns)
+    margin = _ELSEWHERE * problem.unit(models.replicate, models.deviance)
+    at = np.flatnonzero(np.isfinite(deviance) & ~(np.abs(deviance - models.deviance) < margin))
+    if not len(at):
+        return models
+    others = solve(problem, Start(models.replicate[at], models.columns[at], beta[at]), effort)
+    lower = ~np.isnan(others.deviance) & ~(others.deviance > models.deviance[at] - margin[at])
+    return merge([(np.arange(len(models)), models), (at[lower], others[lower])], problem.matrix)
+
+
+def _fisher_scoring(problem: Problem, replicate: Ints, columns: Ints) -> tuple[Floats, Floats]:
+    """Coefficients and deviances after full steps, uphill too, which are halved only to keep the means possible."""
+    beta = problem.start(replicate, columns, as_in_r=True)[0]
+    step, deviance, going = np.zeros_like(beta), np.full(len(beta), np.inf), np.arange(len(beta))
+    for _ in range(_SCORING_STEPS):
+        trial = beta[going] + step[going]
+        on_tile = partial(problem.derivatives, beta=trial, expected=True)
+        value, score, information = problem.add_up(replicate[going], columns[going], True, on_tile)
+        possible = np.isfinite(value + score.sum(1))
+        settled = np.abs(value - deviance[going]) < _SCORING_TOLERANCE * (np.abs(value) + 0.1)
+        step[going[~possible]] /= 2
+        at = going[possible]
+        beta[at], deviance[at], step[at] = (
+            trial[possible],
+            value[possible],
+            solution(information[possible], score[possible]),
+        )
+        if not len(going := going[~settled & np.isfinite(deviance[going])]):
+            break
+    return beta, problem.evaluate(replicate, columns, beta, False)[0]
 
 
 def _from_inside(problem: Problem, start: Start) -> Solutions:

@@ -1,12 +1,14 @@
 """A selected model as a statsmodels result. Nothing else in the package imports statsmodels' models."""
 
 import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from statsmodels.genmod import families
-from statsmodels.genmod.generalized_linear_model import GLM
+from statsmodels.genmod.generalized_linear_model import GLM, GLMResults, GLMResultsWrapper
 
 from glmstab.arrays import Floats
 from glmstab.fit.problem import Problem
@@ -32,30 +34,97 @@ _FAMILIES = {
 }
 
 
-def statsmodels_glm(problem: Problem, X: pd.DataFrame, response: str, linear: Floats, theta: float, hold: bool) -> Any:
-    """Fit `X` to the rows of a problem with one replicate, from the (n,) `linear` predictor; or `hold` it there."""
+@dataclass(frozen=True, eq=False)
+class Reported:
+    """What a selection says of its own fit, which the statsmodels result must say too."""
+
+    coefficients: Floats  # finite
+    covariance: Floats  # NaN where there is no valid standard error
+    jackknifed: bool
+    df: float  # of the coefficients' t tests; infinite for z tests
+    dispersion: float
+    theta: float
+    deviance: float
+    parameters: int  # as the AIC counts them
+    log_likelihood: Callable[[Floats | None], float]  # at the fit, or at other means for the rows that have weight
+    columns_for: Callable[[Any], tuple[Floats, Floats | None]]  # the design matrix and the offset of new data
+
+
+class SelectedGLMResults(GLMResults):
+    """A result that was not fitted by statsmodels, whose solver loses badly scaled columns."""
+
+    def __init__(self, model: GLM, reported: Reported) -> None:
+        scale, use_t = reported.dispersion, bool(np.isfinite(reported.df))
+        super().__init__(model, reported.coefficients, reported.covariance / scale, scale, use_t=use_t)
+        self._reported, self.df_resid_inference = reported, reported.df
+        self.method, self.converged, self.fit_history = "glmstab", True, {"iteration": 0}
+        if reported.jackknifed:
+            self.cov_type, self.cov_kwds = "jackknife", {"description": "Standard errors are the cluster jackknife's."}
+
+    @property
+    def deviance(self) -> float:
+        return self._reported.deviance
+
+    @property
+    def llf(self) -> float:
+        return self._reported.log_likelihood(None)
+
+    @property
+    def llnull(self) -> float:
+        return self._reported.log_likelihood(np.asarray(self.null))
+
+    @property
+    def aic(self) -> float:
+        return -2 * self.llf + 2 * self._reported.parameters
+
+    @property
+    def bic(self) -> float:
+        return -2 * self.llf + np.log(self.model.wnobs) * self._reported.parameters
+
+    bic_llf = bic
+
+    def predict(self, exog: Any = None, transform: bool = True, *arguments: Any, **keywords: Any) -> Any:
+        exog, keywords = self._by_name(exog, keywords)
+        return super().predict(exog, transform, *arguments, **keywords)
+
+    def get_prediction(self, exog: Any = None, *arguments: Any, **keywords: Any) -> Any:
+        exog, keywords = self._by_name(exog, keywords)
+        return super().get_prediction(exog, *arguments, **keywords)
+
+    def _by_name(self, exog: Any, keywords: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+        """A frame holds the data's columns, or else the design matrix's. Only an array is taken by position."""
+        if exog is None or isinstance(exog, np.ndarray | list | tuple):
+            return exog, keywords
+        labels = self.model.exog_names
+        if isinstance(exog, pd.Series):
+            exog = exog.to_frame().T.infer_objects() if len(exog.index.intersection(labels)) else exog.to_frame()
+        if isinstance(exog, pd.DataFrame) and "(Intercept)" in exog:
+            return exog[labels], keywords
+        X, offset = self._reported.columns_for(exog)
+        if keywords.get("offset") is None and keywords.get("exposure") is None:
+            keywords = keywords | {"offset": offset}
+        return pd.DataFrame(X, exog.index if isinstance(exog, pd.DataFrame) else None, labels), keywords
+
+
+def statsmodels_glm(problem: Problem, X: pd.DataFrame, response: str, reported: Reported, rank: int) -> Any:
+    """The model with the columns `X`, for a problem with one replicate."""
     if X.shape[1] == 0:
         return None
-    used = problem.weights[0] > 0
-    offset = np.zeros(len(X)) if problem.offset is None else problem.offset.reshape(-1)
-    X, counts, link = X[used], problem.counts[0, used], _LINKS[problem.family.link.name]()
+    used, link = problem.weights[0] > 0, _LINKS[problem.family.link.name]()
     with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # of unusual links and separation, which the summary has named
-        if np.isfinite(theta):
-            family = families.NegativeBinomial(link, alpha=1 / theta, check_link=False)
+        warnings.simplefilter("ignore")  # of unusual links
+        if np.isfinite(reported.theta):
+            family = families.NegativeBinomial(link, alpha=1 / reported.theta, check_link=False)
         else:
             family = _FAMILIES[problem.family.distribution](link, check_link=False)
         model = GLM(
-            pd.Series(problem.y.reshape(-1)[used], X.index, name=response),
-            X,
+            pd.Series(problem.y.reshape(-1)[used], X.index[used], name=response),
+            X[used],
             family,
-            offset=None if problem.offset is None else offset[used],
+            offset=None if problem.offset is None else problem.offset.reshape(-1)[used],
             var_weights=problem.prior[used],
-            freq_weights=counts,
+            freq_weights=problem.counts[0, used],
         )
-        length = np.linalg.norm(X, axis=0)
-        start = np.linalg.lstsq(X.to_numpy() / length, (linear - offset)[used])[0] / length
-        scale = "X2" if problem.family.estimates_dispersion else 1.0
-        if hold:
-            return model.fit(start, maxiter=0, method="bfgs", max_start_irls=0, scale=scale)
-        return model.fit(start, scale=scale)
+    model.df_model, model.df_resid = rank - 1, problem.size[0] - rank
+    model.scaletype = "X2" if problem.family.estimates_dispersion else reported.dispersion
+    return GLMResultsWrapper(SelectedGLMResults(model, reported))

@@ -1,8 +1,9 @@
 """Whole procedures, built in or the user's own, behind one seam."""
 
 from glmstab.learners.batch import CONSTANT_RESPONSE, predict
-from glmstab.learners.builtin import builtin_learner, fit_model
+from glmstab.learners.builtin import builtin_learner, fit_model, jackknifed_p_values, jackknifes
 from glmstab.learners.learner import Estimates, Fits, Fitted, Learner
+from glmstab.learners.remedies import remedy_for
 from glmstab.learners.rules import kept_terms, search_space
 
 __all__ = [
@@ -13,7 +14,10 @@ __all__ = [
     "Learner",
     "builtin_learner",
     "fit_model",
+    "jackknifed_p_values",
+    "jackknifes",
     "kept_terms",
     "predict",
+    "remedy_for",
     "search_space",
 ]

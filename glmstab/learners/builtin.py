@@ -16,9 +16,9 @@ from glmstab.learners.selected import SelectedModel
 from glmstab.learners.steps import step_table
 from glmstab.procedure import CrossValidation, Lasso, Procedure
 from glmstab.resample import ORIGINAL, Resamples
-from glmstab.search import HOPELESS, NO_CONVERGENCE, Constraints, Outcome, Task, Ties
+from glmstab.search import HOPELESS, NO_CONVERGENCE, Constraints, Outcome, Task
 
-_EVENTS = ("separated", "aliased", "not estimable", "absent level", "tied")
+_EVENTS = ("separated", "judged by ratio", "aliased", "not estimable", "absent level", "tied")
 
 
 def builtin_learner(procedure: Procedure, design: Design) -> "Builtin":
@@ -27,12 +27,27 @@ def builtin_learner(procedure: Procedure, design: Design) -> "Builtin":
     return Builtin(rules)
 
 
-def fit_model(design: Design, terms: Bools, resample: Resamples, firth: bool = False) -> Fitted:
+def jackknifes(procedure: Procedure, design: Design) -> bool:
+    """Whether the standard errors and tests that are shown are the jackknife's."""
+    return design.clusters is not None or procedure.test == "robust"
+
+
+def fit_model(design: Design, terms: Bools, resample: Resamples, firth: bool = False, robust: bool = False) -> Fitted:
     """One stated model, with no search, on a batch of one."""
     with np.errstate(all="ignore"):
-        results = _Results(Batch(design, resample, firth))
-        results.settle(np.flatnonzero(results.failure == ""), terms)
-        return results.fitted()
+        return _stated(Batch(design, resample, firth, robust=robust), terms).fitted()
+
+
+def jackknifed_p_values(design: Design, selected: Bools, resamples: Resamples, firth: bool) -> Floats:
+    """(b, p) for the models with (b, T) `selected` terms. A run leaves these, which are dear, until they are wanted."""
+    with np.errstate(all="ignore"):
+        return _stated(Batch(design, resamples, firth, robust=True), selected).estimates.p_values
+
+
+def _stated(batch: Batch, terms: Bools) -> "_Results":
+    results = _Results(batch)
+    results.settle(np.flatnonzero(results.failure == ""), terms)
+    return results
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +76,7 @@ class Builtin:
 
     def fit_one(self, design: Design, resample: Resamples) -> Fitted:
         with np.errstate(all="ignore"):
-            results, task, outcome = self._run(resample)
+            results, task, outcome = self._run(resample, jackknifes(self.rules.procedure, design))
             if results.failure[0] == HOPELESS and resample.numbers[0] == ORIGINAL:
                 raise GlmstabError(
                     f"{HOPELESS[0].upper()}{HOPELESS[1:]}.",
@@ -73,17 +88,16 @@ class Builtin:
             path = partial(step_table, results.batch, task, self.rules.criterion(task, resample), outcome)
             return results.fitted(path, None if outcome.penalty is None else float(outcome.penalty[0]))
 
-    def _run(self, resamples: Resamples) -> tuple["_Results", Task | None, Outcome | None]:
+    def _run(self, resamples: Resamples, robust: bool = False) -> tuple["_Results", Task | None, Outcome | None]:
         rules, procedure = self.rules, self.rules.procedure
-        batch = Batch(rules.design, resamples, procedure.firth, self._matrix)
+        batch = Batch(rules.design, resamples, procedure.firth, self._matrix, robust)
         results, task, outcome = _Results(batch), None, None
         if procedure.screen is not None or procedure.decorrelate is not None:
             results.screened = np.zeros_like(results.selected)
         if len(sound := np.flatnonzero(results.failure == "")):
             problem, learned, part = batch.part(sound)
-            ties = Ties(procedure.ties, partial(part.uniforms, "ties", 1))
             everything = np.ones((len(sound), results.selected.shape[1]), bool)
-            task, broken = rules.screened(Task(problem, rules.constraints, everything, ties, rules.grows))
+            task, broken = rules.screened(Task(problem, rules.constraints, everything, rules.ties(part), rules.grows))
             outcome = rules.search(task, learned, part)
             outcome.failure[broken] = NO_CONVERGENCE
             results.take(sound, task, outcome)
@@ -111,14 +125,16 @@ class _Results:
         self.events = {kind: np.zeros((count, size), bool) for kind in _EVENTS}
         self.events["absent level"] |= batch.learned.absent
         self.last: Final | None = None
-        self.penalised = batch.firth
 
     def settle(self, replicates: Ints, terms: Bools) -> None:
-        """Give some replicates one stated model."""
+        """Give some replicates a stated model: (T,) one for all, or (b, T) each its own."""
         if len(replicates):
-            scope = np.tile(terms, (len(replicates), 1))
-            ties = Ties("first", partial(np.zeros, (len(scope), 1)))
-            task = Task(self.batch.problem.subset(replicates), Constraints(self.terms, "none", terms), scope, ties)
+            scope = np.broadcast_to(terms, self.selected.shape)[replicates]
+            task = Task(
+                self.batch.problem.subset(replicates),
+                Constraints(self.terms, "none", np.zeros(scope.shape[1], bool)),
+                scope,
+            )
             self.take(replicates, task, Outcome.of(scope))
 
     def take(self, replicates: Ints, task: Task, outcome: Outcome) -> None:
@@ -127,22 +143,26 @@ class _Results:
         if self.screened is not None:
             self.screened[replicates] |= task.scope & (self.failure[replicates] == "")[:, None]
         self.events["tied"][replicates] |= outcome.tied
-        studied = task.aliasing.known or not task.grows
-        if studied:
+        if outcome.judged_by_ratio is not None:
+            self.events["judged by ratio"][replicates] = outcome.judged_by_ratio
+        # What is aliased in the largest model says nothing of a search that never fits it.
+        if not task.grows:
             wanted = self.terms.columns(task.scope)
             active = task.aliasing.independent(task.everyone, wanted)
             self.events["not estimable"][replicates] = task.scope & ~task.terms_with(active)
             self.events["aliased"][replicates] = task.terms_with(wanted & ~active) & task.terms_with(active)
+        else:
+            self.events["not estimable"][replicates] = task.scope & ~task.terms_with(~task.aliasing.empty)
         if len(chosen):
             selected = outcome.selected[chosen]
             if outcome.coefficients is not None:
                 limits = None if outcome.limits is None else outcome.limits[chosen]
-                final, self.penalised = Final.given(outcome.coefficients[chosen], limits), True
+                final = Final.given(outcome.coefficients[chosen], limits)
             else:
                 warm = (
                     outcome.models if outcome.models is None or len(chosen) == len(failure) else outcome.models[chosen]
                 )
-                final = finish(task.aliasing, self.terms, chosen, selected, warm)
+                final = finish(task.aliasing, self.terms, chosen, selected, warm, self.batch.jackknife(replicates))
             failure[chosen[~final.converged]] = NO_CONVERGENCE
             at, good = replicates[chosen], final.converged
             estimates = self.batch.estimates(at, selected, final)
@@ -151,13 +171,15 @@ class _Results:
                 getattr(self.estimates, field.name)[at] = getattr(estimates, field.name)[good]
             self.usable[at], self.selected[at], self.theta[at] = True, selected[good], final.theta[good]
             self.events["separated"][at] = task.terms_with(final.separated[good])
-            if not studied:
+            if task.grows:
                 self.events["aliased"][at] = task.terms_with(final.aliased[good])
         self.failure[replicates] = np.where(self.failure[replicates] == "", failure, self.failure[replicates])
 
     def fits(self) -> Fits:
         batch = self.batch
-        mean, linear = batch.predictions(self.estimates.scoring)
+        mean, linear, outside = batch.predictions(self.estimates.scoring)
+        if outside is not None:
+            self.events["out of range"] = outside.any(1, keepdims=True) & self.usable[:, None]
         mean[~self.usable] = linear[~self.usable] = np.nan
         theta: Floats | None = self.theta if batch.problem.has_auxiliary else None
         return Fits(
@@ -175,4 +197,4 @@ class _Results:
         )
 
     def fitted(self, path: "partial | None" = None, penalty: float | None = None) -> Fitted:
-        return SelectedModel(self.batch, self.fits(), self.last, self.penalised).fitted(path, penalty)
+        return SelectedModel(self.batch, self.fits(), self.last).fitted(path, penalty)

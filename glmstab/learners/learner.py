@@ -34,7 +34,7 @@ class Fits:
     screened: Bools | None = None  # (b, T) the terms that reached the search, if any step could stop one
     estimates: Estimates | None = None
     theta: Floats | None = None  # (b,) of the negative binomial
-    # Hard cases met, by kind, each (b, T): "separated", "aliased", "not estimable", "absent level", "tied".
+    # Hard cases met, by kind: (b, T), or (b, 1) for a kind that is no term's.
     events: dict[str, Bools] = field(default_factory=dict)
 
 
@@ -53,6 +53,8 @@ class Fitted:
     columns: Bools | None = None  # (p,) the selected model's
     learned: Learned | None = None  # the transforms, as this resample learned them
     penalty: float | None = None  # the lasso's lambda
+    on_rows: Callable[[Learned], tuple[Floats, Floats]] | None = None  # (1, n) means and linear predictors of new rows
+    jackknifed: bool = False  # whether the standard errors are the jackknife's
     path: Callable[[], pd.DataFrame] | None = None
     statsmodels: Callable[[], Any] | None = None
     # Given a slope: this model with its coefficients scaled by it and the intercept estimated again.

@@ -1,17 +1,19 @@
 """From a Procedure's words to the constraints, criterion and search that act on a design."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
-from glmstab.arrays import Bools
+from glmstab.arrays import Bools, Ints
 from glmstab.design import Design, Learned
+from glmstab.design.probes import add_probes
 from glmstab.errors import GlmstabError
+from glmstab.fit import Jackknife
 from glmstab.language.syntax import Node
 from glmstab.learners.lasso import check_lasso, lasso_search
 from glmstab.procedure import Abe, CrossValidation, Ebic, Fastbw, Lasso, Procedure
-from glmstab.resample import Resamples
+from glmstab.resample import ORIGINAL, Resamples
 from glmstab.search import (
     NO_DISPERSION,
     Constraints,
@@ -21,6 +23,7 @@ from glmstab.search import (
     Outcome,
     Significance,
     Task,
+    Ties,
     abe,
     among,
     count_models,
@@ -102,6 +105,8 @@ class Rules:
                 "`max_terms` counts kept terms, and the parts of kept interactions.",
             )
         self._check_width()
+        if procedure.probes and not constraints.kept.all():  # their pass comes after the run, too late to be refused
+            Rules(procedure, add_probes(self.design, procedure.probes, ~constraints.kept))._check_width()
         if self.name == "forward" and not constraints.small_enough(self.start.sum()):
             raise GlmstabError(
                 f"`forward` starts from {self.start.sum()} terms, and cannot come down to `max_terms`.",
@@ -133,6 +138,24 @@ class Rules:
                 "Use `forward`, `lasso` or `screen(top=...)`.",
             )
 
+    def ties(self, resamples: Resamples) -> Ties:
+        draw, shuffled = partial(resamples.uniforms, "ties", 1), partial(self._term_places, resamples)
+        return Ties(self.procedure.ties, draw, shuffled, resamples.external)
+
+    def _term_places(self, resamples: Resamples) -> Ints:
+        """(b, T) each term's place in each resample's own order. The original data keep the formula's.
+
+        Places go to the terms alphabetically, so the order in which they were written changes nothing.
+        """
+        places = resamples.permutations(len(self._alphabetical))[:, self._alphabetical]
+        places[resamples.numbers == ORIGINAL] = np.arange(places.shape[1])
+        return places
+
+    @cached_property
+    def _alphabetical(self) -> Ints:
+        names = [sorted(variables) for variables in self.design.terms.variables]
+        return np.argsort(sorted(range(len(names)), key=names.__getitem__))
+
     def criterion(self, task: Task, resamples: Resamples) -> Criterion | None:
         procedure, form = self.procedure, self.procedure.criterion
         if form is None:
@@ -140,7 +163,10 @@ class Rules:
         if isinstance(form, CrossValidation):
             return CrossValidated(task, resamples.fold_counts(form.folds))
         if procedure.alpha is not None:
-            return Significance(task, procedure.alpha, procedure.test or "lr")
+            jackknife = Jackknife.of(self.design.clusters, resamples.counts, self.design.population)
+            return Significance(
+                task, procedure.alpha, procedure.test or "lr", jackknife if procedure.test == "robust" else None
+            )
         k = 2 if procedure.k is None else procedure.k
         return Information(task, form.name, k, form.gamma if isinstance(form, Ebic) else 0)
 
@@ -173,6 +199,7 @@ class Rules:
         else:
             start = self.constraints.pruned(self.start & task.scope)
             outcome = stepwise(criterion, start, drops=self.name != "forward", adds=self.name != "backward")
+        outcome.judged_by_ratio = criterion.judged_by_ratio
         if criterion.needs_dispersion:
             outcome.failure[np.isnan(criterion.dispersion)] = NO_DISPERSION
         return outcome

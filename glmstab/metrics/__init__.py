@@ -5,12 +5,13 @@ from glmstab.metrics.choice import METRIC_NAMES, choose_metrics, default_metrics
 from glmstab.metrics.metric import Metric, Scorer
 from glmstab.metrics.predictions import Predictions
 from glmstab.metrics.scored import Scored
-from glmstab.metrics.standard import smooth_responses
+from glmstab.metrics.standard import STANDARD, smooth_responses
 from glmstab.metrics.user import Loss, numbers_a_row
 
 __all__ = [
     "EDGE",
     "METRIC_NAMES",
+    "STANDARD",
     "Loss",
     "Metric",
     "Predictions",

@@ -48,7 +48,8 @@ def _named(name: str, family: Family, span: Span | None) -> tuple[Metric, ...]:
         return ()
     if name == "rms":
         if family.least_squares or family.link.name == "logit":
-            return rms.LEAST_SQUARES if family.least_squares else rms.LOGISTIC
+            indexes = rms.LEAST_SQUARES if family.least_squares else rms.LOGISTIC
+            return tuple(replace(index, ported=True) for index in indexes)
         raise GlmstabError(
             f"`metrics=rms` is for logistic and least-squares models, not {family.name} with the "
             f"{family.link.name} link.",

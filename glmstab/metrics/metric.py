@@ -23,6 +23,14 @@ class Metric:
     # For a batch of one: the score over all pairs of a response and a prediction. None if pairing hardly matters.
     no_information: Callable[[Scored], float] | None = None
     calibrates: bool = False  # whether it measures calibration, which fitting makes perfect on the training rows
+    limits: tuple[float, float] = (-np.inf, np.inf)  # of the scores that are possible
+    ranks: bool = False  # whether it measures how well predictions tell rows apart, which overfitting flatters most
+    ported: bool = False  # whether it is an index of rms, and so is always corrected as rms corrects it
+
+    @property
+    def can_be_wild(self) -> bool:
+        """Whether one row can make the score as bad as you like."""
+        return bool(np.isinf(self.limits).any())
 
     @property
     def sign(self) -> int:
@@ -54,7 +62,9 @@ class Scorer:
                 which = slice(chunk[0], chunk[-1] + 1) if len(wanted) == count else chunk
                 some = predictions.take(which)
                 for way, counted in enumerate(counts):
-                    scored = self.scored(some, rows_of(counted, which))
-                    for column, metric in enumerate(self.metrics):
-                        scores[way, which, column] = metric.score(scored)
+                    scores[way, which] = self.measure(self.scored(some, rows_of(counted, which)))
         return scores
+
+    def measure(self, scored: Scored) -> Floats:
+        """(b, metrics)"""
+        return np.column_stack([metric.score(scored) for metric in self.metrics])

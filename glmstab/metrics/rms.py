@@ -84,8 +84,8 @@ _SLOPE = replace(STANDARD["slope"], name="Slope")
 _G = Metric("g", False, _g, no_information=_ZERO)
 
 LOGISTIC = (
-    Metric("Dxy", False, _dxy, no_information=_ZERO),
-    Metric("R2", False, _nagelkerke, no_information=_ZERO),
+    Metric("Dxy", False, _dxy, no_information=_ZERO, limits=(-1, 1)),
+    Metric("R2", False, _nagelkerke, no_information=_ZERO, limits=(-np.inf, 1)),
     _INTERCEPT,
     _SLOPE,
     Metric("Emax", True, _emax, calibrates=True),

@@ -16,9 +16,14 @@ RowLosses = Callable[[Predictions], Floats]
 _ICI_POINTS = 50
 
 
-def mean_loss(name: str, rows: RowLosses, over_pairs: Callable[[RowLosses, Scored], float]) -> Metric:
-    """The metric that is the weighted mean of a loss a row."""
-    return Metric(name, True, partial(_mean_of, rows), rows, partial(over_pairs, rows))
+def mean_loss(
+    name: str,
+    rows: RowLosses,
+    over_pairs: Callable[[RowLosses, Scored], float],
+    limits: tuple[float, float] = (0, np.inf),
+) -> Metric:
+    """The metric that is the weighted mean of each row's loss."""
+    return Metric(name, True, partial(_mean_of, rows), rows, partial(over_pairs, rows), limits=limits)
 
 
 def _mean_of(rows: RowLosses, scored: Scored) -> Floats:
@@ -127,17 +132,17 @@ def _ici(scored: Scored) -> Floats:
 STANDARD = {
     metric.name: metric
     for metric in (
-        Metric("auc", False, _auc, no_information=partial(constant, 0.5)),
-        mean_loss("brier", _brier_losses, _deviance_over_pairs),
+        Metric("auc", False, _auc, no_information=partial(constant, 0.5), limits=(0, 1), ranks=True),
+        mean_loss("brier", _brier_losses, _deviance_over_pairs, (0, 1)),
         mean_loss("log_loss", _log_losses, _deviance_over_pairs),
-        mean_loss("misclassification", _misclassified, _deviance_over_pairs),
+        mean_loss("misclassification", _misclassified, _deviance_over_pairs, (0, 1)),
         mean_loss("mse", _squared_errors, _deviance_over_pairs),
         mean_loss("mae", _absolute_errors, _absolute_over_pairs),
         mean_loss("deviance", _deviances, _deviance_over_pairs),
-        Metric("r2", False, _r2, no_information=_r2_over_pairs),
+        Metric("r2", False, _r2, no_information=_r2_over_pairs, limits=(-np.inf, 1)),
         Metric("citl", False, _citl, calibrates=True),
-        Metric("oe", False, _observed_over_expected, calibrates=True),
-        Metric("slope", False, _slope, no_information=partial(constant, 0.0), calibrates=True),
-        Metric("ici", True, _ici),
+        Metric("oe", False, _observed_over_expected, calibrates=True, limits=(0, np.inf)),
+        Metric("slope", False, _slope, no_information=partial(constant, 0.0), calibrates=True, ranks=True),
+        Metric("ici", True, _ici, limits=(0, np.inf)),
     )
 }

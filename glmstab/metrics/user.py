@@ -52,7 +52,7 @@ def user_metric(loss: Loss) -> Metric:
         )
     name = getattr(getattr(loss, "func", loss), "__name__", type(loss).__name__)
     name = "loss" if name == "<lambda>" else name
-    return mean_loss(name, partial(_row_losses, loss, name), _over_pairs)
+    return mean_loss(name, partial(_row_losses, loss, name), _over_pairs, (-np.inf, np.inf))
 
 
 def _row_losses(loss: Loss, name: str, predictions: Predictions) -> Floats:

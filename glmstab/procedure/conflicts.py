@@ -82,6 +82,12 @@ def _search(p: "Procedure") -> Iterator[Fault]:
         yield "ties", "`lasso` compares no models, so it has no ties to break.", "Remove `ties`."
     if search == "candidates" and p.probes:
         yield "probes", "No model among `candidates` holds a probe.", "Remove `probes`, or use a search."
+    if p.probes and p.freq is not None:
+        yield (
+            "probes",
+            "Probes cannot be used with `freq`: permuting a table's rows does not make noise of its units.",
+            "Repeat each row as often as its frequency.",
+        )
     if p.firth and p.link not in (None, "logit"):
         yield "link", f"`firth` needs the logit link, not {p.link}.", "Remove one of the two."
     if p.firth and criterion == "qaic":

@@ -11,7 +11,7 @@ from glmstab.procedure import forms
 if TYPE_CHECKING:
     from glmstab.procedure.procedure import Procedure
 
-_TESTS = {"lr": "likelihood-ratio", "wald": "Wald", "f": "F"}
+_TESTS = {"lr": "likelihood-ratio", "wald": "Wald", "f": "F", "robust": "jackknife Wald"}
 _HIERARCHY = {
     "strong": "interactions need their main effects",
     "weak": "interactions need one of their main effects",
@@ -111,10 +111,10 @@ def _ties(p: "Procedure") -> str:
     if p.ties == "random":
         return "ties are broken at random"
     if p.search.name == "candidates":
-        return f"a tie goes to the {'earlier' if p.ties == 'first' else 'later'} model"
+        return f"a tie goes to the {'later' if p.ties == 'last' else 'earlier'} model"
     if p.search.name == "exhaustive":
-        return f"a tie goes to the {'smaller' if p.ties == 'first' else 'larger'} model"
-    return "a tie keeps the current model" if p.ties == "first" else "a tie goes to the last move"
+        return f"a tie goes to the {'larger' if p.ties == 'last' else 'smaller'} model"
+    return "a tie goes to the last move" if p.ties == "last" else "a tie keeps the current model"
 
 
 def _criterion(p: "Procedure") -> str:
@@ -124,7 +124,7 @@ def _criterion(p: "Procedure") -> str:
         case forms.CrossValidation(folds=folds):
             return f"{folds}-fold cross-validated deviance"
     if p.k is not None:
-        return f"a penalty of {p.k:g} a parameter"
+        return f"a penalty of {p.k:g} per parameter"
     if p.test:
         return f"{_TESTS[p.test]} tests at level {p.alpha:g}"
     return str(p.criterion).upper().replace("AICC", "AICc")
@@ -137,7 +137,11 @@ def _resampling(p: "Procedure") -> Iterator[str]:
         times = "once for each distinct resample," if p.B == "exact" else f"{p.B:,} time{'s' * (p.B != 1)},"
     within = f", within strata of {quote_name(p.strata)}" if p.strata else ""
     yield f"All this is repeated {times} on {_scheme(p)}{within}."
+    if p.ties == "shuffle" and p.criterion:
+        yield "Each replicate takes the terms in a random order, so that ties favour none of them."
     yield f"A replicate that fails {_FAILURES[p.failures]}."
+    if not p.states("failures"):
+        yield "The run stops if over a quarter fail."
     yield "A seed is drawn and printed." if p.seed is None else f"The seed is {p.seed}."
     if p.rng:
         yield f"The draws are R's, with its {p.rng.sample} sampler."

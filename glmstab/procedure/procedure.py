@@ -92,7 +92,11 @@ class Procedure:
     k: float | None = option(Real(zero=True), None, "k=3.84", "In place of a criterion, this penalty a parameter.")
     alpha: float | None = option(Real(1), None, "alpha=0.157", "In place of a criterion, tests at this level.")
     test: str | None = option(
-        Choice(("lr", "wald", "f")), None, "test=wald", "The test behind `alpha`.", unset="`lr`; `wald` for `fastbw`"
+        Choice(("lr", "wald", "f", "robust")),
+        None,
+        "test=wald",
+        "The test behind `alpha`; `robust` respects clusters.",
+        unset="`lr`; `wald` for `fastbw`",
     )
 
     hierarchy: str = option(
@@ -103,12 +107,17 @@ class Procedure:
     )
     keep: Node | None = option(TermSum(), None, "keep=trt + age", "Terms that are in every model.")
     max_terms: int | None = option(Whole(0), None, "max_terms=5", "The most terms that a selected model may have.")
-    ties: str = option(Choice(("first", "last", "random")), "first", "ties=random", "Which of equally good moves wins.")
+    ties: str = option(
+        Choice(("shuffle", "first", "last", "random")),
+        "shuffle",
+        "ties=first",
+        "Which of equally good moves wins; `shuffle` is `first` with the terms in a new order in each resample.",
+    )
     failures: str = option(
         Choice(("count", "drop", "null", "full", "error")),
         "count",
         "failures=drop",
-        "What becomes of a replicate that fails.",
+        "What becomes of a replicate that fails. If this is not given and over a quarter fail, the run stops.",
     )
 
     resample: Form = option(
@@ -177,6 +186,7 @@ class Procedure:
         each = OPTIONS[key]
         value = getattr(self, each.attribute)
         always = key in ("search", "b") or (key == "hierarchy" and self.search.name != "fixed")
+        always |= key == "failures" and self.states(key)  # stating it lets any number fail
         if value is None or (value == each.default and not always):
             return None
         text = each.kind.show(value)

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from formulaic.transforms import contrasts as codings
 
 from glmstab.errors import GlmstabError
 from glmstab.readers.grids import encoding_of
@@ -14,6 +15,13 @@ _CLASSES = {
     *("logical", "integer", "numeric", "double", "character", "AsIs", "matrix", "array", "table", "ts", "vctrs_vctr"),
     *("factor", "ordered", "labelled", "haven_labelled", "haven_labelled_spss", "labelled_spss", "integer64"),
     *("Date", "IDate", "POSIXct", "POSIXt", "difftime", "hms", "ITime"),
+}
+_CONTRASTS = {
+    "contr.treatment": codings.TreatmentContrasts(),
+    "contr.SAS": codings.SASContrasts(),
+    "contr.sum": codings.SumContrasts(),
+    "contr.helmert": codings.HelmertContrasts(),
+    "contr.poly": codings.PolyContrasts(),
 }
 _PER_DAY = {"secs": 86_400, "mins": 1_440, "hours": 24, "days": 1, "weeks": 1 / 7}
 _LATIN1, _UTF8, _ASCII = 4, 8, 64  # R's marks on a string
@@ -37,18 +45,40 @@ def read_r(content: bytes, request: Request) -> pd.DataFrame:
         raise GlmstabError(f"The file's data frames are {', '.join(frames)}.", fix=fix)
     frame = frames[request.sheet or next(iter(frames))]
     about = _pairs(frame.attributes, native)
-    names, columns = request.matched(list(map(str, _vector(about["names"], native)))), {}
+    names, columns = request.matched(list(map(str, _vector(about["names"], native)))), dict[int, Any]()
     rows = _vector(about["row.names"], native)
     index = pd.RangeIndex(1, abs(rows[1]) + 1) if len(rows) == 2 and pd.isna(rows[0]) else pd.Index(rows.to_numpy())
+    contrasts = {}
     for at, (name, column) in enumerate(zip(names, frame.value, strict=True)):
         try:
             columns[at] = _column(name, column, len(index), native, request).array
+            if stored := _pairs(column.attributes, native).get("contrasts"):
+                contrasts[name] = _contrasts(name, stored, list(columns[at].categories), native)
         except (GlmstabError, UnicodeError):
             if request.uses(name):
                 raise
             if name in request.names:  # `. - name` needs it to be there
                 columns[at] = pd.array(np.full(len(index), np.nan))
-    return pd.DataFrame(columns, index).set_axis([names[at] for at in columns], axis=1)
+    data = pd.DataFrame(columns, index).set_axis([names[at] for at in columns], axis=1)
+    data.attrs = {"contrasts": contrasts} if contrasts else {}
+    return data
+
+
+def _contrasts(name: str, stored: Any, levels: list[str], native: str | None) -> dict[str, Any]:
+    """A matrix, or the name of the function that makes it, as the arguments of a frame with a row per level."""
+    words: Any = None
+    if stored.info.type.name == "STR" and (kind := _vector(stored, native)[0]) in _CONTRASTS:
+        table = _CONTRASTS[kind].get_coding_matrix(levels)
+        matrix, words = table.to_numpy(), None if kind in ("contr.sum", "contr.helmert") else list(table.columns)
+    elif stored.info.type.name in ("INT", "REAL"):
+        matrix = _vector(stored, native).to_numpy(float).reshape(-1, len(levels)).T
+        dimnames = _pairs(stored.attributes, native).get("dimnames")
+        words = dimnames and dimnames.value[1].value and list(_vector(dimnames.value[1], native))
+    else:
+        fix = f"In R, store them as a matrix: `contrasts(data${name}) <- as.matrix(contrasts(data${name}))`."
+        raise GlmstabError(f"The contrasts of the factor {name} are of an unknown kind.", fix=fix)
+    columns = words or [str(at + 1) for at in range(matrix.shape[1])]
+    return {"data": matrix.tolist(), "index": levels, "columns": columns}
 
 
 def _column(name: str, column: Any, rows: int, native: str | None, request: Request) -> pd.Series:
@@ -61,9 +91,6 @@ def _column(name: str, column: Any, rows: int, native: str | None, request: Requ
         raise GlmstabError(f"The column {name} has the R class {kind}, which cannot be read.", fix=fix)
     values = _vector(column, native)
     if "factor" in classes:
-        if "contrasts" in about:
-            fix = f"In R, remove them with `contrasts(data${name}) <- NULL`, or save the columns of `model.matrix`."
-            raise GlmstabError(f"The factor {name} has contrasts of its own, which cannot be applied.", fix=fix)
         levels = pd.Index(_vector(about["levels"], native).fillna("NA"))  # `addNA` makes NA a level
         return pd.Series(pd.Categorical.from_codes(np.asarray(values.fillna(0), int) - 1, levels, "ordered" in classes))
     if "integer64" in classes:

@@ -7,6 +7,7 @@ from scipy import sparse
 
 from glmstab.arrays import Bools, Floats
 from glmstab.design import Design
+from glmstab.design.prepare import Preparation
 from glmstab.engine import Run
 from glmstab.language import deparse
 from glmstab.learners import Fitted, search_space
@@ -19,6 +20,8 @@ NOT_ESTIMABLE = "not estimable"
 _MOST_TERMS = 25
 _CASES = {
     "separated": "separation",
+    "judged by ratio": "Wald tests replaced by likelihood ratios under separation",
+    "out of range": "impossible means brought into range",
     "aliased": "aliased columns",
     "absent level": "an absent level",
     "tied": "a tie",
@@ -40,12 +43,32 @@ def data(design: Design) -> str:
         rows += f" in {counted(len(design.cluster_labels), 'cluster')}"
     if design.strata_labels is not None:
         rows += f", {len(design.strata_labels):,} {'stratum' if len(design.strata_labels) == 1 else 'strata'}"
+    if design.family.discrete:
+        rows += f", {counted(events(design)[0], 'event')}"
     parts = [rows]
     if design.dropped:
         parts.append(f"{counted(design.dropped, 'row')} dropped ({_by_cause(design.dropped_by)})")
     if design.imputed:
         parts.append(f"{counted(sum(design.imputed.values()), 'value')} imputed ({_by_cause(design.imputed)})")
+    if design.ids:
+        parts.append(f"`.` leaves out {listed(design.ids)}, as {'an id' if len(design.ids) == 1 else 'ids'}")
     return "; ".join(parts)
+
+
+def trials(design: Design) -> Floats | None:
+    """The number of trials behind each binomial proportion; None if the responses are all 0 or 1."""
+    if design.trials is not None:
+        return design.trials if (design.trials > 1).any() else None
+    return design.weights if ((design.y > 0) & (design.y < 1)).any() else None
+
+
+def events(design: Design) -> tuple[float, float]:
+    """The numbers of events and of non-events. Counts have no limit on the latter."""
+    units = design.population * (design.weights > 0)
+    if design.family.distribution != "binomial":
+        return float(units @ design.y), np.inf
+    units = units if (each := trials(design)) is None else units * each
+    return float(units @ design.y), float(units @ (1 - design.y))
 
 
 def _by_cause(counts: Mapping[str, int]) -> str:
@@ -61,14 +84,19 @@ def family(procedure: Procedure, design: Design, fitted: Fitted) -> str:
 
 
 def rule(procedure: Procedure, design: Design, fitted: Fitted) -> str:
+    clauses = [] if design.preparation is None else [f"{prepared(design.preparation)} learned first"]
     if fitted.fits.estimates is None:
-        return f"a learner of your own, given {counted(len(design.terms.labels), 'term')}"
-    clauses = [abridged(clause, 200) for clause in selection_clauses(procedure, len(design.terms.labels))]
+        return "; ".join([*clauses, f"a learner of your own, given {counted(len(design.terms.labels), 'term')}"])
+    clauses += [abridged(clause, 200) for clause in selection_clauses(procedure, len(design.terms.labels))]
     if all(len(variables) == 1 for variables in design.terms.variables):
         clauses = [clause for clause in clauses if not clause.startswith("interactions ")]
     if procedure.search.name == "exhaustive" and (models := search_space(procedure, design)):
         clauses.append(f"the search covers {counted(models, 'model')}")
     return "; ".join(clauses)
+
+
+def prepared(preparation: Preparation) -> str:
+    return f"{preparation.description} on {listed(preparation.inputs, 10) or 'no predictor'}"
 
 
 def formula(design: Design, selected: Bools, most: int = _MOST_TERMS) -> str:
@@ -105,7 +133,7 @@ def hard_cases(run: Run) -> Iterator[str]:
     for kind, met in replicates.events.items():
         if met.nnz:
             times = how_often(np.diff(met.indptr) > 0, replicates.probability)
-            yield f"{_CASES.get(kind, kind)} in {times} ({_commonest(met, labels)})"
+            yield f"{_CASES[kind]} in {times}" + ("" if kind == "out of range" else f" ({_commonest(met, labels)})")
 
 
 def _commonest(met: sparse.csr_array, labels: tuple[str, ...]) -> str:

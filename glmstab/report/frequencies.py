@@ -42,7 +42,8 @@ def inclusion(tally: Tally, most: int, probes: Floats | None = None, inestimable
     remarks = []
     if tally.failed_share > 0:
         columns["Upper"] = frequency[terms] + tally.failed_share
-        remarks.append("Upper: if every failed replicate had selected the term.")
+        columns["Among fitted"] = tally.with_models().inclusion.frequency[terms]
+        remarks.append("Upper: if every failed replicate had selected the term. Among fitted: without the failures.")
     if tally.screened is not None:
         columns["Screened"] = tally.share(tally.screened[:, terms]).frequency
     if probes is not None:

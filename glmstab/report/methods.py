@@ -23,6 +23,7 @@ def methods(run: Run) -> str:
         f"The data were {facts.data(design)}.",
         f"The response, {design.response_label}, was modelled as {_family(run)}{weights}.{offsets}",
         f"The {terms} {listed(labels, _MOST_TERMS)}." * bool(labels),
+        _prepared(run),
         "Missing predictors were filled with their median, or mode, within each resample." * bool(design.imputed),
         f"The selection rule was: {facts.rule(procedure, design, run.original)}.",
         f"The whole procedure was repeated on {resamples}, {_seed(run)}.",
@@ -40,6 +41,11 @@ def _family(run: Run) -> str:
     if run.original.rank is None:
         return said
     return f"{said} with the {family.link.name} link" + ", by Firth's penalised likelihood" * run.procedure.firth
+
+
+def _prepared(run: Run) -> str:
+    step = run.design.preparation
+    return "" if step is None else f"A preprocessing step, {facts.prepared(step)}, was learned within each resample."
 
 
 def _seed(run: Run) -> str:

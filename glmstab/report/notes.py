@@ -9,16 +9,16 @@ from scipy import special
 from glmstab.arrays import Bools
 from glmstab.design import Design
 from glmstab.engine import Run
-from glmstab.learners import CONSTANT_RESPONSE, Fitted
+from glmstab.learners import Fitted, remedy_for
 from glmstab.procedure import Procedure
-from glmstab.report.facts import NOT_ESTIMABLE, met_on
+from glmstab.report.facts import NOT_ESTIMABLE, events, met_on, trials
 from glmstab.report.wording import abridged, counted, listed
 from glmstab.summaries.pairs import strongest_stand_ins
 from glmstab.summaries.tally import Tally
 
 _FEW_CLUSTERS = 20
-_FEW_EVENTS = 10  # a parameter
-_FEW_ROWS = 5  # a parameter
+_FEW_EVENTS = 10  # per parameter
+_FEW_ROWS = 5  # per parameter
 _OVERDISPERSED, _OVERDISPERSED_P = 1.5, 0.01
 _MANY = 0.05  # of the replicates
 
@@ -29,6 +29,8 @@ def on_fit(procedure: Procedure, design: Design, fitted: Fitted) -> Iterator[str
         yield f"{design.response_label} looks like a count, but was taken as gaussian. Consider `poisson` or `negbin`."
     if (lost := met_on(fitted, NOT_ESTIMABLE, design)).any():
         yield f"Not estimable, as the other terms leave it nothing to add: {_named(design, lost)}."
+    if (judged := met_on(fitted, "judged by ratio", design)).any():
+        yield f"Separation leaves no Wald test for {_named(design, judged)}, so likelihood ratios were used."
     if (aliased := met_on(fitted, "aliased", design) & ~lost).any():
         yield f"Aliased columns or empty cells, so degrees of freedom are by rank: {_named(design, aliased)}."
     if (separating := met_on(fitted, "separated", design)).any():
@@ -47,7 +49,7 @@ def on_run(run: Run) -> Iterator[str]:
         yield _failures(run, failed, share @ failed > _MANY)
     if design.cluster_labels is not None and len(design.cluster_labels) < _FEW_CLUSTERS:
         clusters = counted(len(design.cluster_labels), "cluster")
-        yield f"Only {clusters}: resampling so few understates how much a new study would differ."
+        yield f"Only {clusters}, so the frequencies could be quite different in another study."
     yield from on_fit(run.procedure, design, run.original)
     if "separated" in replicates.events and not met_on(run.original, "separated", design).any():
         separated = share @ (np.diff(replicates.events["separated"].indptr) > 0)
@@ -76,22 +78,15 @@ def _failures(run: Run, failed: Bools, many: bool) -> str:
     reasons = Counter(run.replicates.failure[failed].tolist()).most_common()
     causes = listed([f"{abridged(reason, 120).rstrip('.')} ({count:,})" for reason, count in reasons], 3)
     said = f"{'Many replicates failed' if many else 'Failures'}: {causes}."
-    constant = any(reason == CONSTANT_RESPONSE for reason, _ in reasons)
-    if constant and run.design.strata is None and not run.scheme.simulates:
-        said += " `strata=` can keep both outcomes in every resample."
+    if not run.scheme.simulates and (remedy := remedy_for(reasons[0][0], run.design)):
+        said += f" {remedy}"
     return f"{said} See `failures()` and `replicate({run.replicates.numbers[failed.argmax()]})`."
-
-
-def _trials(design: Design) -> np.ndarray | None:
-    """The number of trials behind each binomial proportion; None if the responses are all 0 or 1."""
-    if design.trials is not None:
-        return design.trials if (design.trials > 1).any() else None
-    return design.weights if ((design.y > 0) & (design.y < 1)).any() else None
 
 
 def _overdispersion(procedure: Procedure, design: Design, fitted: Fitted) -> Iterator[str]:
     name, dispersion = design.family.name, fitted.dispersion
-    if name != "poisson" and (name != "binomial" or _trials(design) is None):
+    # A response of 0 or 1 cannot be overdispersed. In split person-time, Pearson's statistic only reflects short rows.
+    if not (design.y.max() > 1 if name == "poisson" else name == "binomial" and trials(design) is not None):
         return
     if (
         dispersion is None
@@ -106,18 +101,13 @@ def _overdispersion(procedure: Procedure, design: Design, fitted: Fitted) -> Ite
 
 
 def _little_data(procedure: Procedure, design: Design) -> Iterator[str]:
-    terms, distribution = design.terms, design.family.distribution
+    terms = design.terms
     parameters = int(terms.columns(np.ones((1, len(terms.labels)), bool)).sum()) - terms.intercept
-    units = design.population * (design.weights > 0)
-    if distribution == "binomial":
-        trials = _trials(design)
-        units = units if trials is None else units * trials
-        events, others = units @ design.y, units @ (1 - design.y)
-        amount, noun, enough = min(events, others), "event" if events <= others else "non-event", _FEW_EVENTS
-    elif distribution in ("poisson", "negbin"):
-        amount, noun, enough = units @ design.y, "event", _FEW_EVENTS
+    if design.family.discrete:
+        hits, others = events(design)
+        amount, noun, enough = min(hits, others), "event" if hits <= others else "non-event", _FEW_EVENTS
     else:
-        amount, noun, enough = units.sum(), "row", _FEW_ROWS
+        amount, noun, enough = float(design.population @ (design.weights > 0)), "row", _FEW_ROWS
     if amount < enough * parameters and procedure.search.name != "lasso":
         yield (
             f"Only {counted(float(amount), noun)} for {counted(parameters, 'candidate parameter')}: "

@@ -5,7 +5,7 @@ from itertools import islice
 
 import numpy as np
 
-from glmstab.arrays import Bools, Floats
+from glmstab.arrays import Bools, Floats, Ints
 from glmstab.design import Design
 from glmstab.design.expr.values import Value
 from glmstab.document.blocks import one_line
@@ -31,15 +31,17 @@ variables_of <- function(model) {
 }
 formula_of <- function(which) as.formula(paste(c(fixed_part, candidates[which]), collapse = " + "), env = globalenv())
 shown <- function(which) if (length(which)) paste(labels[which], collapse = " + ") else "1"
-largest <- formula_of(seq_along(candidates))
-known <- variables_of(largest)
+known <- variables_of(formula_of(seq_along(candidates)))
 
 outcomes <- character()
 for (run in runs) {
   rows <- analysed
   if (!is.null(run$y)) rows[[response]] <- scan(text = run$y, quiet = TRUE)
   rows <- rows[rep(seq_len(nrow(rows)), scan(text = run$counts, quiet = TRUE)), , drop = FALSE]
-  best <- if (!is.null(run$selected)) tryCatch(suppressWarnings(search_from(fit(start))), error = identity)
+  order <- if (is.null(run$order)) seq_along(candidates) else run$order
+  largest <- formula_of(order)
+  first <- intersect(order, start)
+  best <- if (!is.null(run$selected)) tryCatch(suppressWarnings(search_from(fit(first))), error = identity)
   if (is.null(best)) {
     outcome <- "failed in glmstab"
   } else if (inherits(best, "error")) {
@@ -110,10 +112,11 @@ def r_script(run: Run) -> str:
         f"analysed <- data.frame(row.names = seq_len({design.n}))",
         *(f"analysed[[{string(name)}]] <- {vector}" for name, vector in columns.items()),
         "",
-        "# For each run: the terms that glmstab selected (NULL if it failed), and how often each row was drawn.",
+        "# For each run: the terms that glmstab selected (NULL if it failed), how often each row was drawn,",
+        "# and, if it is not the formula's, the order of the terms, which settles ties.",
         f"replicates <- {len(run.replicates)}L",
         "runs <- list(",
-        ",\n".join(_runs(run)),
+        ",\n".join(_runs(run, rules)),
         ")",
         _COMPARISON,
     ]
@@ -139,7 +142,7 @@ def _rules(run: Run) -> Rules:
         "decorrelate": p.decorrelate is not None,
         "hierarchy": p.hierarchy != "strong" and len(design.terms.margins) > 0,
         "max_terms": p.max_terms is not None and p.max_terms < len(design.terms.labels),
-        "ties": p.ties != "first",
+        "ties": p.ties not in ("first", "shuffle"),
     }
     for name in filter(lacking.get, lacking):
         setting = p.settings[name]
@@ -179,24 +182,28 @@ def _search(run: Run, weights: str) -> Iterator[str]:
     yield "}"
 
 
-def _runs(run: Run) -> Iterator[str]:
+def _runs(run: Run, rules: Rules) -> Iterator[str]:
     replicates, original = run.replicates, run.original.fits.selected
     assert replicates.selected is not None and original is not None
-    yield _entry("Original data", original[0], run.design.population, None)
+    yield _entry("Original data", original[0], run.design.population)
     index = 0
     for batch in run.job.batches(replicates.numbers[: max(1, MAX_NUMBERS // run.design.n)]):
+        places = rules.ties(batch).places_if_redundant(np.arange(len(batch.counts)), original.shape[1])
         for at, counts in enumerate(batch.counts):
             selected = None if replicates.failure[index] else replicates.selected[index]
             responses = None if batch.responses is None else batch.responses[at]
-            yield _entry(f"Replicate {batch.numbers[at]}", selected, counts, responses)
+            yield _entry(f"Replicate {batch.numbers[at]}", selected, counts, responses, np.argsort(places[at]))
             index += 1
 
 
-def _entry(name: str, selected: Bools | None, counts: Floats, responses: Floats | None) -> str:
+def _entry(
+    name: str, selected: Bools | None, counts: Floats, responses: Floats | None = None, order: Ints | None = None
+) -> str:
+    shuffled = "" if order is None or (np.diff(order) > 0).all() else f", order = {_joined(map(str, order + 1), 25)}"
     simulated = "" if responses is None else f',\n    y = "{_lines(map(repr, responses.tolist()), " ", 5)}"'
     drawn = _lines(map(str, counts.astype(np.int64).tolist()), " ", 500)
     chosen = "NULL" if selected is None else _positions(selected)
-    return f'  list(name = "{name}", selected = {chosen},\n    counts = "{drawn}"{simulated})'
+    return f'  list(name = "{name}", selected = {chosen}{shuffled},\n    counts = "{drawn}"{simulated})'
 
 
 def _positions(flags: Bools) -> str:
@@ -210,7 +217,11 @@ def _vector(value: Value) -> str:
         return f"as.logical({_numbers(value.data[0])})"
     # Text too is a factor, since R would sort its values by the locale.
     codes, ordered = _numbers(value.data[0] + 1), ", ordered = TRUE" * bool(value.ordered)
-    return f"factor({codes}, seq_len({len(value.levels)}), {_strings(value.levels, 8)}{ordered})"
+    factor = f"factor({codes}, seq_len({len(value.levels)}), {_strings(value.levels, 8)}{ordered})"
+    if value.contrasts is None or tuple(value.contrasts.index) != value.levels:
+        return factor
+    by_column = _numbers(value.contrasts.to_numpy(float).T.ravel())
+    return f"structure({factor}, contrasts = matrix({by_column}, {len(value.levels)}))"
 
 
 def _strings(texts: Sequence[str], each_line: int) -> str:

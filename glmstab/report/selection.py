@@ -34,11 +34,18 @@ def of_selection(procedure: Procedure, design: Design, fitted: Fitted, origin: s
     blocks += [table] if table else []
     if said := tuple(notes.on_fit(procedure, design, fitted)):
         blocks.append(Notes("Notes", said))
-    ignored = ["the selection"] * (procedure.search.name != "fixed" or bool(procedure.screen))
-    ignored += ["the clusters"] * (design.clusters is not None)
-    if table and "p" in table.header and ignored:
-        blocks.append(Footnote(f"Standard errors and p-values ignore {' and '.join(ignored)}, so they flatter."))
+    if table and "p" in table.header and (caveat := _about_errors(procedure, design, fitted)):
+        blocks.append(Footnote(caveat))
     return Document(tuple(blocks))
+
+
+def _about_errors(procedure: Procedure, design: Design, fitted: Fitted) -> str:
+    said = []
+    if fitted.jackknifed:
+        said.append(f"are from the jackknife over {'rows' if design.clusters is None else 'clusters'}")
+    if procedure.search.name != "fixed" or procedure.screen:
+        said.append("ignore the selection, so they flatter")
+    return f"Standard errors and p-values {', and '.join(said)}." if said else ""
 
 
 def _without_default_b(procedure: Procedure) -> str:

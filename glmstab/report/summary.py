@@ -26,7 +26,7 @@ def of_run(run: Run, models: DistinctModels | None, probes: Floats | None, lengt
         blocks += frequencies.tables(models, lengths, probes, inestimable)
         said += notes.on_tally(models.tally)
     if performance := performance_summary(run):
-        blocks.append(performance_table(performance.heading, performance.table))
+        blocks.append(performance_table(performance.heading, performance.table, performance.remark))
         said += performance.notes
     if said:
         blocks.append(Notes("Notes", tuple(said)))
@@ -44,7 +44,7 @@ def of_recorded(models: DistinctModels, lengths: Lengths) -> Document:
     return Document((head, *frequencies.tables(models, lengths), *noted, frequencies.footnote(tally)))
 
 
-def performance_table(heading: str, table: pd.DataFrame) -> Table:
+def performance_table(heading: str, table: pd.DataFrame, remark: str) -> Table:
     """A metric's figures are read along its row, so they share their decimals."""
     names = [name for name in table.columns if name != "n"]
     figures = dict(zip(table.columns, table.to_numpy(float).T, strict=True))
@@ -52,7 +52,9 @@ def performance_table(heading: str, table: pd.DataFrame) -> Table:
         (str(metric), *format_metric(metric, [figures[name][row] for name in names]), f"{figures['n'][row]:.0f}")
         for row, metric in enumerate(table.index)
     )
-    return Table(heading, ("", *(_HEADINGS.get(name, name.capitalize()) for name in (*names, "n"))), rows)
+    return Table(
+        heading, ("", *(_HEADINGS.get(name, name.capitalize()) for name in (*names, "n"))), rows, remark=remark
+    )
 
 
 def format_metric(name: object, values: Iterable[float]) -> list[str]:

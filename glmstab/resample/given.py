@@ -32,6 +32,10 @@ class Given(Scheme):
         return any((self._tally(rows) > self.units.population).any() for rows in self.rows)
 
     @property
+    def external(self) -> bool:
+        return True
+
+    @property
     def limit(self) -> int:
         return len(self.rows)
 

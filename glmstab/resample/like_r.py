@@ -58,6 +58,10 @@ class RBootstrap(Bootstrap):
     replay: Replay = field(kw_only=True)
 
     @property
+    def external(self) -> bool:
+        return True
+
+    @property
     def floats_needed(self) -> int:
         return 2 * len(self.units.frequencies) + 2 * self.units.total
 
@@ -74,6 +78,10 @@ class RBootstrap(Bootstrap):
 @dataclass(frozen=True, eq=False)
 class RSubsample(Subsample):
     replay: Replay = field(kw_only=True)
+
+    @property
+    def external(self) -> bool:
+        return True
 
     @property
     def floats_needed(self) -> int:

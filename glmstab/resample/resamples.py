@@ -28,6 +28,7 @@ class Resamples:
     strata: Ints | None = None  # (n,)
     members: Floats | None = None  # (n,) how many separate units each row stands for, if any stands for several
     replaced: bool = False  # whether a unit can be drawn twice
+    external: bool = False  # whether they are R's resamples or the user's, and so may be run in R too
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -55,6 +56,12 @@ class Resamples:
     def uniforms(self, purpose: str, width: int) -> Floats:
         """(b, width) values in [0, 1) with the same guarantee, far cheaper than a generator for each resample."""
         return streams.uniforms(self.seed, purpose, self.numbers, width)
+
+    def permutations(self, size: int) -> Ints:
+        """(b, size) an arbitrary order for each resample. The same rows get the same one, whatever the seed."""
+        if self.responses is not None:
+            return self.uniforms("order", size).argsort(axis=1)
+        return streams.hashed(self.counts.astype(np.int64), size).argsort(axis=1)
 
     def folds(self, count: int) -> Ints:
         """(b, n) a cross-validation fold for each row, the same for all copies of a unit; -1 for rows left out.

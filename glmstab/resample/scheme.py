@@ -43,6 +43,11 @@ class Scheme(ABC):
         return False
 
     @property
+    def external(self) -> bool:
+        """Whether the resamples are R's or the user's own."""
+        return False
+
+    @property
     def halves(self) -> bool:
         """Whether resamples are random halves, for which the bound on false selections holds."""
         return False
@@ -141,4 +146,5 @@ class Scheme(ABC):
             strata=units.strata,
             members=units.frequencies if self._splits_rows else None,
             replaced=replaced,
+            external=self.external,
         )

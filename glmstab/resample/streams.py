@@ -30,6 +30,16 @@ def generators(seed: int, purpose: str, numbers: Ints) -> Iterator[np.random.Gen
         yield source
 
 
+def hashed(values: Ints, width: int) -> Ints:
+    """(b, width) scrambled numbers that depend on each row of (b, n) whole `values` alone."""
+    stream = np.random.PCG64DXSM(0)
+    mixed = (values.astype(np.uint64) @ stream.random_raw(values.shape[1]))[:, None] + stream.random_raw(width)
+    for multiplier in stream.random_raw(3) | np.uint64(1):  # multiplying mixes upwards, and shifting downwards
+        mixed ^= mixed >> np.uint64(32)
+        mixed *= multiplier
+    return mixed
+
+
 def child_seed(seed: int, purpose: str, number: int) -> int:
     """A seed for a run inside replicate `number`."""
     return int(_entropy(seed, purpose, number + 1).generate_state(1, np.uint64)[0])

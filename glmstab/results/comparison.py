@@ -9,6 +9,7 @@ from glmstab.document import Document
 from glmstab.engine import Run
 from glmstab.errors import GlmstabError, did_you_mean
 from glmstab.report.comparison import of_comparison
+from glmstab.results.readable import readable
 from glmstab.results.result import Result
 from glmstab.results.shown import Shown
 from glmstab.summaries.performance import paired_differences
@@ -36,6 +37,7 @@ class Comparison(Shown, Mapping[str, Result]):
     def __len__(self) -> int:
         return len(self._results)
 
+    @readable
     def performance(self, reference: str | None = None) -> pd.DataFrame:
         """Each procedure's performance, and its corrected value less that of `reference` (by default the first).
 

@@ -12,6 +12,7 @@ from glmstab.document import Document
 from glmstab.errors import GlmstabError
 from glmstab.report import summary
 from glmstab.report.frequencies import Lengths, commonest
+from glmstab.results.readable import readable
 from glmstab.results.shown import Shown
 from glmstab.summaries import arguments, inclusion, models, overall, pairs
 from glmstab.summaries.models import DistinctModels
@@ -36,34 +37,42 @@ class Frequencies(Shown):
         """Whether each replicate selected each term. A failure that is counted selected none."""
         return inclusion.selected_table(self._tally)
 
+    @readable
     def inclusion(self) -> pd.DataFrame:
         """How often each term was selected, with its Monte Carlo error.
 
-        `upper` supposes that every failed replicate had selected it. `given` is an interaction's frequency among the
-        replicates that selected all its parts, and `screened` how often a term reached the search.
+        `upper` supposes that every failed replicate had selected it, and `among_fitted` leaves the failures out.
+        `given` is an interaction's frequency among the replicates that selected all its parts, and `screened` how
+        often a term reached the search.
         """
         return inclusion.inclusion_table(self._tally)
 
+    @readable
     def coselection(self, terms: Labels = None) -> pd.DataFrame:
         """How often each two terms were selected together; the diagonal is inclusion."""
         return pairs.coselection_table(self._tally, self._tally.positions(terms))
 
+    @readable
     def pairs(self, terms: Labels = None) -> pd.DataFrame:
         """Co-selection against what independence would give, with terms that stand in for each other first."""
         return pairs.pairs_table(self._tally, self._tally.positions(terms))
 
+    @readable
     def models(self, cover: float | None = None) -> pd.DataFrame:
         """Each distinct model, commonest first. `cover=0.8` gives the fewest that make up 80% of the replicates."""
         return models.models_table(self._models, cover)
 
+    @readable
     def sizes(self) -> pd.DataFrame:
         """How often the model had each number of terms."""
         return models.sizes_table(self._tally)
 
+    @readable
     def groups(self, groups: Mapping[str, Iterable[str]]) -> pd.DataFrame:
         """How often any, and all, of each group's terms were selected: `groups({"size": ["weight", "height"]})`."""
         return inclusion.groups_table(self._tally, groups)
 
+    @readable
     def stability(self) -> pd.DataFrame:
         """Nogueira's index: 1 if every replicate selects the same terms, and about 0 if it selects them at random."""
         return overall.stability_table(self._tally, self._free)

@@ -19,6 +19,7 @@ from glmstab.report.frequencies import Lengths
 from glmstab.report.methods import methods
 from glmstab.report.saving import save_text
 from glmstab.results.frequencies import Frequencies, Labels
+from glmstab.results.readable import readable
 from glmstab.results.selection import Selection
 from glmstab.results.validation import Validation
 from glmstab.summaries import arguments, coefficients, overall, reruns
@@ -82,10 +83,12 @@ class Result(Frequencies, Validation):
         index = pd.Index(replicates.numbers[failed], name="replicate")
         return pd.DataFrame({"reason": pd.Series(replicates.failure[failed], index, dtype=str)})
 
+    @readable
     def inclusion(self) -> pd.DataFrame:
         table = super().inclusion()
         return table.assign(probe=self._probes["probe"]) if self.procedure.probes else table
 
+    @readable
     def coefficients(self, level: float = 0.95, alpha: float = 0.05) -> pd.DataFrame:
         """Each coefficient in the largest model, in the selected one, and over the replicates, as 0 when left out.
 
@@ -95,6 +98,7 @@ class Result(Frequencies, Validation):
         """
         return coefficients.coefficients_table(self._run, self._tally, level, alpha)
 
+    @readable
     def influence(self, value: str = "difference", *, terms: Labels = None) -> pd.DataFrame:
         """A term's frequency in the replicates with a row or cluster, less that in those without; strongest first.
 
@@ -105,6 +109,7 @@ class Result(Frequencies, Validation):
         found = self._influence(None if terms is None else self._tally.positions(terms))
         return getattr(found, value).copy()
 
+    @readable
     def stability_path(self, penalties: float | Iterable[float] | None = None) -> pd.DataFrame:
         """Inclusion against the lasso's `lambda`, a test's `alpha`, or else the penalty `k`, on the same resamples.
 
@@ -112,10 +117,12 @@ class Result(Frequencies, Validation):
         """
         return reruns.path_table(self._run, self._tally, penalties, self._paths)
 
+    @readable
     def probes(self) -> pd.DataFrame:
         """How often a permuted copy of each term was selected, in a second pass on the same resamples."""
         return self._probes.copy()
 
+    @readable
     def false_selections(self, cutoff: float | Iterable[float] = (0.6, 0.7, 0.8, 0.9)) -> pd.DataFrame:
         """The terms with a frequency of at least `cutoff`, and a bound on the expected number that are noise."""
         if not self._run.scheme.halves:

@@ -13,6 +13,7 @@ from glmstab.learners.learner import Fitted
 from glmstab.metrics import Metric
 from glmstab.procedure import Procedure
 from glmstab.report.selection import of_selection
+from glmstab.results.readable import readable
 from glmstab.results.shown import Shown
 from glmstab.results.validation import evaluate
 
@@ -70,6 +71,7 @@ class Selection(Shown):
         """The selected model as a fitted statsmodels result."""
         return self._own(self._fitted.statsmodels, "statsmodels fit")()
 
+    @readable
     def path(self) -> pd.DataFrame:
         """The steps of the search, as R's `step` tabulates them."""
         return self._own(self._fitted.path, "steps")()

@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from glmstab.design import Design
+from glmstab.design import Design, Learned
 from glmstab.engine import Run
 from glmstab.errors import GlmstabError, GlmstabWarning
 from glmstab.learners.learner import Fitted
 from glmstab.learners.user import linear_of
 from glmstab.metrics import Metric, Predictions, Scorer, choose_metrics
+from glmstab.results.readable import readable
 from glmstab.summaries import performance as tables
 
 if TYPE_CHECKING:
@@ -21,31 +22,37 @@ if TYPE_CHECKING:
 class Validation:
     _run: Run
 
+    @readable
     def performance(
         self,
-        method: str = "optimism",
+        method: str | None = None,
         interval: str | None = None,
         *,
         level: float = 0.95,
         outer: int | None = None,
         inner: int | None = None,
     ) -> pd.DataFrame:
-        """Apparent performance and its correction, a row a metric.
+        """Apparent performance, its correction, and confidence limits at `level`, with a row per metric.
 
-        `method` is "optimism", "oob", ".632" or ".632+". `interval` adds confidence limits at `level`: "shifted" is
-        free, and "two-stage" runs the procedure `outer` x `inner` more times (200 x 200 by default). `mc_se` is only
-        the error that more replicates would remove, and `n` counts the replicates in which the metric is defined.
+        By default a stated rule picks each metric's estimator, and the column `method` names it. `method=` asks for
+        "optimism", "oob", ".632" or ".632+" as published. `interval=` asks for a published interval in place of the
+        default, which covers better: "shifted", or "two-stage", which runs the procedure `outer` x `inner` more times
+        (200 x 200 by default). `mc_se` is only the error that more replicates would remove, and `n` counts the
+        replicates in which the metric is defined.
         """
         return tables.performance(self._run, method, interval, level, outer, inner)
 
+    @readable
     def scores(self) -> pd.DataFrame:
         """Each replicate's training and test score; NaN where it failed or the metric is undefined."""
         return tables.scores(self._run)
 
+    @readable
     def calibration(self) -> pd.DataFrame:
         """The smoothed mean response at each predicted value, as it appears and corrected for optimism."""
         return tables.calibration(self._run)
 
+    @readable
     def instability(self, level: float = 0.95) -> pd.DataFrame:
         """Each row's prediction, the central `level` of the replicates' predictions, and their mean gap from it."""
         return tables.instability(self._run, level)
@@ -76,18 +83,17 @@ def evaluate(design: Design, fitted: Fitted, metrics: tuple[Metric, ...], newdat
     """The metrics of a fitted model on new rows, which hold the response and any weights or exposure."""
     metrics = metrics or choose_metrics(None, design.family)
     fits = fitted.fits
-    # A built-in model needs only its own columns; a user's reads the frame itself.
-    needed = np.zeros(len(design.terms.labels), bool)
+    # A built-in model needs only its own columns. A user's function reads the frame itself, and is never imputed for.
+    needed = np.full(len(design.terms.labels), design.recipe.impute)
     if fits.estimates is not None and fits.selected is not None:
         needed = fits.selected[0]
     new = (fitted.learned or design.learn(design.population[None])).apply(newdata, response=True, terms=needed)
-    if fits.estimates is None:
+    _report_filling(new, len(new.y))
+    if fitted.on_rows is None:
         mean = np.asarray(fitted.predict(newdata))
         linear = linear_of(design.family, mean)
     else:
-        linear = new.X @ fits.estimates.scoring[0] + (0 if new.offset is None else new.offset)
-        with np.errstate(all="ignore"):
-            mean = design.family.link.mean(linear)
+        (mean,), (linear,) = fitted.on_rows(new)
     scored = np.flatnonzero(new.complete & ~np.isnan(mean + new.y + new.weights))
     if not len(scored):
         raise GlmstabError("No row of the new data is complete, so there is nothing to score.")
@@ -102,3 +108,14 @@ def evaluate(design: Design, fitted: Fitted, metrics: tuple[Metric, ...], newdat
     weights = new.weights[scored] / np.maximum(counts, 1)  # the scorer multiplies by the counts itself
     values = Scorer(metrics, weights, trials).score(predictions, counts)[0, 0]
     return pd.Series(values, pd.Index([metric.name for metric in metrics], name="metric"), name="test")
+
+
+def _report_filling(new: Learned, rows: int) -> None:
+    for column in (column for column, count in new.imputed.items() if count == rows):
+        raise GlmstabError(
+            f"`{column}` is missing in every new row, so the scores would be those of a model without it.",
+            fix="Supply the column, or validate a model that does not use it.",
+        )
+    if new.imputed:
+        filled = ", ".join(f"{count:,} of `{column}`" for column, count in new.imputed.items())
+        warnings.warn(f"Missing values of the {rows:,} new rows were imputed: {filled}.", GlmstabWarning, stacklevel=4)

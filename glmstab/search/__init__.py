@@ -10,7 +10,7 @@ from glmstab.search.fastbw import fastbw
 from glmstab.search.screening import decorrelate, screen
 from glmstab.search.significance import Significance
 from glmstab.search.stepwise import stepwise
-from glmstab.search.task import NO_CONVERGENCE, Outcome, Task
+from glmstab.search.task import NO_CONVERGENCE, NO_MODEL, PERFECT_FIT, Outcome, Task
 from glmstab.search.ties import Ties
 from glmstab.search.whole_models import among
 
@@ -18,6 +18,8 @@ __all__ = [
     "HOPELESS",
     "NO_CONVERGENCE",
     "NO_DISPERSION",
+    "NO_MODEL",
+    "PERFECT_FIT",
     "Constraints",
     "Criterion",
     "CrossValidated",

@@ -13,6 +13,7 @@ from glmstab.search.race import Race
 from glmstab.search.task import Task
 
 NO_DISPERSION = "the largest model leaves no residuals from which to estimate the dispersion"
+_LEAST_DISPERSION = 1e-12  # at a mean weight of 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,11 +38,18 @@ class Criterion:
         return False
 
     @cached_property
+    def judged_by_ratio(self) -> Bools:
+        """(b, T) marks the terms for which separation made a search give up Wald's test for the likelihood ratio."""
+        return np.zeros_like(self.task.scope)
+
+    @cached_property
     def dispersion(self) -> Floats:
         """(b,) one for all models of a replicate: Pearson's, from its largest model."""
         largest, problem = self.task.largest, self.task.problem
         dispersion = problem.dispersion(largest.replicate, largest.columns, largest.optimum)
-        return np.where((dispersion > 1e-12) & (self.task.faults(largest) == ""), dispersion, np.nan)
+        # Counts that a model reproduces leave a trace of dispersion, as its coefficients stop short of infinity.
+        least = _LEAST_DISPERSION * problem.total_weight / problem.size if problem.family.discrete else 0
+        return np.where((dispersion > least) & (self.task.faults(largest) == ""), dispersion, np.nan)
 
 
 @dataclass(frozen=True, eq=False)

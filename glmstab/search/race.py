@@ -40,7 +40,7 @@ class Race:
         if (contenders & ~self.known).any():
             guess = np.where(contenders, merit_of(np.fmax(self.near.estimate, self.floor)), np.inf)
             favourites = (guess <= last_place(guess)) & (guess < ceiling[:, None]) & ~self.known
-            self._fit(favourites, remember=places == 1)
+            self.fit(favourites, remember=places == 1)
             bar = np.minimum(ceiling[:, None], last_place(merits())) + TOLERANCE
             rivals = contenders & ~self.known
             for bound in self.near.bounds:
@@ -50,14 +50,15 @@ class Race:
                 for at in _chunks(len(parent), 40 * self.near.widest):
                     moves = parent[at], term[at]
                     self.floor[moves] = np.maximum(self.floor[moves], bound(*moves))
-            self._fit(rivals & (merit_of(self.floor) <= bar), remember=places == 1)
+            self.fit(rivals & (merit_of(self.floor) <= bar), remember=places == 1)
         return merits()
 
     def chunks(self, count: int) -> list[slice]:
         """Groups of moves that are few enough to fit at once."""
         return _chunks(count, self.near.widest**2 + self.near.matrix.p // 8)
 
-    def _fit(self, moves: Bools, remember: bool) -> None:
+    def fit(self, moves: Bools, remember: bool = False) -> None:
+        """Make some (m, T) moves' deviances known."""
         parent, term = np.nonzero(moves)
         chunks = self.chunks(len(parent))
         for at in chunks:

@@ -37,7 +37,7 @@ def screen(task: Task, alpha: float | None, top: int | None) -> tuple[Bools, Boo
         passed = log_p < last - TOLERANCE
         tied = np.where(passed | (log_p > last + TOLERANCE) | np.isinf(log_p), np.inf, 0)
         while len(short := np.flatnonzero((passed.sum(1) < places) & (tied == 0).any(1))):
-            term = task.ties.choose(short, tied[short])[0]
+            term = task.ties.choose_term(short, tied[short])[0]
             passed[short, term], tied[short, term] = True, np.inf
     return task.constraints.closed(passed | kept), broken
 

@@ -1,14 +1,15 @@
 """Selection by tests at a level alpha, as loops over R's `drop1` and `add1` do it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special
 
 from glmstab.arrays import Bools, Floats, Ints
-from glmstab.fit import Solutions
+from glmstab.fit import Jackknife, Solutions
 from glmstab.fit.likelihood import minus_two_log_l
+from glmstab.fit.separation import undetermined_by_separation
 from glmstab.fit.updates import wald_statistics, with_information
 from glmstab.search.criteria import Criterion
 from glmstab.search.race import Race
@@ -40,6 +41,7 @@ class Significance(Criterion):
 
     alpha: float
     test: str
+    jackknife: Jackknife | None = None  # for the robust test
 
     @property
     def needs_dispersion(self) -> bool:
@@ -54,7 +56,7 @@ class Significance(Criterion):
         sign = -1 if leaving else 1
         if not contenders.any():
             return np.full(contenders.shape, np.inf)
-        if self.test == "wald":
+        if self.test in ("wald", "robust"):
             return np.where(contenders, sign * (self.wald(race, contenders, leaving) - np.log(self.alpha)), np.inf)
         log_p = self.from_deviance(race.near.parents, race.near.rank, leaving)
         return race.run(lambda deviance: sign * (log_p(deviance) - np.log(self.alpha)), contenders, ceiling)
@@ -93,20 +95,40 @@ class Significance(Criterion):
         return log_p
 
     def wald(self, race: Race, contenders: Bools, leaving: bool) -> Floats:
-        """(m, T) log p-values from the larger model's coefficients: t or F with a dispersion, else normal."""
+        """(m, T) log p-values from the larger model's coefficients.
+
+        A separated term's Wald statistic tends to 0 however strong the term is, so it gets the likelihood ratio.
+        """
         near, problem = race.near, self.task.problem
-        log_p = np.zeros(contenders.shape)
+        log_p, separated = np.zeros(contenders.shape), np.zeros_like(contenders)
         all_parents, all_terms = np.nonzero(contenders)
         for at in [slice(None)] if leaving else race.chunks(len(all_parents)):
             parent, term = all_parents[at], all_terms[at]
             larger, which = (near.parents, parent) if leaving else (near.fit(parent, term), np.arange(len(parent)))
             race.broken[parent[np.isnan(larger.deviance[which])]] = True
-            statistic, df = wald_statistics(problem.matrix, near.terms, with_information(problem, larger), which, term)
-            statistic /= self.scale(larger)[which]
-            if problem.family.estimates_dispersion:
-                source = self.task.largest[larger.replicate] if self.needs_dispersion else larger
-                left = problem.size[larger.replicate] - source.rank(problem.matrix)
-                log_p[parent, term] = log_f_tail(statistic, df, left[which])
-            else:
-                log_p[parent, term] = log_chi_squared_tail(statistic, df)
+            log_p[parent, term] = self._wald_tail(larger, which, term)
+            separated[parent, term] = self.task.terms_with(undetermined_by_separation(problem, larger))[which, term]
+        if separated.any():
+            race.fit(separated)
+            by_ratio = replace(self, test="lr").from_deviance(near.parents, near.rank, leaving)(race.floor)
+            log_p[separated] = by_ratio[separated]
+            self.judged_by_ratio[near.parents.replicate] |= separated
         return np.nan_to_num(log_p)
+
+    def _wald_tail(self, larger: Solutions, which: Ints, term: Ints) -> Floats:
+        """Chi-squared; F with an estimated dispersion; Hotelling's T-squared with the jackknife's covariance."""
+        problem, scale = self.task.problem, self.scale(larger)
+        if self.jackknife is not None:
+            covariance = self.jackknife.covariance(problem, larger.replicate, larger.columns, larger.optimum, scale)
+            robust = replace(larger, covariance=covariance)
+            statistic, df = wald_statistics(problem.matrix, self.task.terms, robust, which, term)
+            clusters = self.jackknife.count(problem, larger.replicate)[which]
+            return np.where(
+                clusters > df, log_f_tail(statistic * (clusters - df) / (clusters - 1), df, clusters - df), 0
+            )
+        statistic, df = wald_statistics(problem.matrix, self.task.terms, with_information(problem, larger), which, term)
+        if not problem.family.estimates_dispersion:
+            return log_chi_squared_tail(statistic, df)
+        source = self.task.largest[larger.replicate] if self.needs_dispersion else larger
+        left = problem.size[larger.replicate] - source.rank(problem.matrix)
+        return log_f_tail(statistic / scale[which], df, left[which])

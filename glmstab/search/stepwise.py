@@ -56,7 +56,8 @@ def stepwise(
         # A term with no column of its own would leave before any earlier term, so those need not be studied.
         unused = movable & selected & ~task.terms_with(models.active(matrix))
         if unused.any():
-            later: Bools = np.cumsum(unused[:, ::-1], axis=1)[:, ::-1] - unused == 0
+            place = task.ties.places_if_redundant(replicate, selected.shape[1])
+            later = place >= (place * unused).max(1, keepdims=True)
             movable &= (later & selected) | ~unused.any(1, keepdims=True)
 
         race = Race(Neighbours(task.aliasing, task.terms, models, selected, movable), floor)
@@ -94,12 +95,17 @@ def _choose(
     forced = redundant.any(1)
     contenders = near.movable & ~idle & ~forced[:, None]
     contenders &= near.selected | criterion.admits(replicate[:, None], near.rank)
-    staying = np.where(may_stay, 0, np.inf)
+    staying, ties = np.where(may_stay, 0, np.inf), criterion.task.ties
+
+    def order(rows: Ints) -> Ints:
+        place = ties.places(replicate[rows], count)
+        return np.column_stack([np.full(len(rows), -1), place, count + place])
+
     while True:
         merits = criterion.merits(race, contenders, staying)
         race.broken |= np.isnan(merits).any(1)
         in_order = [staying[:, None], np.where(near.selected, merits, np.inf), np.where(near.selected, np.inf, merits)]
-        choice, tied = criterion.task.ties.choose(replicate, np.concatenate(in_order, axis=1), step)
+        choice, tied = ties.choose(replicate, np.concatenate(in_order, axis=1), step, order)
         term = np.where(choice == 0, STAY, (choice - 1) % count)
         if veto is None:
             break
@@ -109,7 +115,8 @@ def _choose(
             break
         contenders[refused, term[refused]] = False
     tied &= tied.sum(1, keepdims=True) > 1
-    term[forced] = count - 1 - redundant[forced, ::-1].argmax(1)
+    if forced.any():
+        term[forced] = np.where(redundant[forced], ties.places_if_redundant(replicate[forced], count), -1).argmax(1)
     return term, tied_before | tied[:, 1 : count + 1] | tied[:, count + 1 :]
 
 

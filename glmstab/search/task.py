@@ -8,7 +8,7 @@ import numpy as np
 from glmstab.arrays import Bools, Floats, Ints, Texts
 from glmstab.fit import Aliasing, Problem, Solutions
 from glmstab.search.constraints import Constraints
-from glmstab.search.ties import Ties
+from glmstab.search.ties import IN_ORDER, Ties
 from glmstab.terms import Terms
 
 NO_CONVERGENCE = "a fit did not converge"
@@ -26,7 +26,7 @@ class Task:
     problem: Problem
     constraints: Constraints
     scope: Bools  # (b, T) each replicate's largest model
-    ties: Ties
+    ties: Ties = IN_ORDER
     grows: bool = False  # whether the largest model may never be fitted
 
     @property
@@ -84,6 +84,7 @@ class Outcome:
     models: Solutions | None = None  # the selected models' fits, if the search has them all
     start: Bools | None = None  # (b, T) where a stepwise search began,
     moves: list[tuple[Ints, Ints]] = field(default_factory=list)  # and at each step, the replicates and their terms
+    judged_by_ratio: Bools | None = None  # (b, T) the terms whose Wald tests separation ruled out
     # (b, p) the coefficients of a penalised search, which stand in place of a refit; and its penalty (b,).
     coefficients: Floats | None = None
     penalty: Floats | None = None

@@ -22,14 +22,28 @@ def judge(criterion: Criterion, replicate: Ints, selected: Bools) -> Floats:
     return values
 
 
-def best_of(criterion: Criterion, replicate: Ints, selected: Bools, values: Floats) -> Outcome:
-    """Each replicate's best model. Models come sorted by replicate, and within it as `ties=first` prefers them."""
+def best_of(criterion: Criterion, replicate: Ints, selected: Bools, values: Floats, listed: bool = False) -> Outcome:
+    """Each replicate's best model. Models come sorted by replicate, and within it as `ties=first` prefers them.
+
+    If the user `listed` them, that preference owes nothing to the order of the terms.
+    """
     task = criterion.task
     first = np.searchsorted(replicate, task.everyone)
     position = np.arange(len(replicate)) - first[replicate]
     table = np.full((len(first), position.max(initial=0) + 1), np.inf)
     table[replicate, position] = values
-    choice, tied = task.ties.choose(task.everyone, table)
+
+    def order(rows: Ints) -> Floats:
+        """The smaller model first, and then the one with the earlier terms."""
+        models = np.flatnonzero(np.isin(replicate, rows))
+        by_place = np.argsort(task.ties.places(replicate[models], selected.shape[1]), axis=1)
+        lacking = ~np.take_along_axis(selected[models], by_place, axis=1)
+        ranked = models[np.lexsort((*lacking.T[::-1], -lacking.sum(1)))]
+        ranks = np.full(table.shape, np.inf)
+        ranks[replicate[ranked], position[ranked]] = np.arange(len(ranked))
+        return ranks[rows]
+
+    choice, tied = task.ties.choose(task.everyone, table, order=None if listed else order)
     outcome, found = Outcome.of(np.zeros_like(task.scope)), tied.any(1)
     outcome.selected[found] = selected[(first + choice)[found]]
     rivals = tied[replicate, position]
@@ -44,4 +58,4 @@ def among(criterion: Criterion, candidates: Bools) -> Outcome:
     task = criterion.task
     replicate = np.repeat(task.everyone, len(candidates))
     selected = task.constraints.pruned(np.tile(candidates, (len(task.scope), 1)) & task.scope[replicate])
-    return best_of(criterion, replicate, selected, judge(criterion, replicate, selected))
+    return best_of(criterion, replicate, selected, judge(criterion, replicate, selected), listed=True)

@@ -1,5 +1,7 @@
 """The coefficients over the replicates: Heinze, Wallisch and Dunkler's table, with shares of sign and significance."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from scipy import sparse
@@ -7,8 +9,9 @@ from scipy import sparse
 from glmstab.arrays import Bools, Floats
 from glmstab.engine import Run
 from glmstab.errors import GlmstabError
-from glmstab.learners import fit_model
+from glmstab.learners import fit_model, jackknifed_p_values, jackknifes
 from glmstab.learners.learner import Estimates
+from glmstab.procedure import Lasso
 from glmstab.summaries import arguments
 from glmstab.summaries.quantiles import quantiles
 from glmstab.summaries.tally import Tally
@@ -26,7 +29,10 @@ def coefficients_table(run: Run, tally: Tally, level: float, alpha: float) -> pd
         raise GlmstabError("A learner of your own has no coefficients to tabulate.", fix="See `inclusion()`.")
     tally = tally.with_models()
     full, full_se = _largest_model(run)
-    inside = _columns_in(tally)
+    inside, search = _columns_in(tally), run.procedure.search
+    tested = not isinstance(search, Lasso) or search.refit
+    if tested and jackknifes(run.procedure, run.design):
+        stored = replace(stored, p_values=_jackknifed_p_values(run, tally))
     parts = [
         _describe(
             stored.columns(block), inside[:, block].toarray(), tally.weights, full[block], full_se[block], tail, alpha
@@ -35,6 +41,8 @@ def coefficients_table(run: Run, tally: Tally, level: float, alpha: float) -> pd
     ]
     columns = {"full": full, "full_se": full_se, "selected": original.coefficients[0]}
     columns |= {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    if not tested:
+        columns["significant"][:] = np.nan
     table = pd.DataFrame(columns, pd.Index(list(terms.column_labels), name="coefficient"))
     if not terms.recodes:
         return table
@@ -49,13 +57,23 @@ def _columns_in(tally: Tally) -> sparse.csc_array:
     return sparse.vstack([sparse.csr_array(tally.terms.columns(part)) for part in parts]).tocsc()
 
 
+def _jackknifed_p_values(run: Run, tally: Tally) -> sparse.csr_array:
+    """(b, p) from each replicate's selected model, fitted again."""
+    parts, numbers = [], run.replicates.numbers
+    for resamples in run.job.batches(numbers):
+        selected = tally.selected[numbers.searchsorted(resamples.numbers)].toarray()
+        p_values = jackknifed_p_values(run.design, selected, resamples, run.procedure.firth)
+        parts.append(sparse.csr_array(np.where(tally.terms.columns(selected), p_values, 0)))
+    return sparse.vstack(parts, format="csr")
+
+
 def _largest_model(run: Run) -> tuple[Floats, Floats]:
     """Its coefficients and their standard errors; NaN where it lacks the column or cannot be fitted."""
     design = run.design
     everything = np.ones(len(design.terms.labels), bool)
-    columns = design.terms.columns(everything[None])[0]
+    columns, robust = design.terms.columns(everything[None])[0], jackknifes(run.procedure, design)
     if columns.sum() <= design.n or len(columns) <= _ALWAYS_FITTED:
-        fitted = fit_model(design, everything, run.scheme.original(), run.procedure.firth)
+        fitted = fit_model(design, everything, run.scheme.original(), run.procedure.firth, robust)
         if fitted.fits.usable[0] and fitted.fits.estimates is not None and fitted.standard_errors is not None:
             full = np.where(columns, fitted.fits.estimates.coefficients[0], np.nan)
             return full, np.where(np.isfinite(full), fitted.standard_errors, np.nan)

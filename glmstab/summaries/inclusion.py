@@ -28,6 +28,8 @@ def inclusion_table(tally: Tally) -> pd.DataFrame:
         "upper": np.minimum(frequency + tally.failed_share, 1),
         "original": np.zeros(len(count), bool) if tally.original is None else tally.original,
     }
+    if tally.failed.any():
+        columns["among_fitted"] = tally.with_models().inclusion.frequency
     if tally.screened is not None:
         columns["screened"] = tally.share(tally.screened).frequency
     if len(tally.terms.margins):

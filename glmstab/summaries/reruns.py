@@ -9,6 +9,7 @@ import pandas as pd
 
 from glmstab.arrays import Bools, Floats
 from glmstab.design import Design
+from glmstab.design.probes import add_probes
 from glmstab.engine import Run, replicate
 from glmstab.errors import GlmstabError
 from glmstab.learners import builtin_learner, kept_terms
@@ -85,7 +86,7 @@ def probes_table(run: Run, tally: Tally, free: Bools) -> pd.DataFrame:
         raise GlmstabError("This run has no probes.", fix="Add `probes=1` to the procedure.")
     frequency, error, beside = np.full((3, count), np.nan)
     if free.any():
-        second = _rerun(run, run.procedure, run.design.with_probes(copies, free))
+        second = _rerun(run, run.procedure, add_probes(run.design, copies, free))
         beside = second.inclusion.frequency[:count]
         terms = np.flatnonzero(free)
         probes = count + np.arange(copies * len(terms)).reshape(copies, -1)

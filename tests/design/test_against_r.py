@@ -44,9 +44,12 @@ def test_a_transform_is_learned_as_r_learns_it_from_the_repeated_rows(data, tran
         with pytest.raises(gs.GlmstabError, match=r"cannot be learned|not distinct"):
             design_of(f"y ~ {transform}", frame)
         return
-    learned = design_of(f"y ~ {transform}", frame).learn(counts_of(cases.resamples_of(frame), len(frame)))
-    for X, failure, expected in zip(learned.X, learned.failure, [original, *resampled], strict=True):
-        assert bool(failure) == (expected is None)
+    counts = counts_of(cases.resamples_of(frame), len(frame))
+    learned = design_of(f"y ~ {transform}", frame).learn(counts)
+    for X, drawn, failure, expected in zip(learned.X, counts > 0, learned.failure, [original, *resampled], strict=True):
+        assert not failure
+        if expected is None:  # R stops. Here the transform loses columns, or rows at a tied lowest break are a level
+            assert np.linalg.matrix_rank(X[drawn]) < X.shape[1] or "include.lowest" in transform
         # R's `bs` gives NaN beyond a boundary that is tied with a knot.
         if expected is not None and None not in expected:
             ours, theirs = cases.fingerprint(len(frame)) @ X[:, 1:], floats(expected)

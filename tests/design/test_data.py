@@ -124,29 +124,6 @@ def test_rows_of_frequency_zero_are_dropped_with_their_levels(design_of):
     assert design.population.tolist() == [2, 3, 1, 1, 4]
 
 
-@pytest.mark.parametrize(
-    ("column", "noted"),
-    [
-        ({"row": np.arange(1, 41)}, True),
-        ({"row": np.random.RandomState(1).permutation(40) + 100}, True),
-        ({"patient_id": np.arange(40) // 4}, True),
-        ({"name": [f"p{number}" for number in range(40)]}, True),
-        ({"income": np.random.RandomState(1).randint(10**6, size=40)}, False),
-        ({"acid": np.arange(40) % 7}, False),
-    ],
-)
-def test_an_id_under_the_dot_is_noted(column, noted, design_of):
-    data = {"y": np.arange(40) / 7} | column
-    (name,) = column
-    assert any(f"`{name}`" in note for note in design_of("y ~ .", data).notes) == noted
-    assert not design_of(f"y ~ {name}", data).notes
-
-
-def test_the_summary_shows_the_note_on_an_id(frames):
-    data = frames("small").assign(row=np.arange(240))
-    assert "`row`" in str(gs.bootstrap("y ~ . | B=5, seed=1", data))
-
-
 @pytest.mark.parametrize("stray", ["n/a", "<5", "?", "1,5", " "])
 @pytest.mark.parametrize("cells", [[1.5, 2.5, 3.25, 4.0], list(range(12))], ids=["decimals", "whole"])
 @pytest.mark.parametrize("formula", ["y ~ x", "y ~ .", "y ~ log(x)", "y ~ I(x > 2)", "y ~ I(x)", "x ~ y"])

@@ -37,10 +37,10 @@ LEARNED = {
     "splines": ("y ~ ns(x, 3) + bs(z, 4) + rcs(t, 4)", {}),
     "scaling": ("y ~ poly(x, 2) * flag + scale(z) + cut(t, 3)", {}),
     "statistics": ("y ~ I(x > median(x)) + pmin(z, quantile(z, 0.9)) + I(t / max(t) - min(t) / sd(t))", {}),
-    "response and offset": ("I(y > mean(y)) ~ x + z + offset(t / mean(t))", {}),
+    "response and offset": ("I(y > mean(y)) ~ x + z + offset(t / mean(t))", {"family": "binomial"}),
     "function of a statistic": ("y ~ gap(x, mean(x)) + z", {"functions": {"gap": lambda x, at: abs(x - at)}}),
     "impute": ("y ~ x + ns(gappy, 2) + is.na(gappy) + c + factor(k)", {"impute": "median"}),
-    "prepare by function": ("y ~ high + z + scale(t)", {"prepare": centring}),
+    "prepare by function": ("y ~ high + z + scale(t)", {"prepare": (centring, ["x"])}),
     "prepare by transformer": ("y ~ .", {"prepare": components()}),
 }
 
@@ -107,8 +107,6 @@ def test_frequencies_count_in_what_is_learned(data):
 @pytest.mark.parametrize(
     ("term", "reason"),
     [
-        ("scale(rare)", "`scale(rare)` cannot be learned: `rare` is constant"),
-        ("poly(rare, 1)", "needs more than 1 distinct values"),
         ("log(2 - rare + min(rare) - 2 * (rare > max(rare)))", "is undefined for some rows"),
         ("positive(sd(rare) + rare)", "`positive` raised ValueError: not positive"),
     ],
@@ -161,7 +159,7 @@ def test_predictions_impute_in_columns_that_were_complete(data):
 
 
 def test_an_offset_is_never_imputed(data, design_of):
-    assert design_of("y ~ x + offset(gappy)", data, impute=True).dropped == data.gappy.isna().sum()
+    assert gs.select("y ~ x + offset(gappy) | gaussian, impute=median", data).n == data.gappy.notna().sum()
 
 
 def test_a_transformer_sees_only_predictors_and_is_not_changed(data):
@@ -182,7 +180,7 @@ def test_an_exception_in_prepare_fails_that_replicate(data):
 
 def test_other_columns_in_a_resample_are_a_failure(data):
     frame = data[["t", "x", "z", "y"]]
-    result = gs.bootstrap("t ~ . | B=20, seed=1", frame, prepare=SelectKBest(f_regression, k=1))
+    result = gs.bootstrap("t ~ . | B=20, seed=1, failures=count", frame, prepare=SelectKBest(f_regression, k=1))
     assert set(result.failures().reason) == {"`prepare=` gave other columns than on the original data"}
 
 
@@ -191,7 +189,7 @@ def test_other_columns_in_a_resample_are_a_failure(data):
     [
         ({"prepare": lambda training: lambda frame: frame.assign(x=frame.x - frame.x.mean())}, "would leak"),
         ({"prepare": lambda training: lambda frame: frame.assign(y=frame.y * 2)}, "changed `y`"),
-        ({"prepare": lambda training: lambda frame: frame.dropna()}, "one row for each row"),
+        ({"prepare": lambda training: lambda frame: frame[frame.x > 0]}, "one row for each row"),
         ({"prepare": lambda training: lambda frame: frame.sort_values("x")}, "in their order"),
         ({"prepare": lambda training: lambda frame: frame.to_numpy()}, "must give a frame"),
         ({"prepare": lambda training: training}, "must return a function"),

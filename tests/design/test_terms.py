@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import glmstab as gs
+from glmstab.design.probes import add_probes
 from glmstab.language import parse_expression
 
 
@@ -70,7 +71,7 @@ def probe_columns(design, seeds):
 
 def test_probes_are_permuted_afresh_and_keep_their_terms_together(frames, design_of):
     real = design_of("y ~ z + x * b", frames("simulated"))
-    design = real.with_probes(2, np.array([False, True, True, True]))
+    design = add_probes(real, 2, np.array([False, True, True, True]))
     assert design.terms.labels[4:7] == ("probe1(x)", "probe1(b)", "probe1(x:b)")
     assert design.probe_of.tolist() == [-1] * 4 + [1, 2, 3] * 2
     assert design.terms.margins.tolist() == [[3, 1], [3, 2], [6, 4], [6, 5], [9, 7], [9, 8]]
@@ -85,7 +86,7 @@ def test_probes_are_permuted_afresh_and_keep_their_terms_together(frames, design
 def test_a_probe_of_a_cluster_level_term_is_permuted_by_cluster(design_of):
     cluster = np.repeat(np.arange(12), np.arange(12) % 3 + 2)
     data = {"y": np.sin(np.arange(36)), "size": cluster**2, "x": np.arange(36), "cluster": cluster}
-    X = probe_columns(design_of("y ~ size + x", data, cluster="cluster").with_probes(1), [1])[0]
+    X = probe_columns(add_probes(design_of("y ~ size + x", data, cluster="cluster"), 1, np.ones(2, bool)), [1])[0]
     by_cluster = pd.Series(X[:, 3]).groupby(cluster)
     assert (by_cluster.nunique() == 1).all()
     assert sorted(by_cluster.first()) == (np.arange(12) ** 2).tolist() != by_cluster.first().tolist()
@@ -93,4 +94,4 @@ def test_a_probe_of_a_cluster_level_term_is_permuted_by_cluster(design_of):
 
 def test_probes_are_refused_for_a_frequency_table(frames, design_of):
     with pytest.raises(gs.GlmstabError, match="freq"):
-        design_of("y ~ x", frames("simulated"), freq="k").with_probes(1)
+        gs.parse("y ~ x | probes=1, freq=k")

@@ -151,7 +151,8 @@ def test_a_loss_gets_a_row_under_its_own_name():
         return (y - prediction) ** 2
 
     result = gs.bootstrap("mpg ~ wt + hp + qsec | weights=gear, B=20, seed=1", CARS, loss=squared)
-    for table in (result.performance(interval="shifted"), result.performance(".632+")):
+    # The default limits of `mse` use that it cannot be negative, which is not known of a user's loss.
+    for table in (result.performance(interval="shifted"), result.performance(".632+").drop(columns=["lower", "upper"])):
         assert list(table.loc["squared"]) == pytest.approx(list(table.loc["mse"]))
 
 

@@ -78,7 +78,8 @@ FITS = {
     ("firth-separated", NODAL, "firth", "firth(f, data = d)"),
     ("firth-complete-separation", (datasets.mtcars, "am ~ wt + qsec"), "firth", "firth(f, data = d)"),
     ("firth-cbind", ESOPH, "firth", "firth(f, data = d)"),
-    ("firth-offset", (datasets.birthwt, "low ~ race + ht + offset(-lwt / 100)"), "firth", "firth(f, data = d)"),
+    ("firth-offset", (datasets.birthwt, "low ~ race + ht + offset(-lwt / 100)"), "binomial, firth",
+     "firth(f, data = d)"),
 ]}
 
 STEP = "step(glm(%s, d, control = glm.control(1e-11, 100)), f, direction = '%s', trace = 0, k = %s)"

@@ -154,8 +154,10 @@ def test_the_explanation():
         "Selection:   Backward from all the terms by AIC; trt always kept; interactions",
         "             need their main effects; a tie keeps the current model.",
         "Resampling:  All this is repeated 500 times, on bootstrap samples of whole",
-        "             clusters of clinic. A replicate that fails stays in every",
-        "             denominator. The seed is 1.",
+        "             clusters of clinic. Each replicate takes the terms in a random",
+        "             order, so that ties favour none of them. A replicate that fails",
+        "             stays in every denominator. The run stops if over a quarter fail.",
+        "             The seed is 1.",
         "Performance: Corrected for optimism: the family's usual metrics.",
     ]
 

@@ -90,4 +90,4 @@ def assert_same(result, other, tolerance=1e-6):
     assert models(result) == models(other)
     np.testing.assert_allclose(result.selection.predict(), other.selection.predict(), rtol=tolerance, atol=tolerance)
     np.testing.assert_allclose(result.scores(), other.scores(), rtol=tolerance, atol=tolerance)
-    np.testing.assert_allclose(result.performance(), other.performance(), rtol=tolerance, atol=tolerance)
+    pd.testing.assert_frame_equal(result.performance(), other.performance(), rtol=tolerance, atol=tolerance)

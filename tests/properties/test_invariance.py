@@ -49,7 +49,7 @@ def test_the_units_of_the_response(procedure, seed, factor):
     result, other = baseline(procedure, seed), run(procedure, data.assign(**{response: data[response] * factor}))
     assert models(result) == models(other)
     free = ["r2", "slope"]
-    np.testing.assert_allclose(result.performance().loc[free], other.performance().loc[free], atol=1e-6)
+    pd.testing.assert_frame_equal(result.performance().loc[free], other.performance().loc[free], atol=1e-6)
 
 
 @each(PROCEDURES)
@@ -90,7 +90,7 @@ def test_which_outcome_is_the_event(options):
     assert models(result) == models(other)
     np.testing.assert_allclose(result.selection.predict(), 1 - other.selection.predict(), atol=1e-6)
     same = ["auc", "brier", "log_loss", "r2", "slope"]
-    np.testing.assert_allclose(result.performance().loc[same], other.performance().loc[same], atol=1e-6)
+    pd.testing.assert_frame_equal(result.performance().loc[same], other.performance().loc[same], atol=1e-6)
 
 
 def on_rows(procedures):

@@ -82,7 +82,7 @@ def test_text_as_people_and_programs_save_it(read, kind):
 @pytest.mark.parametrize(
     ("name", "write"),
     [
-        ("a.csv.gz", gzip.compress(PLAIN.encode())),
+        ("a.csv.gz", gzip.compress(PLAIN.encode(), mtime=0)),
         ("a.XLSX", lambda path: FRAME.to_excel(path, engine="openpyxl", startrow=2, startcol=1, index=False)),
         ("a.xlsx", workbook(notes=[["Made in May"]], data=[["Doses"], [], *GRID[:3], [], *GRID[3:]])),
         ("a.parquet", FRAME.to_parquet),
@@ -262,7 +262,17 @@ def test_a_sheet_keeps_the_types_of_its_cells(read):
 
 
 MOMENTS = pd.Series(pd.date_range("2022-08-01", periods=60, freq="1513min"))
-SPELLINGS = ["%d/%m/%Y", "%d.%m.%y", "%d-%b-%y", "%B %d, %Y", "%Y/%m/%d %H:%M", "%H:%M", "%I:%M %p", "%Hh %Mm"]
+SPELLINGS = [
+    "%Y-%m-%d",
+    "%d/%m/%Y",
+    "%d.%m.%y",
+    "%d-%b-%y",
+    "%B %d, %Y",
+    "%Y/%m/%d %H:%M",
+    "%H:%M",
+    "%I:%M %p",
+    "%Hh %Mm",
+]
 
 
 @pytest.mark.parametrize(

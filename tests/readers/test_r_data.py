@@ -73,6 +73,21 @@ def test_text_in_a_windows_code_page(name):
     assert from_r(name).site.tolist() == ["Köln", "5€"]
 
 
-def test_stored_contrasts_are_not_ignored():
-    with pytest.raises(GlmstabError, match="g has contrasts of its own"):
-        from_r("contrasts.rds")
+@pytest.mark.parametrize(
+    ("name", "expected"),  # as R's `lm` gives them
+    [
+        ("g", {"(Intercept)": 13 / 3, "g1": -7 / 3, "g2": 1 / 6}),
+        ("h", {"(Intercept)": 13 / 3, "h1": 1.25, "h2": 13 / 12}),
+        ("s", {"(Intercept)": 6.5, "sa": -4.5, "sb": -2}),
+        ("t", {"(Intercept)": 4.5, "t1": -2.5, "t3": 2}),
+        ("one", {"(Intercept)": 13 / 3, "one.L": 4.5 / 2**0.5}),
+        ("factor(g)", {"(Intercept)": 2, "factor(g)b": 2.5, "factor(g)c": 4.5}),
+    ],
+)
+def test_stored_contrasts_are_applied(name, expected):
+    data = from_r("contrasts.rds")
+    selection = gs.select(f"y ~ {name} | fixed", data)
+    assert selection.coefficients.to_dict() == pytest.approx(expected)
+    gappy = data.iloc[[0, *range(6)]].assign(y=[None, *data.y])
+    assert gs.select(f"y ~ {name} | fixed", gappy).coefficients.to_dict() == pytest.approx(expected)
+    assert selection.predict(data.astype(str)).mean() == pytest.approx(13 / 3)

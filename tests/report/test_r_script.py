@@ -91,7 +91,7 @@ def test_the_script_uses_only_names_that_r_reads_in_any_locale():
 @pytest.mark.parametrize(
     "formula",
     [
-        ". - dose + `NA`:`x²` + offset(`...` / 9) | weights=`w²`",
+        ". - dose + `NA`:`x²` + offset(`...` / 9) | gaussian, weights=`w²`",
         '`NA` + relevel(site, "århus") + as.numeric(dose) + relevel(ifelse(c > 0, "up", "down"), ref="up")',
         '`x²` + as.numeric(factor(site)) + I(site == "Köln\x01") + as.numeric(ifelse(T > 0, grade, "0"))',
     ],

@@ -45,7 +45,7 @@ def test_models_that_were_each_chosen_once_are_not_listed():
     assert "20 more models, each chosen once" in text and "x0" not in text
 
 
-def test_a_correction_that_a_few_replicates_dominate_is_noted():
+def test_one_wild_replicate_does_not_decide_the_correction():
     x = np.linspace(0, 1, 40)
     frame = pd.DataFrame({"x": x, "y": np.sin(40 * x)})
 
@@ -54,8 +54,11 @@ def test_a_correction_that_a_few_replicates_dominate_is_noted():
         return lambda rows: rows.x + wild
 
     resamples = np.random.default_rng(1).integers(40, size=(60, 40))
-    text = " ".join(str(gs.bootstrap("y ~ x", frame, learner=learner, resamples=resamples, seed=1)).split())
-    assert "extreme replicates dominate mse, mae, r2," in text and "replicate(7)" in text
+    result = gs.bootstrap("y ~ x", frame, learner=learner, resamples=resamples, seed=1)
+    without = gs.bootstrap("y ~ x", frame, learner=learner, resamples=np.delete(resamples, 7, axis=0), seed=1)
+    right = without.performance().corrected["mse"]
+    assert abs(result.performance("optimism").corrected["mse"] - right) > 0.05
+    assert result.performance().corrected["mse"] == pytest.approx(right, abs=0.03)
 
 
 def test_a_term_that_is_nearly_always_selected_has_no_stand_in():
@@ -87,7 +90,6 @@ def test_failures_and_few_events(rare):
 def test_separation_names_the_term():
     frame = pd.DataFrame({"x": [0] * 15 + [1] * 4, "y": [1] * 5 + [0] * 10 + [1] * 4})
     assert "Separation by x" in printed("y ~ x", frame) and "`firth`" in printed("y ~ x", frame)
-    assert "can dominate log_loss, r2, citl, slope. Read auc, brier instead." in printed("y ~ x", frame)
     assert "Separat" not in printed("y ~ x | firth", frame)
 
 
@@ -108,9 +110,8 @@ def test_overdispersion_is_noted_until_it_is_allowed_for():
     assert "Consider `poisson`" in printed("y ~ x", frame)
 
 
-def test_few_clusters_and_row_numbers_are_noted(signal):
+def test_few_clusters_are_noted(signal):
     assert "Only 12 clusters" in printed("y ~ a | cluster=clinic", signal.assign(clinic=signal.clinic // 2))
-    assert "patient" in printed("y ~ .", signal[["y", "a"]].assign(patient=np.arange(1, 121))).partition("Notes:")[2]
 
 
 def test_a_fixed_model_has_no_stability_tables(signal):

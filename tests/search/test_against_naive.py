@@ -26,7 +26,9 @@ def selections(seed, n, search, replicates, family, k, hierarchy, keep, weighted
     data = random_data(seed, family, n)
     rows = np.random.default_rng(seed).integers(n, size=(replicates, n))
     text = f"y ~ {' + '.join(TERMS)}{' + offset(o)' * weighted} | {family}, {search}{', weights=w' * weighted}"
-    result = gs.bootstrap(text, data, resamples=rows, k=k, hierarchy=hierarchy, keep=list(keep) or None, metrics="none")
+    result = gs.bootstrap(
+        text, data, resamples=rows, k=k, hierarchy=hierarchy, keep=list(keep) or None, metrics="none", ties="first"
+    )
     assert result.failures().empty
     for drawn, (_, chosen) in zip(rows, result.selected().iterrows(), strict=True):
         yield set(chosen.index[chosen]), Naive(data.iloc[drawn], TERMS, family, k, hierarchy, keep, weighted)

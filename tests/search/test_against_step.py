@@ -15,9 +15,11 @@ NEAR_TIE = 27  # a resample of birthwt-two-way
 
 
 @cache
-def run(name):
+def run(name, ties="first"):
     data = CASES[name].load()
-    return gs.bootstrap(CASES[name].procedure, data, resamples=given_resamples(len(data), RESAMPLES), metrics="none")
+    return gs.bootstrap(
+        CASES[name].procedure, data, resamples=given_resamples(len(data), RESAMPLES), metrics="none", ties=ties
+    )
 
 
 def labelled(name, bits):
@@ -38,6 +40,11 @@ def test_each_resample_selects_what_step_selects(name):
     ours = {number: list(selected.columns[row]) for number, row in enumerate(selected.to_numpy())}
     differing = [number for number in range(RESAMPLES) if ours[number] != expected(name, number)[0]]
     assert set(differing) <= ({NEAR_TIE} if name == "birthwt-two-way" else set())
+
+
+@pytest.mark.parametrize("name", [name for name in CASES if not ANSWERS[name]["repaired"]])
+def test_the_default_rule_for_ties_departs_from_step_only_under_separation(name):
+    assert run(name, None).selected().equals(run(name).selected())
 
 
 def test_the_one_other_selection_is_a_tie_within_the_tolerance():

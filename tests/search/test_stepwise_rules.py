@@ -89,7 +89,7 @@ def test_birthwt_takes_the_published_steps():
 
 
 def test_a_saturated_resample_is_a_named_failure():
-    result = gs.bootstrap("y ~ . | B=60, seed=1", noise(20, 13))
+    result = gs.bootstrap("y ~ . | B=60, seed=1, failures=count", noise(20, 13))
     distinct = np.array([len(set(rows)) for rows in np.asarray(result.resamples())])
     assert result.failures().index.tolist() == np.flatnonzero(distinct <= 14).tolist()
     assert result.failures().reason.str.contains("perfectly").all()

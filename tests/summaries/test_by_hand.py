@@ -94,7 +94,7 @@ def test_simulated_responses_give_mallows_optimism():
     assert row.mc_se < row.optimism / 50
 
 
-def test_a_nearest_neighbour_on_noise_is_seen_through_by_632_plus_alone():
+def test_a_nearest_neighbour_on_noise_is_seen_through():
     """Efron and Tibshirani's example: the true error is a half."""
     random = np.random.default_rng(2)
     data = pd.DataFrame({"y": np.arange(400) % 2, "x": random.normal(size=400)})
@@ -105,8 +105,7 @@ def test_a_nearest_neighbour_on_noise_is_seen_through_by_632_plus_alone():
     result = gs.bootstrap(ERRORS, data, learner=nearest, B=40, seed=1)
     found = [result.performance(method).corrected.item() for method in ("optimism", "oob", ".632", ".632+")]
     assert found == pytest.approx([0.184, 0.5, 0.316, 0.5], abs=0.05)
-    assert ".632+" in str(result)
-    assert "disagree" in str(result)
+    assert result.performance().corrected.item() == pytest.approx(0.5, abs=0.05)
 
 
 @pytest.mark.parametrize("kept", [0, 10**6])
@@ -114,8 +113,9 @@ def test_the_summary_sees_through_a_memoriser_whose_optimism_looks_small(kept, m
     monkeypatch.setattr(scoring, "KEPT_PREDICTIONS", kept)
     forest = RandomForestClassifier(25)
     result = gs.bootstrap("Class ~ . | B=6, seed=1, metrics=[auc]", datasets.ad_data(), learner=forest, n_jobs=1)
-    assert result.performance().optimism["auc"] < 0.04
-    assert "disagree" in str(result)
+    assert result.performance("optimism").optimism["auc"] < 0.04
+    assert result.performance().optimism["auc"] > 0.1
+    assert "out-of-bag" in str(result) and "memorises" in str(result)
 
 
 def test_the_summary_leaves_out_632_plus_where_it_agrees():
@@ -125,6 +125,6 @@ def test_the_summary_leaves_out_632_plus_where_it_agrees():
 def test_the_summary_shows_632_plus_for_wide_data():
     noise = pd.DataFrame(np.random.default_rng(3).normal(size=(50, 300))).add_prefix("x").assign(y=np.arange(50) % 2)
     result = gs.bootstrap("y ~ . | screen(top=5), fixed, B=40, seed=1", noise)
-    assert result.performance().corrected["auc"] > 0.65
-    assert result.performance("oob").corrected["auc"] == pytest.approx(0.5, abs=0.1)
-    assert "disagree" in str(result)
+    assert result.performance("optimism").corrected["auc"] > 0.65
+    assert result.performance().corrected["auc"] == pytest.approx(0.5, abs=0.1)
+    assert "by .632+" in str(result)

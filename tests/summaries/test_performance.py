@@ -65,7 +65,10 @@ def test_instability(looped):
 
 @pytest.mark.parametrize("term", ["age", "scale(age)"])
 def test_instability_is_the_same_in_small_blocks_and_from_disk(term, monkeypatch):
-    procedure, data = f"{FORMULA} + {term} + offset(npreg / 10) | B=12, seed=1", PIMA.set_index(PIMA.index + 500)
+    procedure, data = (
+        f"{FORMULA} + {term} + offset(npreg / 10) | binomial, B=12, seed=1",
+        PIMA.set_index(PIMA.index + 500),
+    )
     result = gs.bootstrap(procedure, data)
     monkeypatch.setattr(curves, "_BLOCK", 100)
     monkeypatch.setattr(curves, "_IN_MEMORY", 1000)
@@ -142,7 +145,7 @@ def test_evaluating_the_original_data_gives_the_apparent_performance(procedure, 
     result = gs.bootstrap(procedure, data(), B=5, seed=1)
     assert list(result.selection.evaluate(data())) == pytest.approx(list(result.performance().apparent), abs=1e-7)
     for table in (result.performance(".632+"), result.calibration().iloc[[25]], result.instability()):
-        assert np.isfinite(table.to_numpy()).all()
+        assert np.isfinite(table.select_dtypes("number").to_numpy()).all()
 
 
 def test_evaluate_scores_new_rows_and_says_which_it_could_not():
@@ -170,7 +173,7 @@ def test_separation_gives_finite_figures_and_no_warning():
     with warnings.catch_warnings():
         warnings.simplefilter("error")
         result = gs.bootstrap("r ~ aged + stage + grade + xray + acid | B=100, seed=1", datasets.nodal()[::2])
-        assert np.isfinite(result.performance(interval="shifted").to_numpy()).all()
+        assert np.isfinite(result.performance(interval="shifted").drop(columns="method").to_numpy()).all()
     assert result.performance().n["slope"] < result.performance().n["auc"]
 
 

@@ -84,12 +84,15 @@ def cut(
     intervals = edges.shape[1] - 1
     if intervals > MAX_INTERVALS:
         raise site.error(f"makes more than {MAX_INTERVALS:,} intervals.")
-    site.scope.fail((edges[:, 1:] == edges[:, :-1]).any(axis=1), site.node, "has breaks that are not distinct")
+    if not site.scope.resampled:  # in a resample, the interval between equal breaks is a level that it lacks
+        site.scope.fail((edges[:, 1:] == edges[:, :-1]).any(axis=1), site.node, "has breaks that are not distinct")
 
     passes = np.greater if closed_right else np.greater_equal
     codes = sum((passes(data, edge[:, None]) for edge in edges.T), np.full(data.shape, -1.0))
     if closed_ends:
         codes = np.where((data == edges[:, :1]) | (data == edges[:, -1:]), codes.clip(0, intervals - 1), codes)
+    elif learned and site.scope.resampled:  # a break that has met the open end must not leave rows without a level
+        codes = np.where(np.isnan(data), -1, codes.clip(0, intervals - 1))
     codes[(codes < 0) | (codes == intervals)] = np.nan
 
     if labels is not None and labels.kind == "logical" and not site.flag(labels, "labels"):
@@ -109,7 +112,9 @@ def _equal_breaks(ends: Floats, intervals: int) -> Floats:
 
 def _interval_labels(edges: Floats, fewest_digits: int, closed_right: bool, closed_ends: bool) -> tuple[str, ...]:
     for digits in range(fewest_digits, max(12, fewest_digits) + 1):
-        shown = [f"{edge + 0.0:.{digits}g}".replace("inf", " Inf" if edge > 0 else "Inf") for edge in edges]
+        shown = [f"{edge + 0.0:.{digits}g}".replace("inf", "Inf") for edge in edges]
+        if (shown[0], shown[-1]) == ("-Inf", "Inf"):  # R pads the two infinities to one width
+            shown[-1] = " Inf"
         if len(set(shown)) == len(shown):
             break
     else:

@@ -23,7 +23,7 @@ def rcs(site: Site, x: Value, parms: Value | None = None) -> Value:
         count = site.whole(parms, "the number of knots", 5, 3, MAX_DF)
         knots = site.learn(lambda: _default_knots(site, site.scope.sample(x), count))
     found = np.count_nonzero(~np.isnan(knots), axis=1)[:, None]
-    site.fail(found[:, 0] < 3, "it has fewer than 3 distinct knots", "Use a straight line or a factor.")
+    site.lose_columns(found[:, 0] < 3, "it has fewer than 3 distinct knots", "Use a straight line or a factor.")
 
     last, before_last = (np.take_along_axis(knots, (found - back).clip(0), axis=1) for back in (1, 2))
     unit = np.cbrt(last - knots[:, :1]) ** 2
@@ -50,7 +50,7 @@ def _distinct(knots: Floats) -> Floats:
 
 def _default_knots(site: Site, sample: Sample, count: int) -> Floats:
     """(b, count) knots at quantiles, but beside a smallest or largest value that is the only heavily tied one."""
-    site.fail(sample.size[:, 0] < 6, "it needs 6 values")
+    site.lose_columns(sample.size[:, 0] < 6, "it needs 6 values")
     values, counts = sample.table()
     ends = sample.extremes()
     inner = (counts > 0) & (values > ends[:, :1]) & (values < ends[:, 1:])
@@ -72,7 +72,7 @@ def _default_knots(site: Site, sample: Sample, count: int) -> Floats:
                 free = _free_knots(Sample(values[group], counts[group] * between), count, fixed, at_low, at_high)
                 knots[group] = np.hstack([fixed, free])
     knots = _distinct(knots)
-    site.fail(~np.isnan(knots[:, count]), "its values are too heavily tied", "Give the knots.")
+    site.lose_columns(~np.isnan(knots[:, count]), "its values are too heavily tied", "Give the knots.")
     return knots[:, :count]
 
 

@@ -27,6 +27,7 @@ class Scope:
     known: dict[Node, tuple[str, ...]]  # the levels that each call gave on the original data
     learned_state: dict[Hashable, Any] = field(default_factory=dict)
     failure: Texts | None = None  # (b,); None where a failure is an error, as on the original data
+    resampled: bool = False  # whether a transform that cannot be fully learned loses columns, or is an error
     imputing: bool = False
     foresees_gaps: bool = False  # whether to learn what to impute in complete columns too, for new rows
     imputed: dict[str, int] = field(default_factory=dict)
@@ -126,6 +127,11 @@ class Site:
 
     def fail(self, failed: Bools | np.bool_, reason: str, fix: str | None = None) -> None:
         self.scope.fail(failed, self.node, f"cannot be learned: {reason}", fix)
+
+    def lose_columns(self, lost: Bools | np.bool_, reason: str, fix: str | None = None) -> None:
+        """The caller makes zeros of what a resample cannot learn. The original data must be able to learn it all."""
+        if not self.scope.resampled:
+            self.fail(lost, reason, fix)
 
     def learn(self, estimate: Callable[[], T]) -> T:
         return self.scope.learn(self.node, estimate)

@@ -34,7 +34,6 @@ _TIME_LIKE = re.compile(
     )\s*""",
     re.IGNORECASE | re.VERBOSE,
 )
-_ISO_DATE = re.compile(r"\d{4}-?Q[1-4]|\d{4}-\d\d(-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?Z?)?)?")
 _EPOCH = pd.Timestamp(0, tz="UTC").as_unit("s")  # in nanoseconds, dates before 1677 would overflow
 _LARGEST_EXACT = 2**53  # beyond it, whole numbers that differ can be one float
 _NO_ROWS = np.empty((1, 0))
@@ -175,6 +174,8 @@ class Source:
                     "A column must hold numbers, booleans, text, categories or dates.",
                 ) from error
             value.node = node
+            if stored := self.frame.attrs.get("contrasts", {}).get(node.name):
+                value.contrasts = pd.DataFrame(**stored)
             known = self.schema.get(node.name)
             self._read[node.name] = value if known is None else self._conformed(value, known)
         value = self._read[node.name]
@@ -256,8 +257,6 @@ class Source:
     def _refuse_times(self, value: Value, name: str) -> None:
         """A few dates may well be the waves of a study, and so a factor. Many are not."""
         if value.kind != "text" or len(value.levels) <= _MOST_CODES:
-            return
-        if all(map(_ISO_DATE.fullmatch, value.levels)):  # `order=` takes these
             return
         alike = np.array([bool(_TIME_LIKE.fullmatch(level)) for level in value.levels])
         if 2 * alike.sum() <= len(alike):

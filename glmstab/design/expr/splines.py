@@ -3,11 +3,12 @@
 A basis is learned as one polynomial for each piece of the line, so that evaluating it takes a few passes over the rows.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from glmstab.arrays import Floats
+from glmstab.arrays import Bools, Floats
 from glmstab.design.expr.sample import spaced
 from glmstab.design.expr.scope import Site
 from glmstab.design.expr.values import Value, columns_value
@@ -76,17 +77,34 @@ def _breaks(site: Site, x: Value, count: int, knots: Value | None, boundary: Val
         if ends is not None:
             sample = replace(sample, counts=sample.counts * (sample.values >= ends[:, :1]))
             sample = replace(sample, counts=sample.counts * (sample.values <= ends[:, 1:]))
-            site.fail(sample.size[:, 0] == 0, "no value lies between its boundary knots")
+            site.lose_columns(sample.size[:, 0] == 0, "no value lies between its boundary knots")
         quantiles = sample.quantiles(spaced(0, 1, count + 2))
         return quantiles[:, [0, -1]] if ends is None else ends, quantiles[:, 1:-1] if knots is None else inner
 
     outer, middle = site.learn(from_data) if ends is None or (knots is None and count) else (ends, inner)
     breaks = np.empty((max(len(outer), len(middle)), middle.shape[1] + 2))
     breaks[:, [0, -1]], breaks[:, 1:-1] = outer, middle
-    site.fail(~(breaks[:, 0] < breaks[:, -1]), f"`{x.label}` is constant")
+    site.lose_columns(~(breaks[:, 0] < breaks[:, -1]), f"`{x.label}` is constant")
     outside = ((middle < outer[:, :1]) | (middle > outer[:, 1:])).any(axis=1)
-    site.fail(outside, "a knot lies outside the boundary knots", "Move the knot, or give `Boundary.knots`.")
-    return np.sort(breaks, axis=1)
+    site.lose_columns(outside, "a knot lies outside the boundary knots", "Move the knot, or give `Boundary.knots`.")
+    return breaks
+
+
+def _basis(breaks: Floats, usable: Bools, x: Floats, pieces_of: Callable[[Floats], _Pieces]) -> Value:
+    """The columns at `x`. Each inner knot that is not `usable` costs the last column, and a constant costs them all."""
+    varies = breaks[:, 0] < breaks[:, -1]
+    if usable.all() and varies.all():
+        return columns_value(pieces_of(breaks).at(x))
+    width = pieces_of(np.arange(breaks.shape[1], dtype=float)[None]).polynomials.shape[-1]
+    x = np.broadcast_to(x, (max(len(breaks), len(x)), x.shape[1]))
+    columns, left = np.zeros((len(x), width, x.shape[1])), usable.sum(axis=1)
+    inner = np.sort(np.where(usable, breaks[:, 1:-1], np.inf), axis=1)
+    for count in np.unique(left[varies]):
+        alike = np.flatnonzero(varies & (left == count))
+        rows = alike if len(breaks) == len(x) else slice(None)
+        fewer = pieces_of(np.hstack([breaks[alike, :1], inner[alike, :count], breaks[alike, -1:]])).at(x[rows])
+        columns[rows, : fewer.shape[1]] = fewer
+    return columns_value(columns)
 
 
 def bs(
@@ -101,8 +119,13 @@ def bs(
     data, whole = site.rows(x), site.flag(intercept, "intercept")
     power = site.whole(degree, "degree", 3, 1, MAX_SPLINE_DEGREE)
     count = max(0, site.whole(df, "df", 1, 1, MAX_DF) - power - whole)
-    pieces = _b_splines(_breaks(site, x, count, knots, Boundary_knots), power)
-    return columns_value(replace(pieces, polynomials=pieces.polynomials[..., 1 - whole :]).at(data))
+    breaks = _breaks(site, x, count, knots, Boundary_knots)
+
+    def pieces_of(breaks: Floats) -> _Pieces:
+        pieces = _b_splines(breaks, power)
+        return replace(pieces, polynomials=pieces.polynomials[..., 1 - whole :])
+
+    return _basis(breaks, (breaks[:, 1:-1] >= breaks[:, :1]) & (breaks[:, 1:-1] <= breaks[:, -1:]), data, pieces_of)
 
 
 def ns(
@@ -115,11 +138,17 @@ def ns(
 ) -> Value:
     data, whole = site.rows(x), site.flag(intercept, "intercept")
     breaks = _breaks(site, x, max(0, site.whole(df, "df", 1, 1, MAX_DF) - 1 - whole), knots, Boundary_knots)
-    site.fail(breaks[:, -2] == breaks[:, -1], "a knot equals the largest value", "Lower `df`, or give `knots`.")
-    pieces = _b_splines(breaks, 3)
-    polynomials = pieces.polynomials[..., 1 - whole :]
-    # R's basis for the splines without curvature at either end: the rest of Q in a Householder QR.
-    curvature = np.nan_to_num(polynomials[2][:, [0, -1]].swapaxes(1, 2)) + 0.0
-    natural = polynomials @ np.linalg.qr(curvature, mode="complete").Q[..., 2:]
-    natural[2:, :, [0, -1]] = 0
-    return columns_value(replace(pieces, polynomials=natural).at(data))
+    inner = breaks[:, 1:-1]
+    at_end = (inner == breaks[:, -1:]).any(axis=1)
+    site.lose_columns(at_end, "a knot equals the largest value", "Lower `df`, or give `knots`.")
+
+    def pieces_of(breaks: Floats) -> _Pieces:
+        pieces = _b_splines(breaks, 3)
+        polynomials = pieces.polynomials[..., 1 - whole :]
+        # R's basis for the splines without curvature at either end: the rest of Q in a Householder QR.
+        curvature = np.nan_to_num(polynomials[2][:, [0, -1]].swapaxes(1, 2)) + 0.0
+        natural = polynomials @ np.linalg.qr(curvature, mode="complete").Q[..., 2:]
+        natural[2:, :, [0, -1]] = 0
+        return replace(pieces, polynomials=natural)
+
+    return _basis(breaks, (inner >= breaks[:, :1]) & (inner < breaks[:, -1:]), data, pieces_of)

@@ -68,8 +68,9 @@ def scale(site: Site, x: Value, center: Value | None = None, scale: Value | None
     data = site.rows(x)
     centre = setting(center, "center", 0, Sample.mean)
     spread = setting(scale, "scale", 1, lambda sample: sample.sd_about(centre))
-    site.fail(~(np.abs(spread[:, 0]) > 0), f"`{x.label}` is constant")
-    return Value("number", (data - centre) / spread)
+    varies = np.abs(spread) > 0
+    site.lose_columns(~varies[:, 0], f"`{x.label}` is constant")
+    return Value("number", (data - centre) / np.where(varies, spread, np.inf))
 
 
 def poly(site: Site, x: Value, degree: Value | None = None, *, raw: Value | None = None) -> Value:
@@ -81,14 +82,14 @@ def poly(site: Site, x: Value, degree: Value | None = None, *, raw: Value | None
         """The three-term recurrence of the polynomials that are orthonormal on each resample."""
         sample = site.scope.sample(x)
         distinct = np.count_nonzero(sample.table()[1], axis=1)
-        site.fail(distinct <= highest, f"it needs more than {highest} distinct values")
+        site.lose_columns(distinct <= highest, f"it needs more than {highest} distinct values")
         centre, first_norm = sample.mean(), np.sqrt(sample.size)
         centred, steps = sample.values - centre, []
         before, current, norm = np.zeros_like(centre), 1 / first_norm, first_norm
-        for _ in range(highest):
+        for power in range(1, highest + 1):
             shift = sample.total(centred * current**2)
-            following = (centred - shift) * current - norm * before
-            norm = np.sqrt(sample.total(following**2))
+            following = (centred - shift) * current - _finite(norm) * before
+            norm = np.where(distinct[:, None] > power, np.sqrt(sample.total(following**2)), np.inf)
             before, current = current, following / norm
             steps.append((shift, norm))
         return centre, steps, first_norm
@@ -97,6 +98,11 @@ def poly(site: Site, x: Value, degree: Value | None = None, *, raw: Value | None
     centred = data - centre
     columns = [np.zeros_like(centre), 1 / norm]
     for shift, next_norm in steps:
-        columns.append(((centred - shift) * columns[-1] - norm * columns[-2]) / next_norm)
+        columns.append(((centred - shift) * columns[-1] - _finite(norm) * columns[-2]) / next_norm)
         norm = next_norm
     return columns_value(np.stack(columns[2:], axis=1))
+
+
+def _finite(norm: Floats) -> Floats:
+    """An infinite norm marks a degree that is lost, and makes its column zeros."""
+    return np.where(norm < np.inf, norm, 0)

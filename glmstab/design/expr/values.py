@@ -37,6 +37,7 @@ class Value:
     unimputed: "Value | None" = None
     learned: bool = False
     node: Node | None = None  # what it was computed from
+    contrasts: pd.DataFrame | None = None  # those that an R file stores with a factor, with a row per level
 
     @property
     def labelled(self) -> bool:

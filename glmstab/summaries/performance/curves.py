@@ -8,10 +8,12 @@ import pandas as pd
 
 from glmstab.arrays import Floats
 from glmstab.engine import Run
-from glmstab.metrics import choose_metrics, smooth_responses
+from glmstab.metrics import STANDARD, smooth_responses
 from glmstab.summaries.arguments import number
 from glmstab.summaries.performance.averages import central, weighted_mean
-from glmstab.summaries.performance.estimators import estimate
+from glmstab.summaries.performance.choosing import bootstraps, chosen_estimate, is_wide, memorises
+from glmstab.summaries.performance.estimators import monte_carlo_error
+from glmstab.summaries.performance.pooling import pool_size, pools
 from glmstab.summaries.performance.study import Study, study_of
 
 _POINTS = 50
@@ -33,11 +35,9 @@ def corrected_slope(run: Run) -> float:
 
 
 def _corrected_slope(study: Study) -> float:
-    (slope,) = choose_metrics("slope", study.original.family)
-    if all(metric.score is not slope.score for metric in study.metrics):
-        study = study.scoring_by((slope,))
-    column = [metric.score for metric in study.metrics].index(slope.score)
-    return float(study.remember(estimate, "optimism").corrected[column])
+    ported = [column for column, metric in enumerate(study.metrics) if metric.ported and metric.name == "Slope"]
+    scored, column = (study, ported[0]) if ported else study.scoring_too(STANDARD["slope"])
+    return float(chosen_estimate(scored, None).corrected[column])
 
 
 def _grid(study: Study) -> Floats:
@@ -51,15 +51,24 @@ def _calibration(study: Study) -> pd.DataFrame:
     grid, scoring, replicates = _grid(study), study.scoring, study.replicates
     apparent = smooth_responses(study.original_scored, grid)[0]
     curves = np.full((len(replicates), len(grid)), np.nan)
-    for resamples, predictions in study.revisit():
-        curve = smooth_responses(scoring.scorer.scored(*scoring.tested(resamples, predictions)), grid)
-        if not study.job.scheme.out_of_bag:
-            curve += apparent - smooth_responses(scoring.scorer.scored(predictions, resamples.counts), grid)
-        curves[replicates.numbers.searchsorted(resamples.numbers)] = curve
+    weights = replicates.probability
+    if study.job.scheme.out_of_bag:
+        size, weights = pool_size(study), weights * replicates.usable * study.scores.tested_weight
+        for some in pools(study):
+            curves[some.numbers] = smooth_responses(some.scored(), grid)
+        curves = np.where(replicates.usable[:, None], curves[np.arange(len(curves)) // size], np.nan)
+    else:
+        left_out = bootstraps(study) and (study.remember(memorises) or is_wide(study))
+        for resamples, predictions in study.revisit():
+            tested = (predictions, resamples.left_out) if left_out else scoring.tested(resamples, predictions)
+            curve = smooth_responses(scoring.scorer.scored(*tested), grid)
+            if not left_out:
+                curve += apparent - smooth_responses(scoring.scorer.scored(predictions, resamples.counts), grid)
+            curves[replicates.numbers.searchsorted(resamples.numbers)] = curve
     columns = {
         "apparent": apparent,
-        "corrected": weighted_mean(curves, replicates.probability[:, None]),
-        "mc_se": study.job.scheme.mean_error(curves, replicates.numbers, replicates.probability),
+        "corrected": weighted_mean(curves, weights[:, None]),
+        "mc_se": monte_carlo_error(study, curves, weights[:, None]),
         "n": (~np.isnan(curves)).sum(axis=0),
     }
     return pd.DataFrame(columns, pd.Index(grid, name="predicted"))
@@ -83,7 +92,8 @@ def _predictions_by_rows(study: Study) -> Iterator[tuple[slice, Floats]]:
     count = int(replicates.usable.sum())
     size = max(1, _BLOCK // count)
     blocks = [slice(start, min(start + size, design.n)) for start in range(0, design.n, size)]
-    if replicates.estimates is not None and not (design.learns or design.recipe.offset_learned):
+    unbounded = np.isinf(design.family.linear_range).all()
+    if replicates.estimates is not None and unbounded and not (design.learns or design.recipe.offset_learned):
         scoring = replicates.estimates.scoring[replicates.usable]
         dense = scoring.shape[0] * scoring.shape[1] <= max(4 * scoring.nnz, _BLOCK)
         coefficients = scoring.toarray().T if dense else scoring.T

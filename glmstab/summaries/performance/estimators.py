@@ -1,14 +1,14 @@
 """Estimates of performance on new data: by optimism, out-of-bag, .632 and .632+."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
-from glmstab.arrays import Floats, Ints
+from glmstab.arrays import Bools, Floats, Ints, Texts
 from glmstab.errors import GlmstabError
-from glmstab.metrics import Scorer
 from glmstab.resample import Resamples, Units
-from glmstab.summaries.performance.averages import weighted_mean
+from glmstab.summaries.performance.averages import median_and_mad, standard_deviation, weighted_mean, winsorised
+from glmstab.summaries.performance.pooling import pool_size, pooled_scores
 from glmstab.summaries.performance.study import Study
 
 METHODS = ("optimism", "oob", ".632", ".632+")
@@ -18,35 +18,46 @@ _OUT_OF_BAG = 0.368
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
-    corrected: Floats  # (metrics,)
-    n: Ints  # (metrics,) the replicates behind it
+    """Each array's last axis runs over the metrics."""
+
+    method: Texts
+    corrected: Floats
+    training: Floats
+    test: Floats
+    spread: Floats  # the standard deviation from which its interval is made
+    # (B, metrics) each replicate's own estimate, NaN where undefined. Their weighted mean is `corrected`.
+    each: Floats
+    weights: Floats
+    median: Floats  # of the replicates' own scores, before any blending
+    mad: Floats
+    extremes: Floats  # (B, metrics) the replicates' estimates where some are wild, and otherwise NaN
+
+    @property
+    def n(self) -> Ints:
+        return np.count_nonzero(~np.isnan(self.each) & (self.weights > 0), axis=0)
+
+    def unless(self, metrics: Bools, other: "Estimate") -> "Estimate":
+        """The other estimate for some metrics, and this one for the rest."""
+        names = (field.name for field in fields(self))
+        return Estimate(*(np.where(metrics, getattr(other, name), getattr(self, name)) for name in names))
+
+    def moved_to(self, corrected: Floats, each: Floats | None = None) -> "Estimate":
+        each = self.each if each is None else each
+        shift = corrected - weighted_mean(each, self.weights)
+        return replace(self, corrected=corrected, each=each + np.where(np.isfinite(shift), shift, 0))
+
+    def named(self, method: str) -> "Estimate":
+        return replace(self, method=np.full(len(self.corrected), method, object))
+
+    def qualified(self, word: str) -> "Estimate":
+        return replace(self, method=self.method + f", {word}")
 
 
-@dataclass(frozen=True, eq=False)
-class Corrections:
-    """Each replicate's own estimate, whose weighted mean is the default one."""
-
-    values: Floats  # (B, metrics); NaN where undefined
-    weights: Floats  # (B, metrics)
-    defined: Floats  # (B, metrics) the weights, but 0 where the replicate's scores are undefined
-
-    def mean_error(self, study: Study) -> Floats:
-        scheme, numbers = study.job.scheme, study.replicates.numbers
-        if (self.weights == self.weights[:, :1]).all():
-            return scheme.mean_error(self.values, numbers, self.weights[:, 0])
-        columns = zip(self.values.T, self.weights.T, strict=True)
-        return np.array([scheme.mean_error(values, numbers, weights) for values, weights in columns])
-
-
-def corrections(study: Study) -> Corrections:
-    scores, probability = study.scores, study.replicates.probability[:, None]
-    if study.job.scheme.out_of_bag:
-        # A mean loss is pooled over held-out rows, so that a small fold does not count as much as a large one.
-        pooled = [metric.row_losses is not None for metric in study.metrics]
-        weights = probability * np.where(pooled, scores.tested_weight[:, None], 1)
-        return Corrections(scores.test, weights, weights * ~np.isnan(scores.test))
-    gaps, weights = scores.test - scores.training, np.broadcast_to(probability, scores.test.shape)
-    return Corrections(study.apparent + gaps, weights, weights * ~np.isnan(gaps))
+def monte_carlo_error(study: Study, each: Floats, weights: Floats) -> Floats:
+    scheme, numbers = study.job.scheme, study.replicates.numbers
+    error = scheme.mean_error(each, numbers, weights[:, 0])
+    # The replicates of a pool share one score, whether or not the scheme knows them for a group.
+    return error * np.sqrt(max(1, pool_size(study) / scheme.group)) if scheme.out_of_bag else error
 
 
 def check_method(study: Study, method: str) -> None:
@@ -64,25 +75,65 @@ def check_method(study: Study, method: str) -> None:
 
 
 def estimate(study: Study, method: str) -> Estimate:
-    if method == "optimism" or study.job.scheme.out_of_bag:
-        each = study.remember(corrections)
-        return Estimate(weighted_mean(each.values, each.weights), np.count_nonzero(each.defined, axis=0))
+    if study.job.scheme.out_of_bag:
+        return study.remember(_held_out)
+    if method == "optimism":
+        return study.remember(_by_optimism)
     out_of_bag = study.remember(_out_of_bag)
-    if method == "oob":
-        return out_of_bag
-    blend = _OUT_OF_BAG * study.apparent + _IN_BAG * out_of_bag.corrected
+    return out_of_bag if method == "oob" else blended(study, out_of_bag, method)
+
+
+def _averaged(study: Study, method: str, each: Floats, weights: Floats, test: Floats) -> Estimate:
+    """The weighted mean of the replicates' (B, metrics) estimates, under (B,) weights."""
+    probability, table = study.replicates.probability, np.broadcast_to(weights[:, None], each.shape)
+    median, mad = median_and_mad(each, probability)
+    defined = table * ~np.isnan(each)
+    return Estimate(
+        np.full(len(median), method, object),
+        weighted_mean(each, table),
+        weighted_mean(study.scores.training, defined),
+        weighted_mean(test, defined),
+        standard_deviation(winsorised(each, median, mad), probability),
+        each,
+        table,
+        median,
+        mad,
+        np.full(each.shape, np.nan),
+    )
+
+
+def _by_optimism(study: Study) -> Estimate:
+    """Without an apparent score, as for the slope of an empty model, there is an optimism but nothing to correct."""
+    each = np.nan_to_num(study.apparent) + study.scores.test - study.scores.training
+    found = _averaged(study, "optimism", each, study.replicates.probability, study.scores.test)
+    return replace(found, corrected=found.corrected + 0 * study.apparent)
+
+
+def _held_out(study: Study) -> Estimate:
+    """Under a scheme of smaller resamples. A pool counts by the weight of its rows."""
+    each, error = pooled_scores(study)
+    found = _averaged(study, "oob", each, study.replicates.probability * study.scores.tested_weight, each)
+    return replace(found, spread=np.fmax(found.spread, error))
+
+
+def no_information(study: Study) -> Floats:
+    """(metrics,) the original model's score if the responses had nothing to do with its predictions; NaN if unknown."""
+    return np.array(
+        [np.nan if m.no_information is None else m.no_information(study.original_scored) for m in study.metrics]
+    )
+
+
+def blended(study: Study, out_of_bag: Estimate, method: str) -> Estimate:
+    """.632, or with Efron and Tibshirani's (1997) addition .632+, for which every metric is turned into a loss."""
+    apparent, bagged = study.signs * study.apparent, study.signs * out_of_bag.corrected
+    blend, slope = _OUT_OF_BAG * apparent + _IN_BAG * bagged, np.full(len(apparent), _IN_BAG)
     if method == ".632+":
-        blend += study.signs * _overfitting_penalty(study, out_of_bag.corrected)
-    return Estimate(blend, out_of_bag.n)
-
-
-def _overfitting_penalty(study: Study, out_of_bag: Floats) -> Floats:
-    """Efron and Tibshirani's (1997) addition to .632, with every metric turned into a loss."""
-    chance = [np.nan if m.no_information is None else m.no_information(study.original_scored) for m in study.metrics]
-    apparent, out_of_bag, no_information = study.signs * np.array([study.apparent, out_of_bag, chance])
-    excess = np.minimum(out_of_bag, no_information) - apparent
-    rate = np.where(out_of_bag >= no_information, 1, excess / (no_information - apparent))
-    return np.where(excess > 0, excess * _OUT_OF_BAG * _IN_BAG * rate / (1 - _OUT_OF_BAG * rate), 0)
+        chance = study.signs * study.remember(no_information)
+        excess = np.minimum(bagged, chance) - apparent
+        rate = np.where(excess > 0, np.where(bagged >= chance, 1, excess / (chance - apparent)), 0)
+        blend += np.where(rate > 0, excess * _OUT_OF_BAG * _IN_BAG * rate / (1 - _OUT_OF_BAG * rate), 0)
+        slope = np.where(rate < 1, slope / (1 - _OUT_OF_BAG * rate) ** 2, slope)  # in the out-of-bag score
+    return out_of_bag.moved_to(study.signs * blend, slope * out_of_bag.each).named(method)
 
 
 def _left_out(units: Units, resamples: Resamples) -> Floats:
@@ -96,30 +147,19 @@ def _left_out(units: Units, resamples: Resamples) -> Floats:
 
 def _out_of_bag(study: Study) -> Estimate:
     """For a mean loss, the mean over rows of each row's mean when left out; else the mean over replicates."""
-    design, metrics = study.job.design, study.metrics
-    row_losses = {column: metric.row_losses for column, metric in enumerate(metrics) if metric.row_losses}
-    others = [column for column in range(len(metrics)) if column not in row_losses]
-    scorer = Scorer(tuple(metrics[column] for column in others), design.weights, design.trials)
-    n = np.zeros(len(metrics), int)
-    sums, shares = np.zeros((2, len(metrics)))
+    design, replicates = study.job.design, study.replicates
+    row_losses = {column: metric.row_losses for column, metric in enumerate(study.metrics) if metric.row_losses}
+    each = np.full((len(replicates), len(study.metrics)), np.nan)
     row_sums, row_shares = np.zeros((2, len(row_losses), design.n))
     for resamples, predictions in study.revisit():
         left_out, probability = _left_out(study.job.scheme.units, resamples), resamples.probability
-        (scores,) = scorer.score(predictions, left_out)
-        sums[others] += probability @ np.where(np.isnan(scores), 0, scores)
-        shares[others] += probability @ ~np.isnan(scores)
-        n[others] += (~np.isnan(scores)).sum(axis=0)
-        any_left_out = left_out @ design.weights > 0
+        scores = study.scoring.scorer.measure(study.scoring.scorer.scored(predictions, left_out))
+        each[replicates.numbers.searchsorted(resamples.numbers)] = scores
         for place, (column, rows) in enumerate(row_losses.items()):
-            losses = rows(predictions) * left_out
-            defined = any_left_out
-            if np.isnan(losses).any():
-                losses[left_out == 0] = 0
-                defined = defined & ~np.isnan(losses).any(axis=1)
-                losses[~defined] = 0
-            row_sums[place] += probability @ losses
-            row_shares[place] += (probability * defined) @ left_out
-            n[column] += defined.sum()
-    corrected = sums / shares
+            counted = left_out * ~np.isnan(scores[:, column, None])
+            row_sums[place] += probability @ np.where(counted > 0, rows(predictions) * counted, 0)
+            row_shares[place] += probability @ counted
+    found = _averaged(study, "oob", each, replicates.probability, study.scores.test)
+    corrected = found.corrected.copy()
     corrected[list(row_losses)] = weighted_mean((row_sums / row_shares).T, (study.population * design.weights)[:, None])
-    return Estimate(corrected, n)
+    return found.moved_to(corrected)

@@ -1,14 +1,68 @@
-"""Confidence intervals for corrected performance (Noma and others, 2021)."""
+"""Confidence intervals for the selected model's performance on new data."""
 
 import numpy as np
+from scipy import special
 
 from glmstab.arrays import Floats, Ints
 from glmstab.errors import GlmstabError
+from glmstab.metrics import Metric
 from glmstab.summaries.performance.averages import central, weighted_mean
+from glmstab.summaries.performance.estimators import Estimate
 from glmstab.summaries.performance.nesting import outer_estimates
 from glmstab.summaries.performance.study import Study
 
 INTERVALS = ("shifted", "two-stage")
+
+# These were chosen on half of the designs of `benchmarks/simulation.py`, and are checked on the other half.
+_INFLATION = 1.2  # of the spread: a sample that flatters a model also tends to understate how much scores vary
+_DOUBT, _DOUBT_OF_A_SLOPE = 0.25, 0.8  # the share of the optimism that may be left uncorrected
+_LEARNING = 0.3  # the share of it by which a score on left-out rows may be too gloomy, as those fits had fewer rows
+_MOST_OPTIMISM = 3  # in spreads, beyond which neither share grows
+_NEAREST = 2  # in spreads: nearer to a limit than this, a log scale would make an interval absurdly long
+
+
+def default_interval(study: Study, found: Estimate, level: float) -> Floats:
+    """(2, metrics) Student's t times the spread of the replicates' estimates, more on the side where bias may lie."""
+    optimism = np.nan_to_num(np.minimum(np.abs(found.corrected - study.apparent), _MOST_OPTIMISM * found.spread))
+    slopes = np.array([metric.ranks and metric.calibrates for metric in study.metrics])
+    left_out = np.array([not method.startswith("optimism") for method in found.method])
+    t = special.stdtrit(_degrees_of_freedom(study, found), (1 + level) / 2)
+    good = t * np.hypot(_INFLATION * found.spread, _LEARNING * left_out * optimism)
+    bad = t * np.hypot(_INFLATION * found.spread, np.where(slopes, _DOUBT_OF_A_SLOPE, _DOUBT) * optimism)
+    losses = study.signs > 0
+    steps = np.array([-np.where(losses, good, bad), np.where(losses, bad, good)])
+    limits = np.transpose(
+        [
+            _within(metric, *each)
+            for metric, *each in zip(study.metrics, found.corrected, found.spread, steps.T, strict=True)
+        ]
+    )
+    # Some models really are catastrophic on new data, so what a median set aside still counts on the bad side.
+    low, high = central(found.extremes, study.replicates.probability, level)
+    return np.array(
+        [np.where(losses, limits[0], np.fmin(limits[0], low)), np.where(losses, np.fmax(limits[1], high), limits[1])]
+    )
+
+
+def _degrees_of_freedom(study: Study, found: Estimate) -> Floats:
+    """One less than Kish's effective number of clusters or rows, or than the replicates behind the spread."""
+    units = study.job.scheme.units
+    sizes = np.bincount(units.cell_of_row, study.population) / np.maximum(units.stock, 1)
+    effective = (units.stock @ sizes) ** 2 / (units.stock @ sizes**2)
+    draws = np.inf if study.job.scheme.out_of_bag else found.n
+    return np.maximum(np.minimum(effective, draws) - 1, np.ones(len(found.n)))
+
+
+def _within(metric: Metric, centre: float, spread: float, steps: Floats) -> Floats:
+    """The centre plus each step. Scores vary less near a limit, so steps are taken in the log of the distance to it."""
+    low, high = metric.limits
+    limit, away = (high, -1) if np.isfinite(high) and not metric.is_loss else (low, 1)
+    if not spread > 0 or np.isinf(limit):
+        return centre + steps
+    distance, outwards = max(away * (centre - limit), 0), away * steps
+    scale = max(distance, _NEAREST * spread)
+    ends = centre + away * np.where(outwards > 0, scale, distance) * np.expm1(outwards / scale)
+    return np.clip(ends, min(low, centre), max(high, centre))
 
 
 def check_interval(study: Study, interval: str) -> None:
@@ -21,7 +75,7 @@ def check_interval(study: Study, interval: str) -> None:
 
 
 def shifted(study: Study, corrected: Floats, level: float) -> Floats:
-    """(2, metrics) the percentiles of the training scores, moved as the apparent score was."""
+    """(2, metrics) the percentiles of the training scores, moved as the apparent score was (Noma and others, 2021)."""
     scores, probability = study.scores, study.replicates.probability
     spread = scores.training - study.apparent
     if study.job.scheme.simulates:  # training scores centre on the simulating model's, which is not the apparent one
@@ -33,7 +87,7 @@ def shifted(study: Study, corrected: Floats, level: float) -> Floats:
     return corrected + central(np.where(calibrates, gaps, spread), probability, level)
 
 
-def two_stage(study: Study, corrected: Floats, level: float, *settings: str | int) -> tuple[Floats, Ints]:
+def two_stage(study: Study, corrected: Floats, level: float, *settings: str | int | None) -> tuple[Floats, Ints]:
     """(2, metrics) the percentiles of the corrected scores of an outer bootstrap, and how many were defined."""
     estimates, truths = study.remember(outer_estimates, *settings)
     # A corrected slope hardly varies, but the true one does. An outer model's true score is that on the original data.

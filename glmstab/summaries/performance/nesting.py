@@ -14,7 +14,7 @@ from glmstab.learners import Fits
 from glmstab.metrics import Metric
 from glmstab.resample import Resamples, Scheme
 from glmstab.resample.streams import child_seed
-from glmstab.summaries.performance.estimators import estimate
+from glmstab.summaries.performance.choosing import chosen_estimate
 from glmstab.summaries.performance.scoring import ScoreBatch, predictions_of
 from glmstab.summaries.performance.study import Study
 
@@ -22,7 +22,7 @@ from glmstab.summaries.performance.study import Study
 _OUTER_BATCH = 20
 
 
-def outer_estimates(study: Study, method: str, outer: int, inner: int) -> tuple[Floats, Floats]:
+def outer_estimates(study: Study, method: str | None, outer: int, inner: int) -> tuple[Floats, Floats]:
     """(outer, metrics) each outer resample's corrected score, and its model's score on the original data."""
     job = replace(study.job, max_batch=min(study.job.max_batch, _OUTER_BATCH))
     return engine.run(job, range(outer), _Validate(study.job, study.metrics, method, inner))
@@ -59,7 +59,7 @@ class _Validate:
 
     job: Job
     metrics: tuple[Metric, ...]
-    method: str
+    method: str | None
     size: int  # of an inner bootstrap
 
     def __call__(self, resamples: Resamples, fits: Fits) -> tuple[Floats, Floats]:
@@ -78,7 +78,7 @@ class _Validate:
         for place, (index, within) in enumerate(zip(np.flatnonzero(fits.usable), inner.values(), strict=True)):
             own = replace(_part(replicates, slice(place * size, (place + 1) * size)), numbers=np.arange(size))
             study = Study(replace(job, scheme=within), self.metrics, own, predictions.take(slice(index, index + 1)))
-            estimates[index] = study.remember(estimate, self.method).corrected
+            estimates[index] = chosen_estimate(study, self.method).corrected
         return estimates, truths
 
 

@@ -2,86 +2,98 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
 from glmstab.engine import Run
+from glmstab.summaries.performance.choosing import is_wide
+from glmstab.summaries.performance.pooling import pool_size
 from glmstab.summaries.performance.study import study_of
 from glmstab.summaries.performance.tables import performance
 
-# How far each headline metric runs from chance to perfection; disagreement is judged as a share of that.
-_RANGES = {"auc": 0.5, "Dxy": 1.0, "r2": 1.0, "R-square": 1.0}
-_DISAGREEMENT = 0.1
-_LARGE_OPTIMISM = 0.08
-_OFTEN, _EXTREME = 0.05, 0.02  # shares of the replicates
 _ON_LINK_SCALE = ["log_loss", "deviance", "r2", "citl", "slope", "R2", "Intercept", "Slope", "Emax", "D", "U", "Q", "g"]
+_HEADINGS = {"optimism": "corrected for optimism", "oob": "out-of-bag", ".632+": "by .632+"}
+_GUARDS = {
+    "bounded": "separated fits are scored as if no more certain than half an event in all the data",
+    "median": "the median replicate stands in for the mean, which a few wild ones would decide",
+    "floored": "the estimate is held at the no-information score",
+}
 
 
 @dataclass(frozen=True, eq=False)
 class PerformanceSummary:
     heading: str
     table: pd.DataFrame
+    remark: str
     notes: tuple[str, ...]
 
 
 def performance_summary(run: Run) -> PerformanceSummary | None:
-    """The default table, with .632+ beside it if the two disagree or if there are more columns than rows."""
     if not run.metrics:
         return None
     table = performance(run)
-    notes = _undefined_note(run, table) + (_certainty_note(run, table) or _separation_note(run, table))
-    trusted = table.index.difference(_ON_LINK_SCALE) if _often_separated(run) else table.index
-    notes += _extremes_note(run, trusted)
+    estimators = _estimators(table)
+    main = max(estimators, key=lambda name: len(estimators[name]))
+    remarks = [_kind_of_r2(run)] if "r2" in table.index else []
+    if main != "optimism" and not run.scheme.out_of_bag:
+        remarks.append(f"The ordinary correction would flatter, as {_why_not_optimism(run, main)}.")
+    elif ".632+" in estimators and main != ".632+":
+        remarks.append(f"{' and '.join(estimators['.632+'])} by .632+, as the procedure overfits heavily.")
+    remarks += [f"For {', '.join(names)}, {_GUARDS[guard]}." for guard, names in _guards(table).items()]
+    if any(metric.ported for metric in run.metrics):  # the columns of rms::validate
+        columns = ["apparent", "training", "test", "optimism", "corrected", "lower", "upper", "n"]
+    else:
+        columns = ["apparent", "optimism", "corrected", "lower", "upper", "mc_se", "n"]
+    shown = table[columns]
     if run.scheme.out_of_bag:
-        table = table.drop(columns=["test", "optimism"]).rename(columns={"corrected": "out-of-bag"})
-        return PerformanceSummary("Performance, out-of-bag", table, notes)
-    headline = _headline(run, table)
-    if headline and not run.scheme.simulates:
-        name, extent = headline
-        wide = len(run.design.terms.column_labels) > run.design.population.sum()
-        if wide or _may_disagree(run, table, name, extent):
-            plus, corrected = performance(run, ".632+").corrected, table.corrected[name]
-            disagree = abs(plus[name] - corrected) > max(_DISAGREEMENT * extent, 2 * table.mc_se[name])
-            if disagree or wide:
-                table.insert(list(table).index("corrected") + 1, ".632+", plus)
-            if disagree:
-                notes += (
-                    f"The corrected {name} ({corrected:.3g}) and .632+ ({plus[name]:.3g}) disagree. The ordinary "
-                    "correction is unreliable when a procedure overfits this much; report both.",
-                )
-    return PerformanceSummary("Performance, corrected for optimism", table, notes)
-
-
-def describe_validation(run: Run) -> str:
-    """A sentence for a paper's methods; empty if nothing was scored."""
-    if not run.metrics:
-        return ""
-    names = ", ".join(metric.name for metric in run.metrics)
-    if run.scheme.out_of_bag:
-        return f"Performance ({names}) was measured out-of-bag, on the rows that each resample left out."
-    test = "fresh responses simulated at the same design" if run.scheme.simulates else "the original data"
-    return (
-        f"Apparent performance ({names}) was corrected for optimism, estimated as the mean difference between the "
-        f"performance of each replicate's model on its own resample and on {test}."
+        shown = shown.drop(columns=["test", "optimism"], errors="ignore").rename(columns={"corrected": "out-of-bag"})
+    heading = f"Performance, {_HEADINGS[main]}, with 95% limits"
+    return PerformanceSummary(
+        heading, shown, " ".join(remarks), _undefined_note(run, table) + _certainty_note(run, table)
     )
 
 
-def _headline(run: Run, table: pd.DataFrame) -> tuple[str, float] | None:
-    """The metric by which the estimators are compared, and its range."""
-    for name, extent in _RANGES.items():
-        if name in table.index:
-            return name, extent
-    return next(((m.name, abs(table.test[m.name])) for m in run.metrics if m.row_losses), None)
+def describe_validation(run: Run) -> str:
+    """Sentences for a paper's methods; empty if nothing was scored."""
+    if not run.metrics:
+        return ""
+    table = performance(run)
+    test = "fresh responses simulated at the same design" if run.scheme.simulates else "the original data"
+    pooled = ", pooled over the folds" * (run.scheme.out_of_bag and pool_size(study_of(run)) > 1)
+    wording = {
+        "optimism": "Apparent performance ({}) was corrected for optimism, estimated as the mean difference between "
+        f"the performance of each replicate's model on its own resample and on {test}.",
+        "oob": f"Performance ({{}}) was measured out-of-bag, on the rows that each resample left out{pooled}.",
+        ".632+": "Performance ({}) was estimated by the .632+ bootstrap of Efron and Tibshirani.",
+    }
+    sentences = [wording[method].format(", ".join(names)) for method, names in _estimators(table).items()]
+    sentences += [f"For {', '.join(names)}, {_GUARDS[guard]}." for guard, names in _guards(table).items()]
+    sentences += [_kind_of_r2(run)] if "r2" in table.index else []
+    return " ".join([*sentences, "Confidence limits were t intervals from the spread of the resampled scores."])
 
 
-def _may_disagree(run: Run, table: pd.DataFrame, name: str, extent: float) -> bool:
-    """Whether .632+ is worth computing. It costs a fifth of a built-in search, and little beside a user's learner."""
-    kept = run.replicates.scores.means
-    if kept is not None and len(kept) == len(run.replicates):
-        return True
-    # A model that all but memorises its rows is also right on most test rows, so its optimism looks small.
-    memorises = name in _RANGES and table.optimism[name] > (1 - table.training[name]) / 2
-    return memorises or table.optimism[name] > _LARGE_OPTIMISM * extent
+def _estimators(table: pd.DataFrame) -> dict[str, list[str]]:
+    """The metrics that each estimator gave."""
+    found: dict[str, list[str]] = {}
+    for name, method in zip(table.index, table["method"], strict=True):
+        found.setdefault(method.partition(",")[0], []).append(name)
+    return found
+
+
+def _guards(table: pd.DataFrame) -> dict[str, list[str]]:
+    methods = dict(zip(table.index, table["method"], strict=True))
+    found = {guard: [name for name, method in methods.items() if guard in method] for guard in _GUARDS}
+    return {guard: names for guard, names in found.items() if names}
+
+
+def _why_not_optimism(run: Run, method: str) -> str:
+    if method == "oob":
+        return "the learner memorises its rows"
+    return "the candidates are too many for the rows" if is_wide(study_of(run)) else "the procedure overfits heavily"
+
+
+def _kind_of_r2(run: Run) -> str:
+    kinds = {"binomial": "McFadden's", "gaussian": "the share of variance explained"}
+    return f"r2 is {kinds.get(run.design.family.distribution, 'the share of deviance explained')}."
 
 
 def _certainty_note(run: Run, table: pd.DataFrame) -> tuple[str, ...]:
@@ -90,47 +102,8 @@ def _certainty_note(run: Run, table: pd.DataFrame) -> tuple[str, ...]:
         return ()
     if not ((fits.mean == 0) | (fits.mean == 1)).any():
         return ()
-    return (f"The learner predicts probabilities of exactly 0 or 1, so do not trust {', '.join(affected)}.",)
-
-
-def _often_separated(run: Run) -> bool:
-    events, weights = run.replicates.events, run.replicates.probability
-    if "separated" not in events:
-        return False
-    return bool(np.average(np.diff(events["separated"].indptr) > 0, weights=weights) > _OFTEN)
-
-
-def _separation_note(run: Run, table: pd.DataFrame) -> tuple[str, ...]:
-    affected = table.index.intersection(_ON_LINK_SCALE)
-    if not len(affected) or not _often_separated(run):
-        return ()
-    instead = ", ".join(table.index.intersection(["auc", "brier", "Dxy", "B"]))
-    return (
-        f"Separated fits make extreme predictions, so the few scored rows that contradict them can dominate "
-        f"{', '.join(affected)}.{f' Read {instead} instead.' * bool(instead)}",
-    )
-
-
-def _extremes_note(run: Run, names: pd.Index) -> tuple[str, ...]:
-    """Of metrics whose mean test score the most extreme replicates move by more than the others' standard deviation."""
-    weights, swayed = run.replicates.probability, {}
-    for metric, test in zip(run.metrics, study_of(run).scores.test.T, strict=True):
-        defined = np.flatnonzero(np.isfinite(test))
-        if metric.name not in names or not (few := int(_EXTREME * len(defined))):
-            continue
-        ordered = defined[np.argsort(np.abs(test[defined] - np.median(test[defined])), kind="stable")]
-        rest = ordered[:-few]
-        with np.errstate(over="ignore", invalid="ignore"):
-            mean, usual = (np.average(test[rows], weights=weights[rows]) for rows in (defined, rest))
-            spread = np.sqrt(np.average((test[rest] - usual) ** 2, weights=weights[rest]))
-        if abs(mean - usual) > max(spread, 0.01 * abs(usual), 1e-3):
-            swayed[metric.name] = run.replicates.numbers[ordered[-1]]
-    if not swayed:
-        return ()
-    return (
-        f"A few extreme replicates dominate {', '.join(swayed)}, so do not quote their correction. "
-        f"See `scores()` and `replicate({next(iter(swayed.values()))})`.",
-    )
+    spoiled = ", ".join(affected)
+    return (f"The learner predicts probabilities of exactly 0 or 1, and a row that contradicts one spoils {spoiled}.",)
 
 
 def _undefined_note(run: Run, table: pd.DataFrame) -> tuple[str, ...]:

@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from glmstab import engine
-from glmstab.arrays import Bools, Floats
+from glmstab.arrays import Bools, Floats, Ints
 from glmstab.engine import Job, Replicates, Run
 from glmstab.learners import predict
 from glmstab.learners.learner import Fits
@@ -30,6 +30,7 @@ class Study:
     metrics: tuple[Metric, ...]
     replicates: Replicates
     original: Predictions  # a batch of one
+    bounded: bool = False  # whether separated fits' predictions are held back from certainty
     _remembered: dict[Any, Any] = field(default_factory=dict, init=False)
 
     @property
@@ -69,6 +70,43 @@ class Study:
         scores = engine.join([other.scoring(resamples, fits) for resamples, fits in self._batches()])
         return replace(other, replicates=replace(self.replicates, scores=scores))
 
+    def scoring_too(self, metric: Metric) -> tuple["Study", int]:
+        """A study of the same replicates that has the metric, and its column there."""
+        names = [each.name for each in self.metrics]
+        if metric.name in names and self.metrics[names.index(metric.name)].limits == metric.limits:  # not a user's
+            return self, names.index(metric.name)
+        return self.remember(Study.scoring_by, (metric,)), 0
+
+    @cached_property
+    def separated(self) -> Bools:
+        """(B,) the replicates whose models have an infinite coefficient."""
+        met = self.replicates.events.get("separated")
+        return np.zeros(len(self.replicates), bool) if met is None else np.diff(met.indptr) > 0
+
+    def with_bounds(self) -> "Study":
+        """The same, with no separated fit more certain than half an event in all the data would make it.
+
+        Such a fit's likelihood has no maximum, so the loss of a row that contradicts it is set only by where the
+        solver stopped.
+        """
+        other, at = replace(self, bounded=True), np.flatnonzero(self.separated)
+        again = engine.join([other.scoring(resamples, fits) for resamples, fits in other._batches(at)])
+        training, test = self.scores.training.copy(), self.scores.test.copy()
+        training[at], test[at] = again.training, again.test
+        scores = replace(self.scores, training=training, test=test)
+        return replace(other, replicates=replace(self.replicates, scores=scores))
+
+    def _bound(self, linear: Floats, offset: Floats | None) -> Floats:
+        design = self.job.design
+        link, units = design.family.link, self.population * (design.weights > 0)
+        if design.family.distribution == "binomial":
+            proportions = ((design.y > 0) & (design.y < 1)).any()
+            trials = design.trials if design.trials is not None else design.weights if proportions else 1
+            least = 0.5 / ((units * trials).sum() + 1)
+            return np.clip(linear, *link.linear(np.array([least, 1 - least])))
+        exposure = np.zeros(design.n) if offset is None else offset
+        return np.maximum(linear, exposure + np.log(0.5 / (np.exp(exposure) @ units))[..., None])
+
     def revisit(self) -> Iterator[tuple[Resamples, Predictions]]:
         """The usable replicates in order, a bounded batch at a time."""
         for resamples, fits in self._batches():
@@ -78,18 +116,21 @@ class Study:
             elif len(usable):
                 yield resamples.take(usable), predictions.take(usable)
 
-    def _batches(self) -> Iterator[tuple[Resamples, Fits]]:
+    def _batches(self, among: Ints | None = None) -> Iterator[tuple[Resamples, Fits]]:
         """Predictions come from stored coefficients, else from storage, and only else from fitting again."""
         design, replicates = self.job.design, self.replicates
+        among = np.arange(len(replicates)) if among is None else among
         size = self.job.batch_size if design.learns else max(1, _VISITED_AT_A_TIME // design.n)
         stored = None if self.scores is None else self.scores.means
-        for start in range(0, len(replicates), size):
-            part = slice(start, start + size)
+        for part in np.split(among, range(size, len(among), size)):
             resamples = self.job.scheme.draw(replicates.numbers[part])
             usable: Bools = replicates.usable[part]
             if replicates.estimates is not None:
                 y, mean, linear, offset = predict(design, resamples, replicates.estimates.scoring[part].toarray())
-            elif stored is not None and start + len(resamples) <= len(stored):
+                if self.bounded and (separated := self.separated[part]).any():
+                    linear = np.where(separated[:, None], self._bound(linear, offset), linear)
+                    mean = design.family.link.mean(linear)
+            elif stored is not None and part[-1] < len(stored):
                 y, offset = self.job.learner.observed(design, resamples)  # type: ignore[attr-defined]
                 mean, linear = stored[part], linear_of(design.family, stored[part])
             else:

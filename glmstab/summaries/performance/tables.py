@@ -1,5 +1,7 @@
 """The performance table, each replicate's scores, and paired differences between runs."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -7,44 +9,48 @@ from glmstab.engine import Run
 from glmstab.errors import GlmstabError
 from glmstab.summaries.arguments import choice, number, whole
 from glmstab.summaries.performance.averages import weighted_mean
-from glmstab.summaries.performance.estimators import METHODS, Corrections, check_method, corrections, estimate
-from glmstab.summaries.performance.intervals import INTERVALS, check_interval, shifted, two_stage
+from glmstab.summaries.performance.choosing import chosen_estimate
+from glmstab.summaries.performance.estimators import METHODS, check_method, monte_carlo_error
+from glmstab.summaries.performance.intervals import INTERVALS, check_interval, default_interval, shifted, two_stage
 from glmstab.summaries.performance.study import Study, study_of
 
 TWO_STAGE_SIZE = 200
 _MOST_IN_A_STAGE = 10_000
+_ROUNDING = 1e-7  # of a metric's largest figure, or of 1
 
 
 def performance(
     run: Run,
-    method: str = "optimism",
+    method: str | None = None,
     interval: str | None = None,
     level: float = 0.95,
     outer: int | None = None,
     inner: int | None = None,
 ) -> pd.DataFrame:
     study = _scored_study(run)
-    choice("method", method, METHODS)
-    check_method(study, method)
+    if method is not None:
+        check_method(study, choice("method", method, METHODS))
     number("level", level, 0, 1)
     if interval is not None:
-        choice("interval", interval, INTERVALS)
-        check_interval(study, interval)
+        check_interval(study, choice("interval", interval, INTERVALS))
     stages = _stage_size("outer", outer, interval), _stage_size("inner", inner, interval)
 
-    result = study.remember(estimate, method)
-    if method == "optimism":
-        columns = study.remember(_optimism_columns) | {"n": result.n}
-    else:
-        columns = {"apparent": study.apparent, "corrected": result.corrected, "n": result.n}
-    if interval == "shifted":
-        with np.errstate(invalid="ignore"):
-            columns["lower"], columns["upper"] = shifted(study, result.corrected, level)
-    elif interval == "two-stage":
-        limits, n_outer = two_stage(study, result.corrected, level, method, *stages)
-        columns |= {"lower": limits[0], "upper": limits[1], "n_outer": n_outer}
-    table = pd.DataFrame(columns, _metric_index(study))
-    table.attrs["method"] = "oob" if run.scheme.out_of_bag else method
+    found = chosen_estimate(study, method)
+    columns: dict[str, Any] = {"apparent": study.apparent}
+    counts = {"n": found.n}
+    with np.errstate(all="ignore"):
+        if method in (None, "optimism"):
+            unanchored = run.scheme.out_of_bag | np.isnan(study.apparent)
+            gap = np.where(unanchored, found.test - found.training, found.corrected - study.apparent)
+            columns |= {"training": found.training, "test": found.test, "optimism": study.signs * gap + 0.0}
+        if interval == "two-stage":
+            (lower, upper), counts["n_outer"] = two_stage(study, found.corrected, level, method, *stages)
+        else:
+            lower, upper = shifted(study, found.corrected, level) if interval else default_interval(study, found, level)
+        columns |= {"corrected": found.corrected, "lower": lower, "upper": upper}
+        columns |= {"mc_se": monte_carlo_error(study, found.each, found.weights), **counts, "method": found.method}
+    table = pd.DataFrame(_without_rounding(columns), _metric_index(study))
+    table.attrs["method"] = found.method[0].partition(",")[0]
     return table
 
 
@@ -57,34 +63,28 @@ def scores(run: Run) -> pd.DataFrame:
 def paired_differences(run: Run, reference: Run) -> pd.DataFrame:
     """Corrected performance less the reference's, over the replicates in which both are defined."""
     study, other = _scored_study(run), _scored_study(reference)
-    mine, theirs = study.remember(corrections), other.remember(corrections)
+    mine, theirs = chosen_estimate(study, None), chosen_estimate(other, None)
     place = _metric_index(other).get_indexer(_metric_index(study))
     # A deviance has its family's scale, and a negative binomial one also that of its own model's theta.
     families = {run.design.family.distribution, reference.design.family.distribution}
     if run is not reference and (len(families) > 1 or families == {"negbin"}):
         place[_metric_index(study).isin(["deviance", "r2"])] = -1
     with np.errstate(invalid="ignore"):
-        gaps = mine.values - np.where(place >= 0, theirs.values[:, place], np.nan)
-        paired = Corrections(gaps, mine.weights, mine.weights * ~np.isnan(gaps))
+        comparable = (place >= 0) & ~np.isnan(mine.corrected + theirs.corrected[place])
+        gaps = mine.each - np.where(comparable, theirs.each[:, place], np.nan)
         columns = {
-            "difference": weighted_mean(gaps, paired.weights),
-            "difference_mc_se": paired.mean_error(study),
-            "n_paired": np.count_nonzero(paired.defined, axis=0),
+            "difference": weighted_mean(gaps, mine.weights),
+            "difference_mc_se": monte_carlo_error(study, gaps, mine.weights),
+            "n_paired": np.count_nonzero(~np.isnan(gaps) & (mine.weights > 0), axis=0),
         }
     return pd.DataFrame(columns, _metric_index(study))
 
 
-def _optimism_columns(study: Study) -> dict[str, np.ndarray]:
-    each = study.remember(corrections)
-    training, test = (weighted_mean(values, each.defined) for values in (study.scores.training, study.scores.test))
-    return {
-        "apparent": study.apparent,
-        "training": training,
-        "test": test,
-        "optimism": study.signs * (test - training) + 0.0,  # never minus zero
-        "corrected": study.remember(estimate, "optimism").corrected,
-        "mc_se": each.mean_error(study),
-    }
+def _without_rounding(columns: dict[str, Any]) -> dict[str, Any]:
+    """A figure that is 0 by construction, as a fit's own `citl` is, should not show as 1e-17."""
+    figures = {name: values for name, values in columns.items() if values.dtype.kind == "f"}
+    noise = _ROUNDING * np.nan_to_num(np.abs(list(figures.values())), posinf=0).max(axis=0).clip(max=1)
+    return columns | {name: np.where(np.abs(values) < noise, 0, values) for name, values in figures.items()}
 
 
 def _scored_study(run: Run) -> Study:

@@ -35,6 +35,10 @@ save(helper, bytes, homes, study, fit, file = "workspace.RData")
 
 coded <- data.frame(y = c(1, 2, 4, 3, 7, 9), g = factor(rep(c("a", "b", "c"), 2)))
 contrasts(coded$g) <- contr.sum(3)
+coded$h <- C(coded$g, helmert)
+coded$s <- C(coded$g, SAS)
+coded$t <- C(coded$g, contr.treatment, base = 2)
+coded$one <- C(coded$g, contr.poly, 1)
 saveRDS(coded, "contrasts.rds")
 
 # As R on Windows saved text before 4.2: unmarked bytes, whose code page only version 3 of the format states.

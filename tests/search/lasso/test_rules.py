@@ -111,7 +111,7 @@ def test_a_kept_term_that_separates_is_infinite_and_selection_goes_on():
 
 def test_a_fold_without_events_is_a_named_failure():
     data = noise(25, 4).assign(y=np.arange(25) < 3)
-    reasons = gs.bootstrap("y ~ . | lasso, B=40, seed=1", data).failures().reason
+    reasons = gs.bootstrap("y ~ . | lasso, B=40, seed=1, failures=count", data).failures().reason
     assert set(reasons) <= {"constant response", "constant response in a fold of the cross-validation"}
     assert reasons.str.contains("fold").any()
 
@@ -125,7 +125,7 @@ def test_no_candidates_is_the_empty_model(terms, mean):
 
 def test_wide_noise_shows_the_632_plus_estimate():
     result = gs.bootstrap("y ~ . | lasso(q=10), B=30, seed=1", noise(60, 500))
-    assert result.performance().corrected["auc"] > result.performance(method=".632+").corrected["auc"] + 0.1
+    assert result.performance("optimism").corrected["auc"] > result.performance().corrected["auc"] + 0.1
     assert ".632+" in str(result)
 
 

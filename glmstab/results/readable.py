@@ -1,0 +1,61 @@
+"""Data frames that show 0.681 where pandas would show 6.809788e-01."""
+
+import math
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from functools import wraps
+from typing import Any, ParamSpec
+
+import pandas as pd
+
+Arguments = ParamSpec("Arguments")
+
+
+def _figure(value: float) -> str:
+    """Three decimals; below 0.001, as many as two digits need."""
+    if not math.isfinite(value) or value == 0:
+        return f"{value:z.3f}"
+    digits = math.floor(math.log10(abs(value)))
+    return (
+        f"{value:.{max(min(3, 5 - digits), 0) if digits >= -3 else 1 - digits}f}"
+        if -8 <= digits <= 11
+        else f"{value:.2g}"
+    )
+
+
+def _readably() -> AbstractContextManager[Any]:
+    """pandas turns a whole column scientific for the sake of one small number. A user's own format wins."""
+    usual = pd.get_option("display.precision") == 6
+    return pd.option_context(
+        "display.float_format", pd.get_option("display.float_format") or (_figure if usual else None)
+    )
+
+
+class Table(pd.DataFrame):
+    """A DataFrame in all but how it is shown. The numbers that it holds are not rounded."""
+
+    @property
+    def _constructor(self) -> type["Table"]:
+        return Table
+
+    def __repr__(self) -> str:
+        with _readably():
+            return super().__repr__()
+
+    def _repr_html_(self) -> Any:
+        with _readably():
+            return super()._repr_html_()  # type: ignore[misc]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return pd.DataFrame, (pd.DataFrame(self),)  # so that it opens without glmstab
+
+
+def readable(method: Callable[Arguments, pd.DataFrame]) -> Callable[Arguments, pd.DataFrame]:
+    @wraps(method)
+    def shown(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> pd.DataFrame:
+        frame = method(*arguments, **keywords)
+        table = Table(frame, copy=False)
+        table.attrs = frame.attrs
+        return table
+
+    return shown

@@ -1,0 +1,122 @@
+"""The rule that picks an estimator for each metric. `benchmarks/simulation.py` measures it against a known truth."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from glmstab.arrays import Bools
+from glmstab.metrics import STANDARD
+from glmstab.summaries.performance.averages import weighted_mean, winsorised
+from glmstab.summaries.performance.estimators import Estimate, blended, estimate, no_information
+from glmstab.summaries.performance.study import Study
+from glmstab.summaries.quantiles import quantiles
+
+_DISTINCT_SHARE = 0.632  # of the rows, in a bootstrap sample
+_MEMORISES = 1.5  # a typical replicate's squared error on the original data, over that on its own resample
+_OVERFITS = 1.6  # the same ratio for the share of discordant pairs, 1 - AUC
+_LINEAR = 1e-6  # the share of a linear predictor's variance that the formula's columns may leave unexplained
+_NEGLIGIBLE = 0.1  # a mean change in the replicates' scores, over their spread
+_FEWEST_FOR_A_MEDIAN = 10  # replicates
+
+
+def chosen_estimate(study: Study, method: str | None) -> Estimate:
+    return study.remember(_default) if method is None else study.remember(estimate, method)
+
+
+def _default(study: Study) -> Estimate:
+    plain, ported = estimate(study, "optimism"), np.array([metric.ported for metric in study.metrics])
+    if ported.all():
+        return plain
+    found = _guarded(study, "optimism")
+    if bootstraps(study) and study.remember(memorises):
+        found = _guarded(study, "oob")
+    elif bootstraps(study) and is_wide(study):
+        found = _guarded(study, ".632+")
+    elif (
+        bootstraps(study) and (ranks := np.array([metric.ranks for metric in study.metrics])).any() and _overfits(study)
+    ):
+        found = found.unless(ranks, _guarded(study, ".632+"))
+    return found.unless(ported, plain)
+
+
+def bootstraps(study: Study) -> bool:
+    """Whether the test score is on the original data, of which each replicate has seen about two thirds."""
+    scheme = study.job.scheme
+    return not (scheme.out_of_bag or scheme.simulates)
+
+
+def is_wide(study: Study) -> bool:
+    """Whether the candidates could reproduce every distinct row of a resample."""
+    design = study.job.design
+    columns = design.terms.columns(np.ones((1, len(design.terms.labels)), bool)).sum() - design.terms.intercept
+    trials = study.population.sum() if design.trials is None else study.population @ design.trials
+    return bool(columns > _DISTINCT_SHARE * trials)
+
+
+def memorises(study: Study) -> bool:
+    """Whether a learner fits the rows that it has seen far better than a regression on its columns could."""
+    if study.replicates.estimates is not None:
+        return False
+    scored, column = study.scoring_too(STANDARD["brier" if study.original.binomial else "mse"])
+    squares = np.column_stack([scored.scores.training[:, column], scored.scores.test[:, column]])
+    ((training, test),) = quantiles(squares, study.replicates.probability, [0.5])
+    return bool(test > _MEMORISES * training) and (is_wide(study) or not _is_regression(study))
+
+
+def _is_regression(study: Study) -> bool:
+    """Whether the original predictions are, on the scale of the link, a combination of the formula's columns."""
+    X, linear = study.job.design.X, study.original.fitted_part[0]
+    X, linear = X - X.mean(axis=0), linear - linear.mean()
+    X = X / np.maximum(np.linalg.norm(X, axis=0), 1e-300)
+    if not np.isfinite(linear).all():
+        return False
+    residuals = linear - X @ np.linalg.lstsq(X, linear)[0]
+    return bool(residuals @ residuals <= _LINEAR * (linear @ linear))
+
+
+def _overfits(study: Study) -> bool:
+    """Whether the replicates rank their own rows so well that the AUC's optimism has no room to show in full."""
+    if not study.original.binomial:
+        return False
+    scored, column = study.scoring_too(STANDARD["auc"])
+    plain = estimate(scored, "optimism")
+    return bool(1 - plain.test[column] > _OVERFITS * (1 - plain.training[column]))
+
+
+def _guarded(study: Study, method: str) -> Estimate:
+    """An estimate that a few wild replicates cannot decide."""
+    can_be_wild = np.array([metric.can_be_wild for metric in study.metrics])
+
+    def before_blending(study: Study) -> Estimate:
+        return estimate(study, "optimism" if method == "optimism" else "oob")
+
+    found, bounded = before_blending(study), np.zeros_like(can_be_wild)
+    if can_be_wild.any() and study.separated.any():
+        within = before_blending(study.remember(Study.with_bounds))
+        change = weighted_mean(np.abs(within.each - found.each), found.weights)
+        bounded = can_be_wild & (change > _NEGLIGIBLE * within.spread)
+        found = found.unless(bounded, within)
+    swayed = can_be_wild & (found.n >= _FEWEST_FOR_A_MEDIAN) & (found.mad > 0)
+    swayed &= np.abs(found.corrected - found.median) > found.mad
+    if swayed.any():
+        found = found.unless(swayed, _by_median(study, found))
+    if method == ".632+":
+        found = blended(study, found, method)
+    for word, metrics in (("bounded", bounded), ("median", swayed)):
+        found = found.unless(metrics, found.qualified(word))
+    return _floored(study, found, (bounded | swayed | (method == ".632+")) & can_be_wild)
+
+
+def _by_median(study: Study, found: Estimate) -> Estimate:
+    moved = found.moved_to(found.median, winsorised(found.each, found.median, found.mad))
+    return replace(moved, test=found.training + found.median - study.apparent, extremes=found.each)
+
+
+def _floored(study: Study, found: Estimate, metrics: Bools) -> Estimate:
+    """A resample can overfit far worse than the original data. But no model does worse than if it knew nothing."""
+    if not metrics.any():
+        return found
+    chance = study.remember(no_information)
+    beyond = metrics & (study.signs * found.corrected > study.signs * chance)
+    beyond &= study.signs * chance >= study.signs * study.apparent
+    return found.unless(beyond, found.moved_to(chance).qualified("floored"))
