@@ -159,7 +159,7 @@ def test_predictions_impute_in_columns_that_were_complete(data):
 
 
 def test_an_offset_is_never_imputed(data, design_of):
-    assert gs.select("y ~ x + offset(gappy) | gaussian, impute=median", data).n == data.gappy.notna().sum()
+    assert gs.select("y ~ x + offset(gappy) | gaussian, impute=median", data).predict().size == data.gappy.count()
 
 
 def test_a_transformer_sees_only_predictors_and_is_not_changed(data):

@@ -162,4 +162,5 @@ def _out_of_bag(study: Study) -> Estimate:
     found = _averaged(study, "oob", each, replicates.probability, study.scores.test)
     corrected = found.corrected.copy()
     corrected[list(row_losses)] = weighted_mean((row_sums / row_shares).T, (study.population * design.weights)[:, None])
-    return found.moved_to(corrected)
+    # A replicate scores a share h of the rows, which gives (1 - h) / h times the variance of a score on new data.
+    return replace(found.moved_to(corrected), spread=found.spread * np.sqrt(_OUT_OF_BAG / _IN_BAG))

@@ -14,8 +14,9 @@ from glmstab.summaries.performance.study import Study
 INTERVALS = ("shifted", "two-stage")
 
 # These were chosen on half of the designs of `benchmarks/simulation.py`, and are checked on the other half.
-_INFLATION = 1.2  # of the spread: a sample that flatters a model also tends to understate how much scores vary
-_DOUBT, _DOUBT_OF_A_SLOPE = 0.25, 0.8  # the share of the optimism that may be left uncorrected
+_INFLATION = 1.3  # of the spread: a sample that flatters a model also tends to understate how much scores vary
+_INFLATION_OF_BINOMIAL_LOSSES = 1.15  # less so where no response can be an outlier
+_DOUBT, _DOUBT_OF_A_SLOPE = 0.25, 0.9  # the share of the optimism that may be left uncorrected
 _LEARNING = 0.3  # the share of it by which a score on left-out rows may be too gloomy, as those fits had fewer rows
 _MOST_OPTIMISM = 3  # in spreads, beyond which neither share grows
 _NEAREST = 2  # in spreads: nearer to a limit than this, a log scale would make an interval absurdly long
@@ -27,8 +28,10 @@ def default_interval(study: Study, found: Estimate, level: float) -> Floats:
     slopes = np.array([metric.ranks and metric.calibrates for metric in study.metrics])
     left_out = np.array([not method.startswith("optimism") for method in found.method])
     t = special.stdtrit(_degrees_of_freedom(study, found), (1 + level) / 2)
-    good = t * np.hypot(_INFLATION * found.spread, _LEARNING * left_out * optimism)
-    bad = t * np.hypot(_INFLATION * found.spread, np.where(slopes, _DOUBT_OF_A_SLOPE, _DOUBT) * optimism)
+    tame = np.array([study.original.binomial and not metric.ranks for metric in study.metrics])
+    spread = np.where(tame, _INFLATION_OF_BINOMIAL_LOSSES, _INFLATION) * found.spread
+    good = t * np.hypot(spread, _LEARNING * left_out * optimism)
+    bad = t * np.hypot(spread, np.where(slopes, _DOUBT_OF_A_SLOPE, _DOUBT) * optimism)
     losses = study.signs > 0
     steps = np.array([-np.where(losses, good, bad), np.where(losses, bad, good)])
     limits = np.transpose(
