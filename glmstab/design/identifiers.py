@@ -16,6 +16,7 @@ _ID = re.compile(
     r"(?i:(^|[\W_])(id|uid|uuid|idx|identifier)($|[\W_])|^(pat|patient|subj|subject|study|case|person|record|row)id$)"
     r"|[a-z](Id|ID)$"
 )
+_PERSON = re.compile(r"patient|subject|subj|participant|respondent", re.IGNORECASE)  # may have several rows
 # These can also name a count, such as of cases, so their values must differ in every row.
 _UNIT = re.compile(
     r"(^|[\W_])(patient|pat|subject|subj|participant|respondent|person|case|record|row|obs|observation|index|serial|"
@@ -47,18 +48,20 @@ def _is_id(name: str, value: Value) -> bool:
     cells = value.data[0]
     if len(cells) < _FEWEST_ROWS or np.floor(cells[0]) < cells[0] or (np.floor(cells) < cells).any():
         return False
-    if not _ID.search(name) and len(np.unique(cells[:_FEWEST_ROWS])) < _FEWEST_ROWS:  # spares most columns a sort
+    coded = not value.labelled or all(map(_LETTERS_THEN_DIGITS.fullmatch, value.used_levels()))
+    named = _ID.search(name) or (_PERSON.fullmatch(name) and coded)
+    if not named and len(np.unique(cells[:_FEWEST_ROWS])) < _FEWEST_ROWS:  # spares most columns a sort
         return False
     known = cells[~np.isnan(cells)]
     distinct = len(np.unique(known))
-    if _ID.search(name):
+    if named:
         return distinct >= _FEWEST_ROWS
     if distinct < len(cells) or np.isinf(cells).any():
         return False
     if _UNIT.search(name):
         return value.labelled or bool(np.ptp(cells) < _DENSE * distinct or (np.diff(cells) > 0).all())
     if value.labelled:
-        return all(map(_LETTERS_THEN_DIGITS.fullmatch, value.used_levels())) and not _MEASURE.search(name)
+        return coded and not _MEASURE.search(name)
     counts_rows = cells[0] in (0, 1) and (np.diff(cells) == 1).all()
     is_run = distinct >= _FEWEST_ROWS_OF_A_RUN and np.ptp(cells) < _DENSE * distinct
     return bool(counts_rows or is_run) and not _MEASURE.search(name)

@@ -43,7 +43,8 @@ def lasso_search(form: Lasso, task: Task, learned: Learned, resamples: Resamples
         y = y + _NUDGE * alone.separated.any(axis=1, keepdims=True) * (problem.mean_response[:, None] - y)
     rule = LassoRule(task.constraints, problem.family, form.alpha, form.lambda_, form.q)
     held_out = resamples.fold_counts(form.folds) if rule.tunes else None
-    fits = lasso(rule, learned.X, y, problem.prior, problem.counts, problem.offset, held_out, task.scope)
+    places = task.ties.places_if_redundant(task.everyone, task.scope.shape[1])
+    fits = lasso(rule, learned.X, y, problem.prior, problem.counts, problem.offset, held_out, task.scope, places)
     outcome = Outcome.of(fits.selected)
     outcome.failure, outcome.penalty = fits.failure, fits.penalty
     if not form.refit:

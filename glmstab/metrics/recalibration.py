@@ -1,6 +1,6 @@
 """Regression of the response on a batch of linear predictors, by Newton's method on one or two coefficients."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,6 +15,9 @@ _MOST_HALVINGS = 25
 _LAST_STEP = 1e-4
 # Under a canonical link, a Newton step that moves no linear predictor further than this is sure to descend.
 _SAFE_STEP = 0.9
+# Shares of the way to their mean by which responses are moved, which keeps the best fit off the edge of the range.
+_NUDGES = (1e-2, 1e-4, 1e-6, 1e-8, 0)
+_RETREAT = 0.1  # units of the linear predictor, from the edge
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,10 +59,29 @@ class Recalibration:
         return weighted_sum(self.weights, rows)
 
     def solve(self, start: Floats, fallback_start: Floats | None, at_start: Derivatives | None = None) -> Floats:
-        """The best coefficients; NaN where the start is NaN, or where the best lie on the edge of the mean's range.
+        """The best coefficients; NaN where the start is NaN.
 
         `fallback_start` replaces a start that proves worse. `at_start` saves working out the derivatives there.
         """
+        if self.family.discrete and np.isfinite(self.family.linear_range).any():
+            return self._solve_from_inside(start)
+        return self._newton(start, fallback_start, at_start)
+
+    def _solve_from_inside(self, start: Floats) -> Floats:
+        """By a barrier method, since the best fit may lie on the edge of the range, where Newton's method stalls."""
+        (low, high), linear, scored = self.family.linear_range, self.linear(start), self.weights > 0
+        room, current = _RETREAT * self.unit, start.copy()
+        current[:, 0] += np.maximum(low + room - np.where(scored, linear, np.inf).min(axis=1), 0)
+        current[:, 0] += np.minimum(high - room - np.where(scored, linear, -np.inf).max(axis=1), 0)
+        mean = (weighted_sum(self.weights, self.y) / self.weights.sum(axis=-1))[..., None]
+        for nudge in _NUDGES:
+            solution = replace(self, y=self.y + nudge * (mean - self.y))._newton(current)
+            current = solution if nudge == _NUDGES[0] else np.where(np.isnan(solution), current, solution)
+        return current
+
+    def _newton(
+        self, start: Floats, fallback_start: Floats | None = None, at_start: Derivatives | None = None
+    ) -> Floats:
         solution = np.full_like(start, np.nan)
         active = np.flatnonzero(~np.isnan(start).any(axis=1))
         problem, current = self.take(active), start[active]

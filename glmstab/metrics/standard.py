@@ -94,6 +94,12 @@ def _r2_over_pairs(scored: Scored) -> float:
 
 
 def _citl(scored: Scored) -> Floats:
+    predictions = scored.predictions
+    if predictions.binomial and predictions.family.link.name == "log":
+        # One predicted risk of 1 would bar any shift upwards, so this is the shift that matches the number of events.
+        return np.log(
+            np.where(scored.mean_response > 0, scored.mean_response, np.nan) / scored.average(predictions.mean)
+        )
     return scored.shift
 
 

@@ -126,6 +126,7 @@ def _next_floor(race: Race, parent: Ints, term: Ints) -> Floats:
     floor = race.floor[parent]
     floor[np.arange(len(parent)), term] = near.parents.deviance[parent] - TOLERANCE
     holds = near.selected[parent, term] & near.problem.nested & (not near.terms.recodes)
+    holds &= near.problem.convex  # a local minimum bounds nothing
     return np.where(holds[:, None] & (floor < np.inf), floor, -np.inf)
 
 

@@ -78,12 +78,15 @@ def test_an_exhaustive_search_converges_and_finds_the_best_of_all_models(number,
         pytest.param(1, 2403, 76.3456169, id="probit, in a resample"),
         pytest.param(1, 858, 8, id="cloglog, on the plateau of a mean that underflows"),
         pytest.param(3, 843, 245.460909, id="across the pole, with collinear columns"),
+        pytest.param(1, 503, 366.69178, id="in the minimum that Fisher scoring leaps to"),
+        pytest.param(1, 4835, 110.649606, id="in that minimum, with an outlier"),
+        pytest.param(1, 598, 178.031873, id="below the local minimum of a larger model"),
     ],
 )
 def test_a_candidate_is_not_led_astray_by_the_fit_of_its_parent(seed, number, aic):
     case = draw(seed, number)
     rows = case.data if case.resamples is None else case.data.iloc[case.resamples[0]]
-    assert gs.select(case.procedure, rows).aic == pytest.approx(aic, abs=1e-4)  # as `step`
+    assert gs.select(case.procedure, rows).aic == pytest.approx(aic, abs=1e-4)  # as R's `glm`
 
 
 def test_a_nearly_collinear_column_does_not_hide_an_empty_cell_from_smaller_models():

@@ -41,10 +41,12 @@ def lasso(
     offset: Floats | None = None,
     held_out: Floats | None = None,
     allowed: Bools | None = None,
+    places: Ints | None = None,
 ) -> LassoFits:
     """Run the lasso on each row of (b, n) `counts`. X, y, prior `weights` and `offset` may have a batch axis or not.
 
     `held_out` is (b, folds, n), for a rule that tunes. Terms outside (b, T) `allowed` are as if not in the formula.
+    Of two copies of a column, that of the term with the lower of (b, T) `places` is selected.
     """
     terms, (b, n), p = rule.constraints.terms, counts.shape, X.shape[-1]
     X = np.broadcast_to(X, (b, n, p))
@@ -60,6 +62,8 @@ def lasso(
     )
     for i in range(b):
         rows, columns = np.flatnonzero(counts[i]), np.flatnonzero(offered[i])
+        if places is not None:
+            columns = columns[np.argsort(np.append(places[i], -1)[terms.owner[columns]], kind="stable")]
         transposed = np.ascontiguousarray(X[i, rows].T[columns], float)
         sample = DrawnRows(
             transposed, terms.intercept, free[columns], y[i, rows], weights[i, rows], offset[i, rows], rule.family

@@ -96,7 +96,8 @@ def test_screened_out_terms_are_as_if_not_in_the_formula():
 
 def test_of_two_copies_the_earlier_enters_but_the_elastic_net_shares():
     data = datasets.pima().assign(twice=lambda d: 2 * d.glu)
-    assert not gs.bootstrap("type ~ . | lasso, B=20, seed=1", data).selected().twice.any()
+    selected = gs.bootstrap("type ~ . | lasso, B=20, seed=1", data).selected()
+    assert (selected.glu != selected.twice).all()
     net = gs.select("type ~ . | lasso(alpha=0.5, lambda=0.05)", data).coefficients
     assert net.glu == pytest.approx(2 * net.twice)
 
