@@ -180,16 +180,19 @@ TUNING = (
     Design(Simulated("gaussian", 150, 6, "moderate"), learner=nearest_neighbours),
     Design(Simulated("binomial", 200, 10, "moderate"), {"resample": "cv(folds=10)"}),
     Design(Simulated("gaussian", 150, 10, "moderate"), {"resample": "subsample"}),
+    Design(Simulated("binomial", 150, 12, "no")),
+    Design(Simulated("binomial", 150, 25, "moderate")),
+    Design(Simulated("binomial", 600, 6, "no", 60)),
 )
 
 HELD_OUT = (
-    Design(Simulated("binomial", 150, 12, "no")),
+    Design(Simulated("binomial", 200, 9, "no")),
     Design(Simulated("binomial", 100, 10, "moderate")),
-    Design(Simulated("binomial", 150, 25, "moderate")),
+    Design(Simulated("binomial", 180, 28, "moderate")),
     Design(Simulated("binomial", 300, 12, "strong"), {"criterion": "bic"}),
     Design(Simulated("binomial", 1000, 10, "weak")),
     Design(Simulated("binomial", 400, 10, "moderate", 30)),
-    Design(Simulated("binomial", 600, 6, "no", 60)),
+    Design(Simulated("binomial", 500, 7, "no", 40)),
     Design(Simulated("gaussian", 100, 15, "weak")),
     Design(Simulated("gaussian", 1000, 20, "moderate")),
     Design(Simulated("gaussian", 240, 6, "strong", 12)),

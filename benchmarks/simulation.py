@@ -25,9 +25,12 @@ def study(design: Design, seed: int, number: int, published: bool) -> pd.DataFra
     warnings.simplefilter("ignore", gs.GlmstabWarning)
     random, population = np.random.default_rng([seed, number]), design.population
     keywords = design.keywords() | {"seed": number, "n_jobs": 1, "progress": False}
-    result = gs.bootstrap(population.procedure, population.sample(random), **keywords)
+    data, new = population.sample(random), population.new_rows(random)
+    for factor in data.select_dtypes("category"):
+        new = new[new[factor].isin(data[factor].unique())]  # a model cannot predict for a level that it never saw
+    result = gs.bootstrap(population.procedure, data, **keywords)
     table = result.performance()[["corrected", "method"]]
-    table = table.assign(truth=result.selection.evaluate(population.new_rows(random)))
+    table = table.assign(truth=result.selection.evaluate(new))
     intervals = {level: result.performance(level=level) for level in LEVELS}
     if published and "resample" not in design.options:
         intervals["shifted"] = result.performance("optimism", "shifted")

@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,10 +12,11 @@ from glmstab import procedure as forms
 from glmstab.api.schemes import build_scheme, units_of
 from glmstab.arrays import Ints
 from glmstab.design import Design, build_design
+from glmstab.design.rows import after_dropping
 from glmstab.engine import Job, Run, start
 from glmstab.engine.job import MAX_BATCH, SLOW_BATCH
 from glmstab.errors import GlmstabError, did_you_mean
-from glmstab.learners import CONSTANT_RESPONSE, builtin_learner
+from glmstab.learners import CONSTANT_RESPONSE, builtin_learner, check_width, remedy_for
 from glmstab.learners.learner import Fitted, Learner
 from glmstab.learners.user import UserLearner
 from glmstab.metrics import Metric, choose_metrics
@@ -64,12 +66,17 @@ class BoundProcedure:
         original = Bootstrap(units_of(self.design), self.seed).original()
         fitted = self.learner.fit_one(self.design, original)
         if failure := fitted.fits.failure[0]:
-            formula = self.procedure.formula
-            if failure == CONSTANT_RESPONSE:
-                message = f"`{self.design.response_label}` has the same value in every analysed row."
-                raise GlmstabError(message, formula.response.span, "A model needs a response that varies.")
-            raise GlmstabError(f"The procedure fails on the original data: {failure}", formula.span)
+            with after_dropping(self.design.dropped, self.design.n, self.design.dropped_by):
+                raise self._refusal(failure)
         return fitted
+
+    def _refusal(self, failure: str) -> GlmstabError:
+        formula = self.procedure.formula
+        if failure == CONSTANT_RESPONSE:
+            message = f"`{self.design.response_label}` has the same value in every analysed row."
+            return GlmstabError(message, formula.response.span, "A model needs a response that varies.")
+        remedy = remedy_for(failure, self.design, resampled=False)
+        return GlmstabError(f"The procedure fails on the original data: {failure}", formula.span, remedy)
 
 
 def check_keywords(options: Mapping[str, Any]) -> None:
@@ -106,6 +113,7 @@ def design_for(procedure: Procedure, data: Any, extras: Extras, only: Ints | Non
         recode=procedure.hierarchy == "strong",
         spans={name: procedure.span_of(name) for name in _NAMED_BY_DESIGN},
         only=only,
+        admit=partial(check_width, procedure) if extras.learner is None else None,
     )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,10 +22,11 @@ from glmstab.design.prepare import Preparation, refuse_leak
 from glmstab.design.presence import Presence, levels_drawn
 from glmstab.design.recipe import Recipe, total_offset
 from glmstab.design.response import Response, describe_response, looks_like_counts
-from glmstab.design.rows import Rows, read_groups, read_weights
+from glmstab.design.rows import Rows, after_dropping, read_groups, read_weights
 from glmstab.design.variables import Variable
 from glmstab.errors import GlmstabError, Span
 from glmstab.language.syntax import Call, Dot, Formula, Name, Node, walk
+from glmstab.terms import Terms
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,10 +150,12 @@ def build_design(
     spans: Mapping[str, Span | None] | None = None,
     only: Ints | None = None,
     ids: tuple[str, ...] | None = None,
+    admit: Callable[[Terms, int], None] | None = None,
 ) -> Design:
     """`spans` holds where each option's value was written. `only` limits the analysis to those rows' positions.
 
-    `ids` are the columns for `.` to leave out, if they are known already.
+    `ids` are the columns for `.` to leave out, if they are known already. `admit` gets the terms and the number of
+    rows before the matrix is built, and may refuse them.
     """
     spans, given = spans or {}, as_frame(data)
     if not len(given):
@@ -192,7 +196,9 @@ def build_design(
         reader.forget(reading.scope)
         reading = reader.read(source())
     _require_complete(reading.scope, [*reading.variables.values(), *reading.offsets])
-    response, y, trials = read_response()
+    lost = partial(after_dropping, len(given) - len(rows.positions), len(rows.positions), rows.reasons)
+    with lost():
+        response, y, trials = read_response()
     if family is None and trials is None and reading.expansion.offsets:
         raise GlmstabError(
             "An offset is on the scale of the link, so the family must be named.",
@@ -210,7 +216,10 @@ def build_design(
     refuse_names(
         {label: value for label, value in reading.variables.items() if label in (reading.expansion.dotted or ())}
     )
-    recipe = _recipe(reader, reading, response, recode)
+    with lost():
+        recipe = _recipe(reader, reading, response, recode)
+        if admit is not None:
+            admit(recipe.terms, len(y))
     values = {
         label: recipe.variables[label].conformed(reading.scope, value) for label, value in reading.variables.items()
     }

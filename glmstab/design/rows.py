@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -17,6 +18,7 @@ from glmstab.errors import GlmstabError
 from glmstab.language.syntax import Name, Node
 
 _ISO_DATE = re.compile(r"\d{4}-?Q[1-4]|\d{4}-\d\d(-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?Z?)?)?")
+_KEEP_THEM = "Leave such columns out of the formula, or use `impute=median`."
 
 
 @dataclass(eq=False)
@@ -57,14 +59,27 @@ class Rows:
         self.reasons.update(counts)
         kept = np.flatnonzero(~np.any(list(gaps.values()), axis=0))
         if not len(kept):
-            worst = ", ".join(f"{reason} in {count:,}" for reason, count in self.reasons.most_common(5))
-            raise GlmstabError(
-                f"No rows are left: {worst}.", fix="Leave such columns out of the formula, or use `impute=median`."
-            )
+            raise GlmstabError(f"No rows are left: {_commonest(self.reasons)}.", fix=_KEEP_THEM)
         frame = self.source.frame.take(kept).reset_index(drop=True)
         self.source = Source(frame, self.source.row_labels[kept], self.source.described())
         self.positions = self.positions[kept]
         return True
+
+
+@contextmanager
+def after_dropping(dropped: int, kept: int, reasons: Mapping[str, int]) -> Iterator[None]:
+    """Around a check of the analysed rows, whose true cause may be the rows that are gone."""
+    try:
+        yield
+    except GlmstabError as error:
+        if not dropped:
+            raise
+        said = f"{dropped:,} of {dropped + kept:,} rows were dropped first: {_commonest(reasons)}. {_KEEP_THEM}"
+        raise GlmstabError(error.message, error.span, "\n".join(filter(None, [error.fix, said]))) from None
+
+
+def _commonest(reasons: Mapping[str, int]) -> str:
+    return ", ".join(f"{reason} in {count:,}" for reason, count in Counter(reasons).most_common(5))
 
 
 def read_weights(scope: Scope, node: Node | None, option: str) -> Value:

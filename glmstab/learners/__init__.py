@@ -5,6 +5,7 @@ from glmstab.learners.builtin import builtin_learner, fit_model, jackknifed_p_va
 from glmstab.learners.learner import Estimates, Fits, Fitted, Learner
 from glmstab.learners.remedies import remedy_for
 from glmstab.learners.rules import kept_terms, search_space
+from glmstab.learners.width import check_width
 
 __all__ = [
     "CONSTANT_RESPONSE",
@@ -13,6 +14,7 @@ __all__ = [
     "Fitted",
     "Learner",
     "builtin_learner",
+    "check_width",
     "fit_model",
     "jackknifed_p_values",
     "jackknifes",

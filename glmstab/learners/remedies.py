@@ -5,8 +5,12 @@ import numpy as np
 from glmstab.design import Design
 from glmstab.learners.batch import CONSTANT_RESPONSE
 from glmstab.search import NO_CONVERGENCE, NO_DISPERSION, NO_MODEL, PERFECT_FIT
+from glmstab.terms import Terms
 
-_FEWER = "`forward`, `lasso` or `screen(top=...)`"
+FEWER_AT_ONCE = "`forward`, `lasso` or `screen(top=...)`"
+_FEW_LEVELS = 10
+_MOST_NAMED = 6
+_EXACT = 1e-5  # of the response's spread
 
 
 def remedy_for(reason: str, design: Design, resampled: bool = True) -> str | None:
@@ -14,22 +18,48 @@ def remedy_for(reason: str, design: Design, resampled: bool = True) -> str | Non
         binary = design.family.distribution == "binomial" and design.strata is None and design.clusters is None
         return "`strata=` on the response keeps both outcomes in every resample." if binary else None
     if reason in (PERFECT_FIT, NO_DISPERSION, NO_MODEL):
-        return _too_many_columns(design, resampled)
+        return _of_a_perfect_fit(design, resampled)
     if reason == NO_CONVERGENCE and not design.family.canonical:
         return "Try another link, or merge sparse levels."
     return None
 
 
-def _too_many_columns(design: Design, resampled: bool) -> str:
-    terms = design.terms
+def widest_term(terms: Terms) -> str | None:
+    """Advice on the variable whose levels bring most of the columns, if there is one."""
     widths = terms.totals(terms.columns(np.ones((1, len(terms.labels)), bool)))[0]
-    columns = widths.sum() + terms.intercept
+    levels = {coding.variable: coding.levels for codings in terms.codings for coding in codings if coding.levels}
+    widest = max(levels, key=levels.__getitem__, default="")
+    holds = np.array([widest in variables for variables in terms.variables], bool)
+    if levels.get(widest, 0) <= _FEW_LEVELS or 3 * widths[holds].sum() < widths.sum():
+        return None
+    return f"`{widest}` has {levels[widest]:,} levels. Leave it out, or merge its levels."
+
+
+def _of_a_perfect_fit(design: Design, resampled: bool) -> str:
+    terms = design.terms
+    columns = terms.columns(np.ones((1, len(terms.labels)), bool)).sum()
     if 2 * columns < design.n:
-        return "Is the response computed from some of the terms? If so, leave those out."
+        sources = _computed_from(design)
+        if not sources:
+            return "Is the response computed from some of the terms? If so, leave those out."
+        named = ", ".join(f"`{label}`" for label in sources[:_MOST_NAMED]) + " and more" * (len(sources) > _MOST_NAMED)
+        return f"`{design.response_label}` can be computed from {named}. Leave out what is made from the response."
     said = f"The largest model has {columns:,} columns for {design.n:,} rows"
     if resampled:
         said += ", of which a resample holds only some"
-    if widths.max() > 1 and 2 * widths.max() > columns:
-        widest = terms.labels[widths.argmax()]
-        return f"{said}; {widths.max():,} are those of `{widest}`. Leave it out, or merge its levels."
-    return f"{said}. Use fewer terms, or {_FEWER}{'; or `resample=subsample(size=0.85)`' * resampled}."
+    fewer = f"Use fewer terms, or {FEWER_AT_ONCE}{'; or `resample=subsample(size=0.85)`' * resampled}."
+    return f"{said}. {widest_term(terms) or fewer}"
+
+
+def _computed_from(design: Design) -> list[str]:
+    """Terms of which the response, on the scale of the link, is an exact combination; none if there are none."""
+    with np.errstate(all="ignore"):
+        y = design.family.link.linear(design.y) - (0 if design.offset is None else design.offset)
+    if not np.isfinite(y).all():
+        return []
+    X = design.X - design.X.mean(axis=0)
+    X, y = X / np.maximum(np.linalg.norm(X, axis=0), 1e-300), y - y.mean()
+    shares, exact = np.linalg.lstsq(X, y, rcond=_EXACT)[0], _EXACT * np.linalg.norm(y)
+    if np.linalg.norm(y - X @ shares) > exact:
+        return []
+    return [design.terms.labels[term] for term in np.unique(design.terms.owner[np.abs(shares) > exact])]

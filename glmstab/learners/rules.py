@@ -12,6 +12,7 @@ from glmstab.errors import GlmstabError
 from glmstab.fit import Jackknife
 from glmstab.language.syntax import Node
 from glmstab.learners.lasso import check_lasso, lasso_search
+from glmstab.learners.width import check_width
 from glmstab.procedure import Abe, CrossValidation, Ebic, Fastbw, Lasso, Procedure
 from glmstab.resample import ORIGINAL, Resamples
 from glmstab.search import (
@@ -33,10 +34,6 @@ from glmstab.search import (
     screen,
     stepwise,
 )
-
-MOST_COLUMNS = 2000
-MOST_COLUMNS_PAST_ROWS = 300
-MOST_DECORRELATED = 5000
 
 
 def kept_terms(procedure: Procedure, design: Design) -> Bools:
@@ -117,26 +114,8 @@ class Rules:
             raise GlmstabError("Every candidate has more than `max_terms` terms.", procedure.span_of("max_terms"))
 
     def _check_width(self) -> None:
-        procedure, terms = self.procedure, self.design.terms
-        if procedure.screen is not None:
-            return  # what is left is only known in a resample
-        if procedure.decorrelate is not None and len(terms.owner) > MOST_DECORRELATED:
-            raise GlmstabError(
-                f"`decorrelate` takes at most {MOST_DECORRELATED:,} columns, and the formula has {len(terms.owner):,}.",
-                procedure.span_of("decorrelate"),
-                "Put `screen(top=...)` before it.",
-            )
-        if procedure.decorrelate is not None or self.name in ("lasso", "exhaustive"):
-            return
         first = self.candidates if self.name == "candidates" else self.start[None]
-        columns = int(terms.columns(first).sum(1).max())
-        if columns > min(MOST_COLUMNS, max(self.design.n, MOST_COLUMNS_PAST_ROWS)):
-            raise GlmstabError(
-                f"`{self.name}` would fit a model of {columns:,} columns to {self.design.n:,} rows. The limit is "
-                f"{MOST_COLUMNS:,} columns, or {MOST_COLUMNS_PAST_ROWS} where they outnumber the rows.",
-                procedure.span_of("search") or procedure.formula.right.span,
-                "Use `forward`, `lasso` or `screen(top=...)`.",
-            )
+        check_width(self.procedure, self.design.terms, self.design.n, first)
 
     def ties(self, resamples: Resamples) -> Ties:
         draw, shuffled = partial(resamples.uniforms, "ties", 1), partial(self._term_places, resamples)

@@ -165,3 +165,9 @@ def test_a_notebook_shows_plain_decimals():
         assert isinstance(table, pd.DataFrame)
         assert "e-0" not in repr(table) and "e-0" not in table._repr_html_()
     assert f">{result.performance().corrected['auc']:.3f}<" in result.performance()._repr_html_()
+
+
+def test_the_empty_model_has_an_auc_of_a_half():
+    result = gs.bootstrap("y ~ . | bic, B=100, seed=1", simulated(100, 10, 0, 2))
+    assert result.selection.terms == () and result.performance("optimism").corrected["auc"] < 0.48
+    assert result.performance().corrected["auc"] == pytest.approx(0.5)

@@ -36,6 +36,8 @@ def _default(study: Study) -> Estimate:
         bootstraps(study) and (ranks := np.array([metric.ranks for metric in study.metrics])).any() and _overfits(study)
     ):
         found = found.unless(ranks, _guarded(study, ".632+"))
+    if study.original_scored.is_flat[0]:  # the empty model ranks new rows exactly as it ranks these: not at all
+        found = _floored(study, found, np.array([metric.ranks for metric in study.metrics]))
     return found.unless(ported, plain)
 
 

@@ -17,7 +17,8 @@ INTERVALS = ("shifted", "two-stage")
 _INFLATION = 1.3  # of the spread: a sample that flatters a model also tends to understate how much scores vary
 _INFLATION_OF_BINOMIAL_LOSSES = 1.15  # less so where no response can be an outlier
 _DOUBT, _DOUBT_OF_A_SLOPE = 0.25, 0.9  # the share of the optimism that may be left uncorrected
-_LEARNING = 0.3  # the share of it by which a score on left-out rows may be too gloomy, as those fits had fewer rows
+# The share of it by which a score on left-out rows may be too gloomy, as those fits had fewer rows.
+_LEARNING, _LEARNING_OF_A_SLOPE = 0.3, 0.6
 _MOST_OPTIMISM = 3  # in spreads, beyond which neither share grows
 _NEAREST = 2  # in spreads: nearer to a limit than this, a log scale would make an interval absurdly long
 
@@ -30,7 +31,7 @@ def default_interval(study: Study, found: Estimate, level: float) -> Floats:
     t = special.stdtrit(_degrees_of_freedom(study, found), (1 + level) / 2)
     tame = np.array([study.original.binomial and not metric.ranks for metric in study.metrics])
     spread = np.where(tame, _INFLATION_OF_BINOMIAL_LOSSES, _INFLATION) * found.spread
-    good = t * np.hypot(spread, _LEARNING * left_out * optimism)
+    good = t * np.hypot(spread, np.where(slopes, _LEARNING_OF_A_SLOPE, _LEARNING) * left_out * optimism)
     bad = t * np.hypot(spread, np.where(slopes, _DOUBT_OF_A_SLOPE, _DOUBT) * optimism)
     losses = study.signs > 0
     steps = np.array([-np.where(losses, good, bad), np.where(losses, bad, good)])
