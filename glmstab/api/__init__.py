@@ -1,4 +1,4 @@
-"""The calls that users make, and the wiring behind them."""
+"""The calls that users make."""
 
 from glmstab.api.calls import bootstrap, select
 from glmstab.api.comparing import compare

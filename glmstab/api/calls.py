@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from glmstab.api.data import frame_of
-from glmstab.api.wiring import Extras, bind, check_keywords, design_for, run_model, scheme_and_fit
+from glmstab.binding.wiring import Extras, bind, check_keywords, design_for, run_model, scheme_and_fit
 from glmstab.procedure import Lasso, Procedure, options_help, parse
 from glmstab.results import Result, Selection
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from glmstab.api.data import frame_of
-from glmstab.api.wiring import Extras, bind, check_keywords, design_for, draw_seed, run_model, scheme_and_fit
+from glmstab.binding.wiring import Extras, bind, check_keywords, design_for, draw_seed, run_model, scheme_and_fit
 from glmstab.design import Design
 from glmstab.engine import Run
 from glmstab.errors import GlmstabError

@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 
 from glmstab import api
-from glmstab.api.schemes import build_scheme
-from glmstab.api.wiring import Extras, bind, design_for
+from glmstab.binding.schemes import build_scheme
+from glmstab.binding.wiring import Extras, bind, design_for
 from glmstab.cli.arguments import command_line
 from glmstab.cli.output import choose_format, render
 from glmstab.document import Code, Document, Facts, Notes

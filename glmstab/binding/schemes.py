@@ -6,8 +6,8 @@ import numpy as np
 
 from glmstab import procedure as forms
 from glmstab import resample
-from glmstab.api.simulating import simulated_scheme
 from glmstab.arrays import Ints
+from glmstab.binding.simulating import simulated_scheme
 from glmstab.design import Design
 from glmstab.errors import GlmstabError
 from glmstab.learners.learner import Fitted

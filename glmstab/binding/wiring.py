@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from glmstab import procedure as forms
-from glmstab.api.schemes import build_scheme, units_of
 from glmstab.arrays import Ints
+from glmstab.binding.schemes import build_scheme, units_of
 from glmstab.design import Design, build_design
 from glmstab.design.rows import after_dropping
 from glmstab.engine import Job, Run, start
