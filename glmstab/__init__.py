@@ -4,12 +4,12 @@
 >>> print(gs.bootstrap("y ~ age * trt | aic, hierarchy, B=500, cluster=clinic", gs.example("clinics")))
 """
 
-from glmstab.api import bootstrap, compare, example, select
+from glmstab.api import bootstrap, compare, example, load, select
 from glmstab.errors import GlmstabError, GlmstabWarning
 from glmstab.procedure import Procedure, parse
 from glmstab.results import Result, Selection, tabulate
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "GlmstabError",
     "GlmstabWarning",
@@ -19,6 +19,7 @@ __all__ = [
     "bootstrap",
     "compare",
     "example",
+    "load",
     "parse",
     "select",
     "tabulate",

@@ -18,9 +18,9 @@ def simulated_scheme(
     procedure: Procedure, form: forms.Simulated, design: Design, units: Units, seed: int, original: Fitted | None
 ) -> Scheme:
     source = _source(procedure, form, design, resample.Bootstrap(units, seed), original)
-    if isinstance(form, forms.Parametric):
-        return resample.Parametric(units, seed, source)
-    scheme = (resample.Residual if isinstance(form, forms.Residual) else resample.Wild)(units, seed, source)
+    scheme = simulating(form, units, seed, source)
+    if isinstance(scheme, resample.Parametric):
+        return scheme
     if source.distribution != "gaussian" and (scheme.lowest <= 0).any():
         raise GlmstabError(
             f"`{form.name}` could give row {design.index[int(source.rows[scheme.lowest.argmin()])]} a response of "
@@ -32,6 +32,14 @@ def simulated_scheme(
         message = "Every stratum holds just one row, so there are no residuals to exchange."
         raise GlmstabError(message, procedure.span_of("strata"), "Use broader strata, or `resample=wild`.")
     return scheme
+
+
+def simulating(
+    form: object, units: Units, seed: int, source: GeneratingModel
+) -> resample.Parametric | resample.Residual | resample.Wild:
+    if isinstance(form, forms.Parametric):
+        return resample.Parametric(units, seed, source)
+    return (resample.Residual if isinstance(form, forms.Residual) else resample.Wild)(units, seed, source)
 
 
 def _source(

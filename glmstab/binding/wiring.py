@@ -95,7 +95,10 @@ def draw_seed() -> int:
     return secrets.randbelow(10**9)
 
 
-def design_for(procedure: Procedure, data: Any, extras: Extras, only: Ints | None = None) -> Design:
+def design_for(
+    procedure: Procedure, data: Any, extras: Extras, only: Ints | None = None, ids: tuple[str, ...] | None = None
+) -> Design:
+    """`only` and `ids` are as `build_design` takes them."""
     return build_design(
         procedure.formula,
         data,
@@ -113,7 +116,8 @@ def design_for(procedure: Procedure, data: Any, extras: Extras, only: Ints | Non
         recode=procedure.hierarchy == "strong",
         spans={name: procedure.span_of(name) for name in _NAMED_BY_DESIGN},
         only=only,
-        admit=partial(check_width, procedure) if extras.learner is None else None,
+        ids=ids,
+        admit=partial(check_width, procedure) if extras.learner is None and ids is None else None,
     )
 
 
@@ -178,20 +182,23 @@ def run_model(model: BoundProcedure, scheme: Scheme, original: Fitted, extras: E
     score = ScoreBatch(model.design, scheme, model.metrics)
     if extras.loss is not None:  # a bad loss should fail before the run
         score(scheme.original(), original.fits)
-    job = Job(model.learner, model.design, scheme, extras.n_jobs, extras.progress, _max_batch(model, extras))
-    return start(procedure, job, original, model.metrics, score)
+    return start(procedure, job_for(model, scheme, extras.n_jobs, extras.progress), original, model.metrics, score)
 
 
-def _max_batch(model: BoundProcedure, extras: Extras) -> int:
+def job_for(model: BoundProcedure, scheme: Scheme, n_jobs: int | None, progress: bool | None) -> Job:
+    return Job(model.learner, model.design, scheme, n_jobs, progress, _max_batch(model))
+
+
+def _max_batch(model: BoundProcedure) -> int:
     """Where one replicate is slow, a large batch gains little and keeps progress, interrupts and workers waiting."""
     procedure, design = model.procedure, model.design
     many_subsets = procedure.search.name == "exhaustive" and len(design.terms.labels) > 20
-    if extras.learner is not None or (many_subsets and not design.family.least_squares):
+    if isinstance(model.learner, UserLearner) or (many_subsets and not design.family.least_squares):
         return 8
     if procedure.search.name == "lasso":
         return 16
     cross_validates = isinstance(procedure.criterion, forms.CrossValidation)
-    if extras.prepare is not None or procedure.firth or cross_validates:
+    if design.preparation is not None or procedure.firth or cross_validates:
         return 48
     # A search's work grows as the square of the number of terms.
     return int(np.clip(300_000 // max(1, len(design.terms.labels)) ** 2, SLOW_BATCH, MAX_BATCH))

@@ -70,12 +70,21 @@ def _arguments(argv: Sequence[str] | None) -> argparse.Namespace:
 def _run(arguments: argparse.Namespace) -> None:
     procedure = parse(arguments.procedure)
     form = choose_format(arguments.format, arguments.output, arguments.table)
-    if arguments.output is not None:
-        _check_output(Path(arguments.output).expanduser(), arguments.file)
+    paths = {
+        flag: Path(name).expanduser() for flag in ("output", "save") if (name := getattr(arguments, flag)) is not None
+    }
+    for flag, path in paths.items():
+        _check_output(path, arguments.file, f"--{flag}")
+    if len(set(map(os.path.realpath, paths.values()))) < len(paths):
+        raise GlmstabError("--output and --save name the same file.", fix="Give one of them another name.")
     if arguments.file is None and arguments.example is None and (sys.stdin is None or sys.stdin.isatty()):
         raise GlmstabError("There are no data.", fix="Name a file, or try `--example clinics`.")
     result = api.bootstrap(procedure, _data(arguments, procedure), n_jobs=arguments.jobs)
+    if "save" in paths:
+        result.save(arguments.save)
     if result.partial:
+        if "save" in paths:
+            print(f"The {result.procedure.B:,} finished replicates are in {arguments.save}.", file=sys.stderr)
         raise KeyboardInterrupt
     text = render(result, arguments.table, form).rstrip("\n") + "\n"
     if arguments.output is None:
@@ -99,14 +108,14 @@ def _beside_a_table(procedure: Procedure, result: Result) -> Iterator[str]:
         yield f"To repeat this run, add seed={result.procedure.seed}."
 
 
-def _check_output(output: Path, source: str | None) -> None:
+def _check_output(output: Path, source: str | None, flag: str) -> None:
     """Refuse before the run what would fail after it."""
     if os.path.isdir(output) or not os.path.isdir(output.parent):
         raise GlmstabError(f"Cannot write {output}.", fix="Name a file in a folder that exists.")
     if not os.access(output if os.path.exists(output) else output.parent, os.W_OK):
         raise GlmstabError(f"Cannot write {output}: permission denied.")
     if source and os.path.isfile(output) and os.path.exists(source) and output.samefile(source):
-        raise GlmstabError(f"The output would replace the data in {source}.", fix="Give --output another name.")
+        raise GlmstabError(f"The output would replace the data in {source}.", fix=f"Give {flag} another name.")
 
 
 def _check(arguments: argparse.Namespace) -> None:

@@ -51,6 +51,7 @@ class _Reader:
     impute: bool
     known: dict[Node, tuple[str, ...]]
     ids: tuple[str, ...] = ()  # the columns that `.` leaves out
+    wary: bool = True  # of columns that look like names, dates or spoiled numbers
 
     def scope(self, source: Source, counts: Floats | None = None) -> Scope:
         return Scope(source, counts, self.functions, self.known)
@@ -112,7 +113,8 @@ class _Reader:
         for label, node in expansion.variables.items():
             if label in used:
                 variables[label] = evaluate_rows(scope, node, imputing=self.impute)
-                source.refuse_spoiled(variables[label].unimputed or variables[label])
+                if self.wary:
+                    source.refuse_spoiled(variables[label].unimputed or variables[label])
                 continue
             for name in column_names(node).values():  # a typo in `. - name` must not pass
                 if name.name not in source and name.name not in self.rows.source and name.name not in CONSTANTS:
@@ -154,8 +156,8 @@ def build_design(
 ) -> Design:
     """`spans` holds where each option's value was written. `only` limits the analysis to those rows' positions.
 
-    `ids` are the columns for `.` to leave out, if they are known already. `admit` gets the terms and the number of
-    rows before the matrix is built, and may refuse them.
+    `ids` are given for data that have been analysed before: `.` leaves out these, and no column is refused for what it
+    looks like. `admit` gets the terms and the number of rows before the matrix is built, and may refuse them.
     """
     spans, given = spans or {}, as_frame(data)
     if not len(given):
@@ -166,7 +168,7 @@ def build_design(
     for node in named.values():
         rows.source.series(node)
     reader = _Reader(formula, rows, named, _checked(functions), impute, {})
-    reader.ids = reader.find_ids() if ids is None else ids
+    reader.ids, reader.wary = reader.find_ids() if ids is None else ids, ids is None
 
     def read_response() -> tuple[Response, Floats, Floats | None]:
         scope, value = reader.response()
@@ -213,9 +215,8 @@ def build_design(
     if clusters is not None:
         refuse_cluster_factor(reading.variables, clusters)
 
-    refuse_names(
-        {label: value for label, value in reading.variables.items() if label in (reading.expansion.dotted or ())}
-    )
+    if reader.wary:
+        refuse_names({k: value for k, value in reading.variables.items() if k in (reading.expansion.dotted or ())})
     with lost():
         recipe = _recipe(reader, reading, response, recode)
         if admit is not None:

@@ -23,6 +23,7 @@ from glmstab.resample import Resamples, Scheme
 # `B=auto` looks at the errors after whole rounds, and first when it has enough splits to estimate them.
 _ROUND = 50
 _FEWEST_SPLITS = 20
+_RUN_AGAIN = 50  # of a loaded run's replicates, before it is extended
 _COLUMNS_AT_ONCE = 1_000_000  # divided by B
 
 
@@ -36,6 +37,7 @@ class Run:
     original: Fitted
     metrics: tuple[Any, ...]
     score: Score | None = None  # what made `replicates.scores`
+    loaded: bool = False  # whether the replicates come from a file, and so perhaps from other code
 
     @property
     def design(self) -> Design:
@@ -54,9 +56,24 @@ class Run:
             raise GlmstabError(f"There are only {limit:,} {self.scheme.description}, and {done:,} have been run.")
         if done + count > MAX_REPLICATES:
             raise GlmstabError(f"{done + count:,} replicates are more than the limit of {MAX_REPLICATES:,}.")
+        if self.loaded:
+            self._check_repeats()
         procedure = self.procedure.updated(B=done + int(count))
         replicates = _grow(procedure, self.job, self.score, [replace(self.replicates, partial=False)])
-        return replace(self, procedure=_as_run(procedure, replicates), replicates=replicates)
+        return replace(self, procedure=_as_run(procedure, replicates), replicates=replicates, loaded=False)
+
+    def _check_repeats(self) -> None:
+        """Replicates of two procedures must not be mixed."""
+        stored, count = self.replicates, min(len(self.replicates), _RUN_AGAIN, self.job.max_batch // 4)
+        again = replicate(replace(self.job, n_jobs=1, progress=False), stored.numbers[:count])
+        same = np.array_equal(again.usable, stored.usable[:count])
+        if again.selected is not None and stored.selected is not None:
+            same &= np.array_equal(again.selected, stored.selected[:count])
+        if not same:
+            raise GlmstabError(
+                "The first replicates do not come out here as they were stored, so more cannot be added to them.",
+                fix="Run the whole procedure again: `res.procedure` states it.",
+            )
 
 
 def start(procedure: Procedure, job: Job, original: Fitted, metrics: tuple[Any, ...], score: Score | None) -> Run:

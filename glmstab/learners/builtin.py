@@ -1,6 +1,6 @@
 """The whole procedure that a string states, as a learner."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -10,7 +10,7 @@ from glmstab.design import Design
 from glmstab.errors import GlmstabError
 from glmstab.fit import Final, Matrix, finish
 from glmstab.learners.batch import Batch
-from glmstab.learners.learner import Estimates, Fits, Fitted
+from glmstab.learners.learner import Estimates, Fits, Fitted, Route
 from glmstab.learners.rules import Rules
 from glmstab.learners.selected import SelectedModel
 from glmstab.learners.steps import step_table
@@ -85,8 +85,40 @@ class Builtin:
                 )
             if task is None or outcome is None or results.failure[0]:
                 return results.fitted()
-            path = partial(step_table, results.batch, task, self.rules.criterion(task, resample), outcome)
-            return results.fitted(path, None if outcome.penalty is None else float(outcome.penalty[0]))
+            start = outcome.selected if outcome.start is None else outcome.start
+            route = Route(start[0], tuple(int(term) for _, terms in outcome.moves for term in terms))
+            fitted = self._with_path(results.fitted(), results.batch, task, route, outcome.coefficients)
+            return fitted if outcome.penalty is None else replace(fitted, penalty=float(outcome.penalty[0]))
+
+    def as_recorded(self, resample: Resamples, fits: Fits, route: Route | None, penalised: bool) -> Fitted:
+        """What `fit_one` gave, from its `fits` and with no search. `penalised` coefficients are no fit's optimum."""
+        rules, recorded = self.rules, fits.estimates
+        assert recorded is not None and fits.selected is not None
+        with np.errstate(all="ignore"):
+            robust = jackknifes(rules.procedure, rules.design)
+            batch = Batch(rules.design, resample, rules.procedure.firth, self._matrix, robust)
+            results, final, coefficients = _Results(batch), None, recorded.coefficients
+            if fits.usable[0] and not penalised:
+                results.settle(np.zeros(1, np.intp), fits.selected)
+            if results.usable[0] and results.last is not None:
+                final = replace(results.last, scoring=recorded.scoring)
+            elif fits.usable[0]:
+                final = Final.given(recorded.scoring, np.where(np.isfinite(coefficients), 0, coefficients))
+                final = final if fits.theta is None else replace(final, theta=fits.theta)
+            results.estimates = replace(recorded, p_values=results.estimates.p_values)
+            results.failure, results.usable, results.selected = fits.failure, fits.usable, fits.selected
+            results.screened, results.last = fits.screened, final
+            results.events |= fits.events
+            results.theta = results.theta if fits.theta is None else fits.theta
+            if route is None:
+                return results.fitted()
+            scope = np.ones_like(fits.selected) if fits.screened is None else fits.screened
+            task = Task(batch.problem, rules.constraints, scope, rules.ties(resample), rules.grows)
+            return self._with_path(results.fitted(), batch, task, route, recorded.scoring if penalised else None)
+
+    def _with_path(self, fitted: Fitted, batch: Batch, task: Task, route: Route, penalised: Floats | None) -> Fitted:
+        criterion = self.rules.criterion(task, batch.resamples)
+        return replace(fitted, route=route, path=partial(step_table, batch, task, criterion, route, penalised))
 
     def _run(self, resamples: Resamples, robust: bool = False) -> tuple["_Results", Task | None, Outcome | None]:
         rules, procedure = self.rules, self.rules.procedure
@@ -196,5 +228,5 @@ class _Results:
             self.events,
         )
 
-    def fitted(self, path: "partial | None" = None, penalty: float | None = None) -> Fitted:
-        return SelectedModel(self.batch, self.fits(), self.last).fitted(path, penalty)
+    def fitted(self) -> Fitted:
+        return SelectedModel(self.batch, self.fits(), self.last).fitted()

@@ -10,11 +10,11 @@ import pandas as pd
 from glmstab.arrays import Bools, Floats
 from glmstab.design import Design, Learned
 from glmstab.errors import GlmstabError
-from glmstab.learners.adapters import adapted, with_legal_names
+from glmstab.learners.adapters import Adapter, adapted, with_legal_names
 from glmstab.learners.folds import check_folds, set_folds
 from glmstab.learners.training import Trained, Training
 from glmstab.learners.weighting import check_weights, with_weights
-from glmstab.seeding import set_seeds
+from glmstab.seeding import nested, set_seeds
 from glmstab.terms import INTERCEPT
 
 
@@ -46,13 +46,19 @@ class Estimator:
                 f"The formula has an offset, which {name} cannot take.",
                 fix="Give `learner=` a function, which gets the exposure among its columns.",
             )
-        trials = classifies and not np.isin(design.y, (0, 1)).all()
-        if weighted := bool(trials or (design.weights != 1).any()):
-            check_weights(estimator, trials)
+        made = cls.unchecked(estimator, design)
+        if made.weighted:
+            check_weights(estimator, _has_trials(classifies, design))
         check_folds(estimator, design.n)
-        terms = design.terms
+        return made
+
+    @classmethod
+    def unchecked(cls, estimator: Any, design: Design) -> "Estimator":
+        from sklearn.base import is_classifier
+
+        terms, classifies = design.terms, is_classifier(estimator)
         columns = terms.columns(np.ones((1, len(terms.labels)), bool))[0] & (terms.owner != INTERCEPT)
-        return cls(estimator, classifies, columns, weighted)
+        return cls(estimator, classifies, columns, _has_trials(classifies, design) or bool((design.weights != 1).any()))
 
     def __call__(self, design: Design, training: Training) -> Trained:
         from sklearn import clone, config_context
@@ -79,8 +85,15 @@ class Estimator:
                 model.fit(features.take(rows), y, sample_weight=weights)
         else:
             model.fit(features.take(rows), y)
-        predict_new = partial(self._predict_new, design, learned, model)
-        return Trained(partial(self._predict, model, features), predict_new, getattr(model, "selected", None))
+        return self.trained(design, learned, model)
+
+    def trained(self, design: Design, learned: Learned, model: Any) -> Trained:
+        return Trained(
+            lambda: self._predict(model, self._features(design, learned)),
+            partial(self._predict_new, design, learned, model),
+            getattr(model, "selected", None),
+            None if any(isinstance(part, Adapter) for part, _ in nested(model)) else model,
+        )
 
     def _features(self, design: Design, learned: Learned) -> pd.DataFrame:
         labels = [label for label, used in zip(design.terms.column_labels, self.columns, strict=True) if used]
@@ -103,3 +116,7 @@ class Estimator:
         if new.complete.any():
             mean[new.complete] = np.ravel(self._predict(model, self._features(design, new)[new.complete]))
         return mean
+
+
+def _has_trials(classifies: bool, design: Design) -> bool:
+    return classifies and not np.isin(design.y, (0, 1)).all()

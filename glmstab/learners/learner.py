@@ -39,12 +39,28 @@ class Fits:
 
 
 @dataclass(frozen=True, eq=False)
+class Route:
+    """How a search came to its model."""
+
+    start: Bools  # (T,)
+    moves: tuple[int, ...]  # the term that each step added or dropped
+
+
+@dataclass(frozen=True, eq=False)
+class UsersFit:
+    learner: Any  # as the user gave it
+    model: Any  # what it made; None if only fitting it again can give that
+
+
+@dataclass(frozen=True, eq=False)
 class Fitted:
     """A procedure's outcome on one resample, in the detail that a user can ask for."""
 
     fits: Fits  # a batch of one
     predict: Callable[[pd.DataFrame], Floats]  # the mean response for new rows
-    # The rest is None for a user's learner.
+    resample: Resamples
+    users: UsersFit | None = None
+    # The rest, but for `learned`, is None for a user's learner.
     deviance: float | None = None
     rank: int | None = None
     aic: float | None = None
@@ -55,6 +71,7 @@ class Fitted:
     penalty: float | None = None  # the lasso's lambda
     on_rows: Callable[[Learned], tuple[Floats, Floats]] | None = None  # (1, n) means and linear predictors of new rows
     jackknifed: bool = False  # whether the standard errors are the jackknife's
+    route: Route | None = None
     path: Callable[[], pd.DataFrame] | None = None
     statsmodels: Callable[[], Any] | None = None
     # Given a slope: this model with its coefficients scaled by it and the intercept estimated again.

@@ -1,7 +1,6 @@
 """The model selected on one resample, in the detail that a user can ask for."""
 
 import warnings
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -46,15 +45,16 @@ class SelectedModel:
     def _columns(self) -> Bools:
         return self.batch.design.terms.columns(self._selected[None])[0]
 
-    def fitted(self, path: Callable[[], pd.DataFrame] | None = None, penalty: float | None = None) -> Fitted:
+    def fitted(self) -> Fitted:
         final = self.final
         if final is None or not self.fits.usable[0]:
-            return Fitted(self.fits, self.predict)
+            return Fitted(self.fits, self.predict, self.batch.resamples)
         rank, theta = int(final.rank[0]), float(final.theta[0])
         deviance, criterion = deviance_and_aic(self.batch, self._mean, rank, theta)
         return Fitted(
             self.fits,
             self.predict,
+            self.batch.resamples,
             deviance=deviance,
             rank=rank,
             aic=criterion,
@@ -62,10 +62,8 @@ class SelectedModel:
             standard_errors=np.where(np.isnan(self._estimates.coefficients[0]), np.nan, np.sqrt(final.variances[0])),
             columns=self._columns,
             learned=self.batch.learned,
-            penalty=penalty,
             on_rows=self.on_rows,
             jackknifed=self.batch.robust,
-            path=path,
             statsmodels=self.statsmodels,
             shrink=self.shrink,
         )

@@ -3,24 +3,30 @@
 import numpy as np
 import pandas as pd
 
+from glmstab.arrays import Floats
 from glmstab.fit import finish
 from glmstab.learners.batch import Batch
+from glmstab.learners.learner import Route
 from glmstab.learners.selected import deviance_and_aic
-from glmstab.search import Criterion, CrossValidated, Information, Outcome, Task
+from glmstab.search import Criterion, CrossValidated, Information, Task
 
 
-def step_table(batch: Batch, task: Task, criterion: Criterion | None, outcome: Outcome) -> pd.DataFrame:
-    """For a batch of one. A search that takes no steps gives one row. `AIC` has the search's own penalty, as in R."""
-    models = [outcome.selected[0] if outcome.start is None else outcome.start[0]]
-    steps = [""]
-    for term in (int(term) for _, terms in outcome.moves for term in terms):
+def step_table(
+    batch: Batch, task: Task, criterion: Criterion | None, route: Route, penalised: Floats | None
+) -> pd.DataFrame:
+    """For a batch of one. A search that takes no steps gives one row. `AIC` has the search's own penalty, as in R.
+
+    `penalised` holds the (1, p) coefficients that stand in place of a fit.
+    """
+    models, steps = [route.start], [""]
+    for term in route.moves:
         models.append(models[-1] ^ (np.arange(len(models[0])) == term))
         steps.append(f"{'+' if models[-1][term] else '-'} {task.terms.labels[term]}")
     selected, first = np.array(models), np.zeros(len(models), np.intp)
     with np.errstate(all="ignore"):
         final = finish(task.aliasing, task.terms, first, selected)
-        if outcome.coefficients is not None:
-            final = final.given(outcome.coefficients)
+        if penalised is not None:
+            final = final.given(penalised)
         deviance, aic = np.transpose(
             [
                 deviance_and_aic(batch, batch.predictions(scoring[None])[0][0], rank, theta)

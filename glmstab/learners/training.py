@@ -46,3 +46,4 @@ class Trained:
     predict_analysed: Callable[[], Any]
     predict: Callable[[pd.DataFrame], Any]
     selected: Any
+    model: Any  # the user's own object; None if glmstab has put parts of its own into it

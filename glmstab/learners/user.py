@@ -2,21 +2,21 @@
 
 import inspect
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from glmstab.arrays import Bools, Floats, Ints
-from glmstab.design import Design
+from glmstab.design import Design, Learned
 from glmstab.design.expr.source import as_frame
 from glmstab.errors import GlmstabError, did_you_mean
 from glmstab.families import Family
 from glmstab.language.syntax import Name
 from glmstab.learners.estimator import Estimator
-from glmstab.learners.learner import Fits, Fitted
+from glmstab.learners.learner import Fits, Fitted, UsersFit
 from glmstab.learners.training import Trained, Training
 from glmstab.metrics import EDGE, numbers_a_row
 from glmstab.procedure import Procedure
@@ -25,6 +25,7 @@ from glmstab.resample import ORIGINAL, Resamples
 from glmstab.terms import Terms
 
 MOST_TRAINING_ROWS = 50_000_000
+_SAME_MODEL = 1e-5  # relative, in predictions: boosters work in single precision
 _BUILT_IN_STEPS = (
     *("search", "candidates", "start", "criterion", "k", "alpha", "test", "hierarchy", "keep", "max_terms", "ties"),
     *("screen", "decorrelate", "firth", "probes"),
@@ -33,7 +34,8 @@ _BUILT_IN_STEPS = (
 
 @dataclass(eq=False)
 class UserLearner:
-    train: Callable[[Design, Training], Trained]
+    given: Any
+    train: "Estimator | _Function"
     names_terms: bool = False  # whether its models say what they selected; the fit to the original data settles it
 
     @classmethod
@@ -46,13 +48,20 @@ class UserLearner:
                 procedure.span_of("freq"),
             )
         if hasattr(learner, "fit"):
-            return cls(Estimator.of(learner, design))
+            return cls(learner, Estimator.of(learner, design))
         if callable(learner):
-            return cls(_Function.of(learner, procedure))
+            return cls(learner, _Function.of(learner, procedure))
         raise GlmstabError(
             f"`learner=` must be a function or a scikit-learn estimator, not {type(learner).__name__}.",
             fix="A function takes a training frame and returns a function that predicts the mean response.",
         )
+
+    @classmethod
+    def restored(cls, learner: Any, procedure: Procedure, design: Design) -> "UserLearner":
+        """For a learner that has run on this design, and so is not checked again."""
+        if hasattr(learner, "fit"):
+            return cls(learner, Estimator.unchecked(learner, design))
+        return cls(learner, _Function.of(learner, procedure.updated(impute=None)))
 
     def floats_needed(self, design: Design) -> int:
         return 4 * design.n
@@ -62,7 +71,29 @@ class UserLearner:
 
     def fit_one(self, design: Design, resample: Resamples) -> Fitted:
         fits, trained = self._fit(design, resample)
-        return Fitted(fits, partial(_predict_new, trained, design.family), learned=design.learn(resample.counts))
+        predict, own = partial(_predict_new, trained, design.family), UsersFit(self.given, trained and trained.model)
+        return Fitted(fits, predict, resample, own, learned=design.learn(resample.counts))
+
+    def as_recorded(self, design: Design, resample: Resamples, fits: Fits, model: Any) -> Fitted:
+        """What `fit_one` gave, from its `fits`. Without the `model`, that is fitted again when new rows need it."""
+        (y, offset), learned = self.observed(design, resample), design.learn(resample.counts)
+        self.names_terms = fits.selected is not None
+
+        @cache
+        def trained() -> Trained:
+            if model is not None:
+                return self.train.trained(design, learned, model)
+            again = self.train(design, Training(resample, y.reshape(-1)))
+            if not np.allclose(_checked(again.predict_analysed(), design.n, design.family), fits.mean[0], _SAME_MODEL):
+                raise GlmstabError("The learner's model was not stored, and fitting it again gives another.")
+            return again
+
+        def predict(newdata: Any) -> Floats:
+            return _predict_new(trained(), design.family, newdata)
+
+        return Fitted(
+            replace(fits, y=y, offset=offset), predict, resample, UsersFit(self.given, model), learned=learned
+        )
 
     def _fit(self, design: Design, resamples: Resamples) -> tuple[Fits, Trained | None]:
         """The batch's outcome, and the last model made."""
@@ -151,8 +182,11 @@ class _Function:
                 f"The learner returned {type(predict).__name__}, not a function.",
                 fix="Expected a function from a frame to the mean response, such as `model.predict`.",
             )
+        return self.trained(design, None, predict)
+
+    def trained(self, design: Design, learned: Learned | None, predict: Callable[[pd.DataFrame], Any]) -> Trained:
         on_copy = partial(_on_copy, predict)
-        return Trained(partial(on_copy, design.frame), on_copy, getattr(predict, "selected", None))
+        return Trained(partial(on_copy, design.frame), on_copy, getattr(predict, "selected", None), predict)
 
 
 def _on_copy(predict: Callable[[pd.DataFrame], Any], frame: pd.DataFrame) -> Any:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -26,6 +27,7 @@ class Metric:
     limits: tuple[float, float] = (-np.inf, np.inf)  # of the scores that are possible
     ranks: bool = False  # whether it measures how well predictions tell rows apart, which overfitting flatters most
     ported: bool = False  # whether it is an index of rms, and so is always corrected as rms corrects it
+    loss: Callable[[Floats, Floats], Any] | None = None  # the user's function behind it
 
     @property
     def can_be_wild(self) -> bool:

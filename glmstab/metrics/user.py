@@ -1,6 +1,7 @@
 """A user's loss function as a metric, and the check on what users' functions return."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -52,7 +53,7 @@ def user_metric(loss: Loss) -> Metric:
         )
     name = getattr(getattr(loss, "func", loss), "__name__", type(loss).__name__)
     name = "loss" if name == "<lambda>" else name
-    return mean_loss(name, partial(_row_losses, loss, name), _over_pairs, (-np.inf, np.inf))
+    return replace(mean_loss(name, partial(_row_losses, loss, name), _over_pairs, (-np.inf, np.inf)), loss=loss)
 
 
 def _row_losses(loss: Loss, name: str, predictions: Predictions) -> Floats:

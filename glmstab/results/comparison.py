@@ -1,6 +1,7 @@
 """Several procedures run on the same resamples."""
 
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,9 @@ from glmstab.report.comparison import of_comparison
 from glmstab.results.readable import readable
 from glmstab.results.result import Result
 from glmstab.results.shown import Shown
+from glmstab.storage import restoring
+from glmstab.storage.archive import Record
+from glmstab.storage.frames import cell_from, cell_record
 from glmstab.summaries.performance import paired_differences
 
 
@@ -57,6 +61,15 @@ class Comparison(Shown, Mapping[str, Result]):
         """What `print` and a notebook show."""
         runs = {name: result._run for name, result in self.items()}
         return of_comparison(runs, self.performance() if all(run.metrics for run in runs.values()) else None)
+
+    def _record(self) -> Record:
+        return {"kind": "comparison", "results": [[cell_record(name), each._record()] for name, each in self.items()]}
+
+    def _restore(self, record: Record) -> None:
+        self._results = {cell_from(name): Result(restoring.run_from(each)) for name, each in record["results"]}
+
+    def _migrate(self, attributes: dict[str, Any]) -> None:
+        self._results = attributes["_results"]  # each has migrated itself
 
 
 def _unlike(run: Run, reference: Run) -> str | None:

@@ -14,9 +14,10 @@ from glmstab.report import summary
 from glmstab.report.frequencies import Lengths, commonest
 from glmstab.results.readable import readable
 from glmstab.results.shown import Shown
+from glmstab.storage.archive import Record
 from glmstab.summaries import arguments, inclusion, models, overall, pairs
 from glmstab.summaries.models import DistinctModels
-from glmstab.summaries.recorded import tally_of_counts
+from glmstab.summaries.recorded import counts_of, tally_of_counts
 from glmstab.summaries.tally import Tally
 
 if TYPE_CHECKING:
@@ -94,6 +95,16 @@ class Frequencies(Shown):
 
         kinds = self._overview() if kind == "overview" else (kind,)
         return plots.draw_on(ax, [self._plot(each, named) for each in kinds])
+
+    def _record(self) -> Record:
+        return {"kind": "frequencies", "counts": counts_of(self._tally)}
+
+    def _restore(self, record: Record) -> None:
+        models, counts = zip(*record["counts"], strict=True)
+        self._tally = tally_of_counts(pd.Series(counts, models))
+
+    def _migrate(self, attributes: dict[str, Any]) -> None:
+        self._restore({"counts": counts_of(attributes["_tally"])})
 
     @cached_property
     def _models(self) -> DistinctModels:

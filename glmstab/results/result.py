@@ -1,9 +1,10 @@
 """What `bootstrap` returns."""
 
 import os
+import warnings
 from collections.abc import Iterable
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ import pandas as pd
 from glmstab.arrays import Bools, Floats, Ints
 from glmstab.document import Document
 from glmstab.engine import Run
-from glmstab.errors import GlmstabError
+from glmstab.errors import GlmstabError, GlmstabWarning
 from glmstab.learners import kept_terms
 from glmstab.procedure import Procedure
 from glmstab.report import summary
@@ -22,6 +23,8 @@ from glmstab.results.frequencies import Frequencies, Labels
 from glmstab.results.readable import readable
 from glmstab.results.selection import Selection
 from glmstab.results.validation import Validation
+from glmstab.storage import pickles, records, restoring
+from glmstab.storage.archive import Record
 from glmstab.summaries import arguments, coefficients, overall, reruns
 from glmstab.summaries.influence import Influence, influence
 from glmstab.summaries.tally import Tally
@@ -60,7 +63,10 @@ class Result(Frequencies, Validation):
         run, count = self._run, len(self._run.replicates)
         if arguments.whole("i", i, 0) >= count:
             raise GlmstabError(f"There is no replicate {i}: they are numbered from 0 to {count - 1}.")
-        fitted = run.job.learner.fit_one(run.design, run.scheme.draw([i]))
+        fitted, stored = run.job.learner.fit_one(run.design, run.scheme.draw([i])), run.replicates.selected
+        if run.loaded and stored is not None and not np.array_equal(stored[[i]], fitted.fits.selected):  # type: ignore[arg-type]
+            message = f"Run again here, replicate {i} selects other terms than were stored, which `selected()` gives."
+            warnings.warn(message, GlmstabWarning, stacklevel=2)
         return Selection(run.procedure, run.design, fitted, run.metrics, f"replicate {i}")
 
     def resamples(self) -> Ints | list[Ints]:
@@ -153,6 +159,15 @@ class Result(Frequencies, Validation):
         from glmstab.report.r_script import r_script
 
         return r_script(self._run)
+
+    def _record(self) -> Record:
+        return {"kind": "result", **records.run_record(self._run)}
+
+    def _restore(self, record: Record) -> None:
+        self._run, self._paths = restoring.run_from(record), {}
+
+    def _migrate(self, attributes: dict[str, Any]) -> None:
+        self._restore(pickles.run_record(attributes["_run"]))
 
     @cached_property
     def _tally(self) -> Tally:  # type: ignore[override]

@@ -16,6 +16,8 @@ from glmstab.report.selection import of_selection
 from glmstab.results.readable import readable
 from glmstab.results.shown import Shown
 from glmstab.results.validation import evaluate
+from glmstab.storage import pickles, records, restoring
+from glmstab.storage.archive import Record
 
 
 class Selection(Shown):
@@ -91,6 +93,19 @@ class Selection(Shown):
 
     def summary(self) -> Document:
         return of_selection(self.procedure, self._design, self._fitted, self._origin)
+
+    def _record(self) -> Record:
+        record = records.selection_record(self.procedure, self._design, self._fitted, self._metrics)
+        return {"kind": "selection", "origin": self._origin, **record}
+
+    def _restore(self, record: Record) -> None:
+        model, self._fitted = restoring.selection_from(record)
+        self.procedure, self._design, self._metrics = model.procedure, model.design, model.metrics
+        self._origin = record["origin"]
+
+    def _migrate(self, attributes: dict[str, Any]) -> None:
+        parts = (attributes[name] for name in ("procedure", "_design", "_fitted", "_metrics"))
+        self._restore({"origin": attributes["_origin"], **pickles.selection_record(*parts)})
 
     def _require_model(self, what: str) -> None:
         if not self._fitted.fits.usable[0]:

@@ -1,9 +1,14 @@
 """An object that shows its summary, and can be stored."""
 
-import pickle
+import os
 from abc import ABC, abstractmethod
+from typing import Any
 
 from glmstab.document import Document
+from glmstab.errors import GlmstabError
+from glmstab.report.saving import save_bytes
+from glmstab.storage import archive, pickles
+from glmstab.storage.archive import Record
 
 
 class Shown(ABC):
@@ -11,15 +16,36 @@ class Shown(ABC):
     def summary(self) -> Document:
         """What `print` and a notebook show. It also has `to_html()`, `to_markdown()` and `to_latex()`."""
 
-    def __getstate__(self) -> bytes:
-        """By cloudpickle, since a user's learner, loss or step is often a lambda or a closure."""
-        import cloudpickle
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a file that `glmstab.load` opens, also in later versions. It holds the analysed data.
 
-        # A cached `selection` would store the data a second time.
-        return cloudpickle.dumps({name: value for name, value in vars(self).items() if name != "selection"})
+        It holds no pickle, unless you gave `learner=`, `loss=`, `prepare=` or `functions=`.
+        """
+        if not isinstance(path, str | os.PathLike):
+            raise GlmstabError(f"`save` takes the name of a file, not {type(path).__name__}.")
+        save_bytes(path, self.__getstate__())
+
+    @abstractmethod
+    def _record(self) -> Record:
+        """All that is stored, with its `kind`."""
+
+    @abstractmethod
+    def _restore(self, record: Record) -> None:
+        """In place of `__init__`."""
+
+    @abstractmethod
+    def _migrate(self, attributes: dict[str, Any]) -> None:
+        """The same, from the attributes that version 0.1.0 pickled."""
+
+    def __getstate__(self) -> bytes:
+        """A pickle holds what `save` writes, and so outlives a version just as well."""
+        return archive.to_bytes(self._record())
 
     def __setstate__(self, state: bytes) -> None:
-        vars(self).update(pickle.loads(state))
+        if state.startswith(archive.ZIP_MARK):
+            self._restore(archive.from_bytes(state))
+        else:
+            self._migrate(pickles.attributes_of(state))
 
     def __repr__(self) -> str:
         return str(self.summary())

@@ -46,6 +46,13 @@ def tally_of_counts(counts: "Mapping[str, int] | pd.Series") -> Tally:
     )
 
 
+def counts_of(tally: Tally) -> list[tuple[str, int]]:
+    """The models and counts that give this tally."""
+    labels = np.array(tally.terms.labels, object)
+    rows = zip(tally.selected.toarray(), tally.failed, tally.repeats.tolist(), strict=True)
+    return [(FAILED if failed else " + ".join(labels[row]) or EMPTY, count) for row, failed, count in rows]
+
+
 def _checked_model(model: Any) -> str:
     if not isinstance(model, str):
         raise GlmstabError(f"A model is a string of terms, not {model!r}.", fix=_EXAMPLE)

@@ -12,6 +12,7 @@ import pytest
 import glmstab as gs
 from glmstab.cli import main
 from glmstab.cli.output import TABLES
+from glmstab.engine.progress import Progress
 
 PROCEDURE = "y ~ age * trt | B=40, seed=1"
 RUN = ("run", PROCEDURE, "--example", "clinics")
@@ -169,3 +170,22 @@ def test_output_to_a_stream_adds_to_the_log_behind_it(tmp_path, result, stream):
     with log.open("a") as appended:
         subprocess.run([sys.executable, "-m", "glmstab", *RUN, "--output", stream], stdout=appended, cwd=ROOT)
     assert log.read_text() == f"earlier\n{result}\n"
+
+
+def test_a_result_is_saved_beside_the_output(command, result):
+    assert command(*RUN, "--save", "run.glmstab") == f"{result}\n"
+    assert str(gs.load("run.glmstab")) == str(result)
+    assert "same file" in command(*RUN, "--save", "a", "--output", "./a", status=1)
+    assert "replace the data" in command("run", PROCEDURE, "clinics.csv", "--save", "clinics.csv", status=1)
+    assert "Cannot write" in command(*RUN, "--save", "nowhere/run.glmstab", status=1)
+
+
+@pytest.mark.filterwarnings("default::glmstab.GlmstabWarning")
+def test_an_interrupted_run_saves_what_is_done(command, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Progress, "advance", interrupt)
+    said = command("run", "y ~ age | B=5000, seed=1", "clinics.csv", "--jobs", "1", "--save", "run.glmstab", status=130)
+    saved = gs.load("run.glmstab")
+    assert saved.partial and f"The {saved.procedure.B:,} finished replicates are in run.glmstab" in said

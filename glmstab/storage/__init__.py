@@ -1,0 +1,1 @@
+"""Results as plain data, which any later glmstab can open. `docs/storing.md` states the format."""
