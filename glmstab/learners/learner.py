@@ -71,6 +71,7 @@ class Fitted:
     penalty: float | None = None  # the lasso's lambda
     on_rows: Callable[[Learned], tuple[Floats, Floats]] | None = None  # (1, n) means and linear predictors of new rows
     jackknifed: bool = False  # whether the standard errors are the jackknife's
+    penalised: bool = False  # whether the coefficients are the lasso's or shrunken, and so no optimum of the likelihood
     route: Route | None = None
     path: Callable[[], pd.DataFrame] | None = None
     statsmodels: Callable[[], Any] | None = None

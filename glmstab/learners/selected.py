@@ -64,6 +64,7 @@ class SelectedModel:
             learned=self.batch.learned,
             on_rows=self.on_rows,
             jackknifed=self.batch.robust,
+            penalised=final.solver_covariance is None,
             statsmodels=self.statsmodels,
             shrink=self.shrink,
         )

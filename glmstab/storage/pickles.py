@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from glmstab.learners.learner import Route, UsersFit
 from glmstab.procedure import Procedure
 from glmstab.resample import ORIGINAL
 from glmstab.storage import records
@@ -72,12 +73,16 @@ def selection_record(procedure: Procedure, design: Any, fitted: Any, metrics: An
     procedure = procedure.updated()  # with today's defaults, and then with those that it ran under:
     if procedure.criterion is not None and not procedure.states("ties"):
         procedure = procedure.updated(ties="first")
+    fitted.route = fitted.users = None
     if hasattr(fitted.predict, "__self__"):
-        resample, route, model = fitted.predict.__self__.batch.resamples, _route(fitted.path), None
+        fitted.resample, outcome = fitted.predict.__self__.batch.resamples, fitted.path and fitted.path.args[-1]
+        # Only a shrunken model and a failure's fall-back had no steps.
+        fitted.penalised = outcome.coefficients is not None if outcome else not fitted.fits.failure[0]
+        fitted.route = outcome and _route(outcome)
     else:
-        (model, trainer), route = _users_model(fitted.predict.args[0]), None
-        learner = trainer if learner is None else learner
-        resample = _resample_of(design, fitted)
+        model, estimator = _users_model(fitted.predict.args[0])
+        learner = estimator if learner is None else learner
+        fitted.resample, fitted.penalised, fitted.users = _resample_of(design, fitted), False, UsersFit(learner, model)
     # A step saw every column.
     inputs = design.preparation and [name for name in design.frame if name not in design.preparation.reserved]
     return {
@@ -86,16 +91,13 @@ def selection_record(procedure: Procedure, design: Any, fitted: Any, metrics: An
         "data": records.data_record(procedure, design, (), inputs, learner),
         "metrics": [[metric.name, records.own(_users_loss(metric), "`loss=`")] for metric in metrics],
         "learner": records.own(learner, "`learner=`"),
-        "fit": records.fit_record(fitted, resample, route, model),
+        "fit": records.fit_record(fitted),
     }
 
 
-def _route(path: Any) -> Any:
-    if path is None:
-        return None
-    outcome = path.args[-1]
+def _route(outcome: Any) -> Route:
     start = outcome.selected if outcome.start is None else outcome.start
-    return SimpleNamespace(start=start[0], moves=[int(term) for _, terms in outcome.moves for term in terms])
+    return Route(start[0], tuple(int(term) for _, terms in outcome.moves for term in terms))
 
 
 def _users_model(trained: Any) -> tuple[Any, Any]:

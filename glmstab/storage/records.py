@@ -30,7 +30,7 @@ def selection_record(procedure: Procedure, design: Design, fitted: Fitted, metri
         "data": data_record(procedure, design, design.ids, design.preparation and design.preparation.inputs, learner),
         "metrics": [[metric.name, own(metric.loss, "`loss=`")] for metric in metrics],
         "learner": own(learner, "`learner=`"),
-        "fit": fit_record(fitted, fitted.resample, fitted.route, fitted.users and fitted.users.model),
+        "fit": fit_record(fitted),
     }
 
 
@@ -70,9 +70,8 @@ def data_record(procedure: Procedure, design: Design, ids: Any, inputs: Any, lea
     }
 
 
-def fit_record(fitted: Fitted, resample: Any, route: Any, model: Any) -> Record:
-    """`model` is what a user's learner made."""
-    fits, errors = fitted.fits, fitted.standard_errors
+def fit_record(fitted: Fitted) -> Record:
+    fits, resample, route = fitted.fits, fitted.resample, fitted.route
     return {
         "resample": {name: getattr(resample, name) for name in ("numbers", "counts", "responses", "units", "replaced")},
         "failure": str(fits.failure[0]),
@@ -83,11 +82,10 @@ def fit_record(fitted: Fitted, resample: Any, route: Any, model: Any) -> Record:
         "estimates": fits.estimates and {name: getattr(fits.estimates, name) for name in ESTIMATES},
         "theta": fits.theta,
         "events": list(fits.events.items()),
-        "penalised": errors is not None
-        and bool(np.isnan(errors[fitted.columns]).all() and len(errors[fitted.columns])),
+        "penalised": fitted.penalised,
         "route": route and {"start": route.start, "moves": route.moves},
         "figures": {name: getattr(fitted, name) for name in ("deviance", "rank", "aic", "penalty")},
-        "model": own(model, "The learner's fitted model"),
+        "model": own(fitted.users and fitted.users.model, "The learner's fitted model"),
     }
 
 

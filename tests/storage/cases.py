@@ -54,6 +54,7 @@ PLAIN = {
     "failures": lambda: run(
         "I(sbp == max(sbp)) ~ bmi + sex | failures=null, event=TRUE", data().assign(sbp=range(100))
     ),
+    "separated": lambda: run("I(sbp > 130) ~ sbp + bmi + sex | event=TRUE"),
     "selection": lambda: gs.select("y ~ age + sbp + trt | forward", data()),
     "replicate": lambda: run("y ~ scale(age) + sbp + trt | cv(folds=3)").replicate(2),
     "shrunken": lambda: run("sbp ~ age + bmi | fixed").shrunken(),
