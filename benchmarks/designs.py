@@ -183,6 +183,7 @@ TUNING = (
     Design(Simulated("binomial", 150, 12, "no")),
     Design(Simulated("binomial", 150, 25, "moderate")),
     Design(Simulated("binomial", 600, 6, "no", 60)),
+    Design(Simulated("gaussian", 300, 12, "weak"), learner=pruned_forest),
 )
 
 HELD_OUT = (
@@ -207,7 +208,7 @@ HELD_OUT = (
     Design(Simulated("binomial", 120, 10, "no"), learner=forest),
     Design(Simulated("binomial", 250, 8, "moderate"), learner=booster),
     Design(Simulated("gaussian", 150, 10, "strong"), learner=forest),
-    Design(Simulated("gaussian", 300, 12, "weak"), learner=pruned_forest),
+    Design(Simulated("gaussian", 400, 9, "moderate"), learner=pruned_forest),
     Design(Simulated("binomial", 200, 70, "moderate"), {"search": "forward"}),
     Design(Simulated("binomial", 200, 6, "strong", 15)),
     Design(Simulated("poisson", 600, 8, "moderate", 50)),

@@ -88,7 +88,7 @@ LOGISTIC = (
     Metric("R2", False, _nagelkerke, no_information=_ZERO, limits=(-np.inf, 1)),
     _INTERCEPT,
     _SLOPE,
-    Metric("Emax", True, _emax, calibrates=True),
+    Metric("Emax", True, _emax, calibrates=True, limits=(0, 1)),
     Metric("D", False, _discrimination, no_information=_ZERO),
     Metric("U", True, _unreliability, calibrates=True),
     Metric("Q", False, _quality),

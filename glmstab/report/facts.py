@@ -35,7 +35,7 @@ _FAILURES = {
 }
 
 
-def data(design: Design) -> str:
+def data(design: Design, in_prose: bool = False) -> str:
     rows = counted(design.n, "row")
     if (units := design.population.sum()) != design.n:
         rows += f" for {counted(units, 'unit')}"
@@ -44,7 +44,7 @@ def data(design: Design) -> str:
     if design.strata_labels is not None:
         rows += f", {len(design.strata_labels):,} {'stratum' if len(design.strata_labels) == 1 else 'strata'}"
     if design.family.discrete:
-        rows += f", {counted(events(design)[0], 'event')}"
+        rows += f", {'with ' * in_prose}{counted(events(design)[0], 'event')}"
     parts = [rows]
     if design.dropped:
         parts.append(f"{counted(design.dropped, 'row')} dropped ({_by_cause(design.dropped_by)})")

@@ -20,7 +20,7 @@ def methods(run: Run) -> str:
     terms = "candidate term was" if len(labels) == 1 else f"{len(labels):,} candidate terms were"
     resamples = f"{len(run.replicates):,} {run.scheme.description}{cluster}{strata}"
     sentences = [
-        f"The data were {facts.data(design)}.",
+        f"The data were {facts.data(design, in_prose=True)}.",
         f"The response, {design.response_label}, was modelled as {_family(run)}{weights}.{offsets}",
         f"The {terms} {listed(labels, _MOST_TERMS)}." * bool(labels),
         _prepared(run),

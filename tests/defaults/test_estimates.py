@@ -7,9 +7,11 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 from scipy import special
-from sklearn.ensemble import RandomForestClassifier
-from sklearn.linear_model import LogisticRegression
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import roc_auc_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import PolynomialFeatures
 
 import glmstab as gs
 from tests import datasets
@@ -40,6 +42,15 @@ def test_a_regression_as_a_learner_keeps_the_ordinary_correction():
     result = gs.bootstrap("y ~ . | B=20, seed=1", simulated(150, 10, 0.5, 1), learner=LogisticRegression(), n_jobs=1)
     assert set(result.performance().method) == {"optimism"}
     pd.testing.assert_frame_equal(result.performance(), result.performance("optimism"))
+
+
+def test_a_pruned_forest_memorises_too_and_a_polynomial_does_not():
+    data, options = simulated(200, 6, 0.3, 1, binary=False), {"B": 20, "seed": 1, "n_jobs": 1}
+    pruned = gs.bootstrap("y ~ .", data, learner=RandomForestRegressor(15, min_samples_leaf=10), **options)
+    quadratic = gs.bootstrap("y ~ .", data, learner=make_pipeline(PolynomialFeatures(2), LinearRegression()), **options)
+    assert (pruned.performance().method["r2"], quadratic.performance().method["r2"]) == ("oob", "optimism")
+    truth = pruned.selection.evaluate(simulated(5000, 6, 0.3, 2, binary=False))["r2"]
+    assert pruned.performance().lower["r2"] < truth < pruned.performance().upper["r2"]
 
 
 def test_screened_wide_noise_is_no_better_than_chance():

@@ -113,9 +113,11 @@ audit <- function(case) {
     if (!is.finite(best$deviance)) best <- list(deviance = NA, eta = NA * y)
     mu <- if (is.na(best$deviance)) NA * y else family$linkinv(best$eta)
     aic <- suppressWarnings(family$aic(y, trials, mu, w, best$deviance))
+    # A criterion takes prior weights as averaging 1.
+    rescaled <- if (discrete) NA else suppressWarnings(family$aic(y, trials, mu, w / mean(w), best$deviance / mean(w)))
     list(
       model = I(model), rank = parts$rank, deviance = best$deviance, aic = aic + 2 * parts$rank,
-      criterion = (if (discrete) best$deviance else aic) + penalty(case, length(y)) * parts$rank,
+      criterion = (if (discrete) best$deviance else rescaled) + penalty(case, length(y)) * parts$rank,
       glm_rank = if (is.null(plain)) NA else plain$rank, glm_deviance = if (is.null(plain)) NA else plain$deviance,
       unit = if (discrete) 1 else best$deviance / length(y),
       saturated = !discrete && parts$rank >= length(unique(rows)),

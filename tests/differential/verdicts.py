@@ -128,6 +128,8 @@ def _as_reached_from_ours(case, found):
 def _of_giving_up(case, last, before):
     if case.family in ("gamma", "inverse.gaussian") and last["criterion"] > before["criterion"]:
         return "documented: `drop1` and `add1` approximate the AIC of gamma and inverse Gaussian models"
+    if case.family in ("gamma", "inverse.gaussian") and "w" in case.data:
+        return "documented: R's AIC takes the sum of the prior weights for the sample size"
     if case.family == "binomial" and "w" in case.data and (case.data.w % 1 != 0).any():
         return "R stops early: its binomial AIC rounds the weights, and rose"
     if any(abs(one["glm_deviance"] - one["deviance"]) > 1e-7 * one["unit"] for one in (last, before)):

@@ -14,7 +14,10 @@ from glmstab.summaries.quantiles import quantiles
 _DISTINCT_SHARE = 0.632  # of the rows, in a bootstrap sample
 _MEMORISES = 1.5  # a typical replicate's squared error on the original data, over that on its own resample
 _OVERFITS = 1.6  # the same ratio for the share of discordant pairs, 1 - AUC
-_LINEAR = 1e-6  # the share of a linear predictor's variance that the formula's columns may leave unexplained
+_APART = 1  # spreads between the ordinary and the out-of-bag estimate, within which the choice hardly matters
+_ROUGH = 0.02  # the share of a regression's variance that a polynomial may leave unexplained, as of a spline's
+_EXACT = 1e-4  # in place of the share of the rows that are left over, where none are
+_ENOUGH_ROWS, _MOST_COLUMNS = 3000, 500  # for that polynomial's fit
 _NEGLIGIBLE = 0.1  # a mean change in the replicates' scores, over their spread
 _FEWEST_FOR_A_MEDIAN = 10  # replicates
 
@@ -56,24 +59,38 @@ def is_wide(study: Study) -> bool:
 
 
 def memorises(study: Study) -> bool:
-    """Whether a learner fits the rows that it has seen far better than a regression on its columns could."""
-    if study.replicates.estimates is not None:
+    """Whether a learner of the user's fits the rows that it has seen better than a regression would.
+
+    The original data, which test a replicate, are mostly such rows, so the ordinary correction would then flatter.
+    """
+    if study.replicates.estimates is not None or (not is_wide(study) and _is_regression(study)):
         return False
     scored, column = study.scoring_too(STANDARD["brier" if study.original.binomial else "mse"])
     squares = np.column_stack([scored.scores.training[:, column], scored.scores.test[:, column]])
     ((training, test),) = quantiles(squares, study.replicates.probability, [0.5])
-    return bool(test > _MEMORISES * training) and (is_wide(study) or not _is_regression(study))
+    if test > _MEMORISES * training or is_wide(study):
+        return bool(test > _MEMORISES * training)
+    plain, left_out = estimate(scored, "optimism"), estimate(scored, "oob")
+    return bool(left_out.median[column] - plain.median[column] > _APART * plain.spread[column])
 
 
 def _is_regression(study: Study) -> bool:
-    """Whether the original predictions are, on the scale of the link, a combination of the formula's columns."""
+    """Whether the original predictions are, on the scale of the link, all but a polynomial in the formula's columns."""
     X, linear = study.job.design.X, study.original.fitted_part[0]
-    X, linear = X - X.mean(axis=0), linear - linear.mean()
-    X = X / np.maximum(np.linalg.norm(X, axis=0), 1e-300)
     if not np.isfinite(linear).all():
         return False
-    residuals = linear - X @ np.linalg.lstsq(X, linear)[0]
-    return bool(residuals @ residuals <= _LINEAR * (linear @ linear))
+    step = max(1, len(X) // max(_ENOUGH_ROWS, 2 * X.shape[1]))
+    X, linear = X[::step], linear[::step] - linear[::step].mean()
+    X = X[:, np.ptp(X, axis=0) > 0]
+    X, (first, second) = (X - X.mean(axis=0)) / X.std(axis=0), np.triu_indices(X.shape[1], 1)
+    basis, room = [np.ones((len(X), 1)), X], min(len(X) // 2, _MOST_COLUMNS)
+    if 4 * X.shape[1] <= room:
+        basis += [X**2, X**3, X**4]
+    if 4 * X.shape[1] + len(first) <= room:
+        basis.append(X[:, first] * X[:, second])
+    coefficients, _, rank, _ = np.linalg.lstsq(columns := np.hstack(basis), linear)
+    residuals = linear - columns @ coefficients
+    return bool(residuals @ residuals <= _ROUGH * (linear @ linear) * max(1 - rank / len(X), _EXACT))
 
 
 def _overfits(study: Study) -> bool:

@@ -37,8 +37,8 @@ def performance_summary(run: Run) -> PerformanceSummary | None:
     if main != "optimism" and not run.scheme.out_of_bag:
         remarks.append(f"The ordinary correction would flatter, as {_why_not_optimism(run, main)}.")
     elif ".632+" in estimators and main != ".632+":
-        remarks.append(f"{' and '.join(estimators['.632+'])} by .632+, as the procedure overfits heavily.")
-    remarks += [f"For {', '.join(names)}, {_GUARDS[guard]}." for guard, names in _guards(table).items()]
+        remarks.append(f"{_spelled(estimators['.632+'])} by .632+, as the procedure overfits heavily.")
+    remarks += [f"For {_spelled(names)}, {_GUARDS[guard]}." for guard, names in _guards(table).items()]
     if any(metric.ported for metric in run.metrics):  # the columns of rms::validate
         columns = ["apparent", "training", "test", "optimism", "corrected", "lower", "upper", "n"]
     else:
@@ -66,9 +66,13 @@ def describe_validation(run: Run) -> str:
         ".632+": "Performance ({}) was estimated by the .632+ bootstrap of Efron and Tibshirani.",
     }
     sentences = [wording[method].format(", ".join(names)) for method, names in _estimators(table).items()]
-    sentences += [f"For {', '.join(names)}, {_GUARDS[guard]}." for guard, names in _guards(table).items()]
+    sentences += [f"For {_spelled(names)}, {_GUARDS[guard]}." for guard, names in _guards(table).items()]
     sentences += [_kind_of_r2(run)] if "r2" in table.index else []
     return " ".join([*sentences, "Confidence limits were t intervals from the spread of the resampled scores."])
+
+
+def _spelled(names: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 def _estimators(table: pd.DataFrame) -> dict[str, list[str]]:
