@@ -1,136 +1,31 @@
 """From a formula and data to a Design."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from glmstab.arrays import Bools, Floats, Ints
-from glmstab.design.algebra import Expansion
+from glmstab.arrays import Floats, Ints
 from glmstab.design.checks import refuse_cluster_factor, spelling_notes
 from glmstab.design.coding import code_terms
 from glmstab.design.columns import fill_columns
 from glmstab.design.design import Design
-from glmstab.design.expr.evaluate import CONSTANTS, FUNCTIONS, evaluate_rows
+from glmstab.design.expr.evaluate import FUNCTIONS
 from glmstab.design.expr.scope import Scope
 from glmstab.design.expr.source import Source, as_frame
-from glmstab.design.expr.values import Value, column_names
-from glmstab.design.identifiers import identifiers, refuse_names
+from glmstab.design.expr.values import Value
+from glmstab.design.identifiers import refuse_names
 from glmstab.design.prepare import Preparation, refuse_leak
 from glmstab.design.presence import Presence, levels_drawn
+from glmstab.design.reading import Reader, Reading
 from glmstab.design.recipe import Recipe, total_offset
 from glmstab.design.response import Response, describe_response, looks_like_counts
-from glmstab.design.rows import Rows, after_dropping, read_groups, read_weights
+from glmstab.design.rows import Rows, after_dropping, read_groups
 from glmstab.design.variables import Variable
 from glmstab.errors import GlmstabError, Span
-from glmstab.language.syntax import Call, Dot, Formula, Name, Node, walk
+from glmstab.language.syntax import Call, Formula, Name, walk
 from glmstab.terms import Terms
-
-
-@dataclass(frozen=True, eq=False)
-class _Reading:
-    """The formula's values on some rows."""
-
-    scope: Scope
-    expansion: Expansion
-    terms: list[tuple[str, ...]]
-    variables: dict[str, Value]
-    offsets: list[Value]
-
-
-@dataclass(eq=False)
-class _Reader:
-    """Reads the formula on the rows that are left, until none of them has a gap."""
-
-    formula: Formula
-    rows: Rows
-    named: dict[str, Name]  # the column that each option names
-    functions: Mapping[str, Callable[..., Any]]
-    impute: bool
-    known: dict[Node, tuple[str, ...]]
-    ids: tuple[str, ...] = ()  # the columns that `.` leaves out
-    wary: bool = True  # of columns that look like names, dates or spoiled numbers
-
-    def scope(self, source: Source, counts: Floats | None = None) -> Scope:
-        return Scope(source, counts, self.functions, self.known)
-
-    def weights(self, option: str) -> Value:
-        return read_weights(self.scope(self.rows.source), self.named.get(option), option)
-
-    def population(self) -> Floats:
-        return np.nan_to_num(self.weights("freq").data[:1])
-
-    def response(self) -> tuple[Scope, Value]:
-        scope = self.scope(self.rows.source, self.population())
-        return scope, evaluate_rows(scope, self.formula.response)
-
-    def fixed_columns(self) -> tuple[str, ...]:
-        return (*column_names(self.formula.response), *(node.name for node in self.named.values()))
-
-    def reserved_columns(self) -> tuple[str, ...]:
-        offsets = (node for node in walk(self.formula.right) if isinstance(node, Call) and node.function == "offset")
-        return tuple(dict.fromkeys([*self.fixed_columns(), *(name for node in offsets for name in column_names(node))]))
-
-    def expansion(self, source: Source) -> tuple[Expansion, list[tuple[str, ...]]]:
-        """The formula's expansion among these columns, and its terms."""
-        left_out = {*self.reserved_columns(), *self.ids}
-        expansion = Expansion([name for name in source.frame.columns.tolist() if name not in left_out])
-        return expansion, expansion.terms(self.formula.right, self.formula.response)
-
-    def find_ids(self) -> tuple[str, ...]:
-        """The ids among the columns that only `.` would bring. A frame's one predictor is taken as meant."""
-        if Dot() not in walk(self.formula.right):
-            return ()
-        named = {*self.reserved_columns(), *column_names(self.formula.right)}
-        columns = [name for name in self.rows.source.frame.columns.tolist() if name not in named]
-        found = identifiers(self.rows.source, columns)
-        return () if len(found) == len(columns) == 1 and not column_names(self.formula.right) else tuple(found)
-
-    def predictor_columns(self) -> tuple[str, ...]:
-        """The columns that the terms name, also through `.`."""
-        expansion, terms = self.expansion(self.rows.source)
-        labels = dict.fromkeys(label for term in terms for label in term)
-        return tuple(name for label in labels for name in column_names(expansion.variables[label]))
-
-    def outcome_gaps(self) -> dict[str, Bools]:
-        scope, response = self.response()
-        freq = self.weights("freq")
-        gaps = self.rows.gaps(scope, [response, self.weights("weights"), freq])
-        self.forget(scope)
-        return gaps | {f"{freq.label} is 0": freq.data[0] == 0}
-
-    def forget(self, scope: Scope) -> None:
-        """Forget the levels that were learned from rows of which some may yet be dropped."""
-        for node in scope.provisional:
-            del self.known[node]
-
-    def read(self, source: Source) -> _Reading:
-        scope, (expansion, terms) = self.scope(source, self.population()), self.expansion(source)
-        used = {label for term in terms for label in term}
-        variables = {}
-        for label, node in expansion.variables.items():
-            if label in used:
-                variables[label] = evaluate_rows(scope, node, imputing=self.impute)
-                if self.wary:
-                    source.refuse_spoiled(variables[label].unimputed or variables[label])
-                continue
-            for name in column_names(node).values():  # a typo in `. - name` must not pass
-                if name.name not in source and name.name not in self.rows.source and name.name not in CONSTANTS:
-                    source.series(name)
-        offsets = [evaluate_rows(scope, node) for node in expansion.offsets.values()]
-        return _Reading(scope, expansion, terms, variables, offsets)
-
-    def settle(self, source: Callable[[], Source], gaps: dict[str, Bools]) -> _Reading:
-        """Drop the rows with a gap, once, and read those that are left."""
-        reading = self.read(source())
-        found = self.rows.gaps(reading.scope, [*reading.variables.values(), *reading.offsets])
-        if not self.rows.drop(gaps | {reason: rows | gaps.get(reason, False) for reason, rows in found.items()}):
-            return reading
-        self.forget(reading.scope)
-        del reading
-        return self.read(source())
 
 
 def build_design(
@@ -167,7 +62,7 @@ def build_design(
     rows = Rows(Source(given.reset_index(drop=True), given.index), np.arange(len(given)))
     for node in named.values():
         rows.source.series(node)
-    reader = _Reader(formula, rows, named, _checked(functions), impute, {})
+    reader = Reader(formula, rows, named, _checked(functions), impute, {})
     reader.ids, reader.wary = reader.find_ids() if ids is None else ids, ids is None
 
     def read_response() -> tuple[Response, Floats, Floats | None]:
@@ -282,7 +177,7 @@ def _require_complete(scope: Scope, values: list[Value]) -> None:
             )
 
 
-def _recipe(reader: _Reader, reading: _Reading, response: Response, recode: bool) -> Recipe:
+def _recipe(reader: Reader, reading: Reading, response: Response, recode: bool) -> Recipe:
     expansion, source = reading.expansion, reader.rows.source
     variables = {label: Variable.of(expansion.variables[label], value) for label, value in reading.variables.items()}
     return Recipe(

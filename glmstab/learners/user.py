@@ -1,26 +1,23 @@
 """A user's function or scikit-learn estimator as a learner."""
 
-import inspect
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from glmstab.arrays import Bools, Floats, Ints
-from glmstab.design import Design, Learned
+from glmstab.arrays import Bools, Floats
+from glmstab.design import Design
 from glmstab.design.expr.source import as_frame
 from glmstab.errors import GlmstabError, did_you_mean
 from glmstab.families import Family
-from glmstab.language.syntax import Name
 from glmstab.learners.estimator import Estimator
+from glmstab.learners.function import Function
 from glmstab.learners.learner import Fits, Fitted, UsersFit
 from glmstab.learners.training import Trained, Training
 from glmstab.metrics import EDGE, numbers_a_row
 from glmstab.procedure import Procedure
-from glmstab.procedure.forms import Simulated
 from glmstab.resample import ORIGINAL, Resamples
 from glmstab.terms import Terms
 
@@ -35,7 +32,7 @@ _BUILT_IN_STEPS = (
 @dataclass(eq=False)
 class UserLearner:
     given: Any
-    train: "Estimator | _Function"
+    train: Estimator | Function
     names_terms: bool = False  # whether its models say what they selected; the fit to the original data settles it
 
     @classmethod
@@ -50,7 +47,7 @@ class UserLearner:
         if hasattr(learner, "fit"):
             return cls(learner, Estimator.of(learner, design))
         if callable(learner):
-            return cls(learner, _Function.of(learner, procedure))
+            return cls(learner, Function.of(learner, procedure))
         raise GlmstabError(
             f"`learner=` must be a function or a scikit-learn estimator, not {type(learner).__name__}.",
             fix="A function takes a training frame and returns a function that predicts the mean response.",
@@ -61,7 +58,7 @@ class UserLearner:
         """For a learner that has run on this design, and so is not checked again."""
         if hasattr(learner, "fit"):
             return cls(learner, Estimator.unchecked(learner, design))
-        return cls(learner, _Function.of(learner, procedure.updated(impute=None)))
+        return cls(learner, Function.of(learner, procedure.updated(impute=None)))
 
     def floats_needed(self, design: Design) -> int:
         return 4 * design.n
@@ -137,71 +134,6 @@ def linear_of(family: Family, mean: Floats) -> Floats:
         mean = np.where(mean == 0, EDGE, mean)
     with np.errstate(all="ignore"):
         return family.link.linear(mean)
-
-
-@dataclass(frozen=True)
-class _Function:
-    """A function from a training frame to a function that predicts."""
-
-    function: Callable[..., Any]
-    extras: tuple[str, ...]  # which of `groups` and `seed` it takes
-    response: str | None  # the column that simulated responses replace
-    freq: str | None
-
-    @classmethod
-    def of(cls, function: Callable[..., Any], procedure: Procedure) -> "_Function":
-        if procedure.impute:
-            raise GlmstabError(
-                "A learner function gets the columns as they are, so `impute` would not reach it.",
-                procedure.span_of("impute"),
-                "Impute inside the function, or give a scikit-learn estimator, which gets the imputed columns.",
-            )
-        response = procedure.formula.response
-        if isinstance(procedure.resample, Simulated) and not isinstance(response, Name):
-            raise GlmstabError(
-                "Simulated responses reach a learner function only if the response is one column.",
-                response.span,
-                "Compute the response as a column of the data.",
-            )
-        try:
-            parameters = list(inspect.signature(function).parameters)[1:]
-        except ValueError:  # a compiled function need not have a signature
-            parameters = []
-        extras = tuple(name for name in ("groups", "seed") if name in parameters)
-        return cls(function, extras, response.name if isinstance(response, Name) else None, procedure.freq)
-
-    def __call__(self, design: Design, training: Training) -> Trained:
-        frame = design.frame.take(training.rows).reset_index(drop=True)
-        if self.freq is not None:
-            frame[self.freq] = 1  # each row is now one unit
-        if training.resample.responses is not None:
-            frame[self.response] = _as_coded(design, design.frame[self.response], training.y, training.rows)
-        predict = self.function(frame, **{name: getattr(training, name) for name in self.extras})
-        if not callable(predict):
-            raise GlmstabError(
-                f"The learner returned {type(predict).__name__}, not a function.",
-                fix="Expected a function from a frame to the mean response, such as `model.predict`.",
-            )
-        return self.trained(design, None, predict)
-
-    def trained(self, design: Design, learned: Learned | None, predict: Callable[[pd.DataFrame], Any]) -> Trained:
-        on_copy = partial(_on_copy, predict)
-        return Trained(partial(on_copy, design.frame), on_copy, getattr(predict, "selected", None), predict)
-
-
-def _on_copy(predict: Callable[[pd.DataFrame], Any], frame: pd.DataFrame) -> Any:
-    return predict(frame.copy())
-
-
-def _as_coded(design: Design, column: pd.Series, simulated: Floats, rows: Ints) -> Any:
-    """Simulated responses in the coding of the user's column, which may be labels."""
-    if (
-        design.family.distribution == "binomial"
-        and np.isin(design.y, (0, 1)).all()
-        and np.isin(simulated, (0, 1)).all()
-    ):
-        return column.array.take(np.where(simulated[rows] == 1, design.y.argmax(), design.y.argmin()))
-    return simulated[rows]
 
 
 def _predict_new(trained: Trained | None, family: Family, newdata: Any) -> Floats:
