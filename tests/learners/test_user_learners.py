@@ -53,7 +53,8 @@ def least_squares(train):
 )
 def test_a_learner_that_fits_the_same_model_gives_the_same_tables(procedure, data, learner):
     ours, theirs = (gs.bootstrap(f"{procedure}, fixed, B=6, seed=1", data, learner=given) for given in (None, learner))
-    for table in (lambda r: r.performance(), lambda r: r.instability(), lambda r: r.selection.evaluate(data.dropna())):
+    pd.testing.assert_frame_equal(theirs.performance(), ours.performance(), atol=1e-5)
+    for table in (lambda r: r.instability(), lambda r: r.selection.evaluate(data.dropna())):
         assert table(theirs).to_numpy() == pytest.approx(table(ours).to_numpy(), abs=1e-5)
 
 
