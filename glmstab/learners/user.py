@@ -1,6 +1,7 @@
 """A user's function or scikit-learn estimator as a learner."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any
@@ -72,18 +73,30 @@ class UserLearner:
         return Fitted(fits, predict, resample, own, learned=design.learn(resample.counts))
 
     def as_recorded(self, design: Design, resample: Resamples, fits: Fits, model: Any) -> Fitted:
-        """What `fit_one` gave, from its `fits`. Without the `model`, that is fitted again when new rows need it."""
+        """What `fit_one` gave, from its `fits`. If the `model` is lost, it is fitted again for new rows."""
         (y, offset), learned = self.observed(design, resample), design.learn(resample.counts)
         self.names_terms = fits.selected is not None
 
+        def is_the_same(trained: Trained) -> bool:
+            return np.allclose(_checked(trained.predict_analysed(), design.n, design.family), fits.mean[0], _SAME_MODEL)
+
         @cache
         def trained() -> Trained:
-            if model is not None:
+            if model is not None and isinstance(self.train, Function):
                 return self.train.trained(design, learned, model)
-            again = self.train(design, Training(resample, y.reshape(-1)))
-            if not np.allclose(_checked(again.predict_analysed(), design.n, design.family), fits.mean[0], _SAME_MODEL):
-                raise GlmstabError("The learner's model was not stored, and fitting it again gives another.")
-            return again
+            with suppress(Exception):  # an estimator need not work under another version of its library
+                if model is not None and is_the_same(stored := self.train.trained(design, learned, model)):
+                    return stored
+            try:
+                if is_the_same(again := self.train(design, Training(resample, y.reshape(-1)))):
+                    return again
+                problem = "gives another model"
+            except Exception as error:
+                problem = f"fails: {error}"
+            raise GlmstabError(
+                f"The learner's model could not be restored, and fitting it again {problem.rstrip('.')}.",
+                fix="Open the result with the versions of Python and of the learner's library that saved it.",
+            )
 
         def predict(newdata: Any) -> Floats:
             return _predict_new(trained(), design.family, newdata)

@@ -1,5 +1,6 @@
 """From records to a selection and a run. The design is built again, and checked against the stored predictions."""
 
+import inspect
 from dataclasses import replace
 from itertools import compress
 from typing import Any
@@ -22,6 +23,7 @@ from glmstab.metrics import choose_metrics
 from glmstab.metrics.user import user_metric
 from glmstab.procedure import Procedure, parse
 from glmstab.resample import Bootstrap, GeneratingModel, Given, Scheme
+from glmstab.seeding import estimators_in
 from glmstab.storage.archive import Lost, Pickled, Record
 from glmstab.storage.frames import frame_from, index_from
 from glmstab.storage.records import fingerprint
@@ -140,7 +142,17 @@ def _sparse(record: Record) -> csr_array:
 
 
 def _value(own: Pickled | None) -> Any:
-    return None if own is None else own.value
+    return None if own is None else _with_new_parameters(own.value)
+
+
+def _with_new_parameters(value: Any) -> Any:
+    """An estimator from an older library lacks the parameters added since, and cannot even be cloned without them."""
+    for estimator in estimators_in(value):
+        for name, parameter in inspect.signature(type(estimator)).parameters.items():
+            if parameter.default is not parameter.empty and not hasattr(estimator, name):
+                setattr(estimator, name, parameter.default)
+        _with_new_parameters(vars(estimator))
+    return value
 
 
 def _read_otherwise() -> GlmstabError:

@@ -11,7 +11,7 @@ import pytest
 import glmstab as gs
 from tests.storage import cases
 
-pytestmark = pytest.mark.filterwarnings("ignore:Trying to unpickle estimator")
+pytestmark = pytest.mark.filterwarnings("ignore:Trying to unpickle estimator", "ignore::FutureWarning:sklearn")
 ARCHIVES = {path.stem: zipfile.ZipFile(path) for path in Path(__file__).with_name("stored").glob("*.zip")}
 STORED = [(version, name) for version in sorted(ARCHIVES) for name in ARCHIVES[version].namelist() if "." not in name]
 

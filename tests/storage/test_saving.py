@@ -13,6 +13,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from lightgbm import LGBMClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import glmstab as gs
 from glmstab.storage import archive
@@ -271,3 +274,24 @@ def test_a_failed_save_leaves_the_old_file(path, monkeypatch):
     with pytest.raises(gs.GlmstabError, match="No space left"):
         cases.run("y ~ sbp").save(path)
     assert path.read_bytes() == before and list(path.parent.iterdir()) == [path]
+
+
+@pytest.mark.filterwarnings("ignore:Trying to unpickle estimator")
+def test_estimators_from_a_library_that_had_fewer_parameters(again, monkeypatch):
+    def older(estimator):
+        return {name: value for name, value in vars(estimator).items() if name not in ("with_std", "tol")}
+
+    learner, step = make_pipeline(LogisticRegression()), StandardScaler()
+    result = cases.run("y ~ sbp + bmi", learner=learner, prepare=step, n_jobs=1)
+    for kind in (LogisticRegression, StandardScaler):
+        monkeypatch.setattr(kind, "__getstate__", older)
+    loaded = again(result)
+    pd.testing.assert_series_equal(loaded.selection.predict(cases.data()), result.selection.predict(cases.data()))
+    pd.testing.assert_frame_equal(loaded.extend(2).scores(), result.extend(2).scores())
+
+
+def test_an_estimator_that_now_predicts_otherwise_is_refused(again, monkeypatch):
+    loaded = again(cases.run("y ~ sbp", learner=LogisticRegression(), n_jobs=1))
+    monkeypatch.setattr(LogisticRegression, "predict_proba", lambda _, X: np.full((len(X), 2), 0.5))
+    with pytest.raises(gs.GlmstabError, match="fitting it again gives another model"):
+        loaded.selection.predict(cases.data())
