@@ -137,7 +137,7 @@ class Design:
 
     @property
     def slow(self) -> bool:
-        return self.learner is not None or "lasso" in self.options.values()
+        return self.learner is not None or self.options.get("search") in ("lasso", "forward")
 
     def keywords(self) -> dict[str, Any]:
         learner = {"learner": self.learner(self.population.family)} if self.learner else {}
@@ -184,6 +184,8 @@ TUNING = (
     Design(Simulated("binomial", 150, 25, "moderate")),
     Design(Simulated("binomial", 600, 6, "no", 60)),
     Design(Simulated("gaussian", 300, 12, "weak"), learner=pruned_forest),
+    Design(Simulated("binomial", 200, 70, "moderate"), {"search": "forward"}),
+    Design(Simulated("binomial", 160, 55, "strong"), {"search": "forward"}),
 )
 
 HELD_OUT = (
@@ -209,7 +211,7 @@ HELD_OUT = (
     Design(Simulated("binomial", 250, 8, "moderate"), learner=booster),
     Design(Simulated("gaussian", 150, 10, "strong"), learner=forest),
     Design(Simulated("gaussian", 400, 9, "moderate"), learner=pruned_forest),
-    Design(Simulated("binomial", 200, 70, "moderate"), {"search": "forward"}),
+    Design(Simulated("binomial", 140, 45, "moderate"), {"search": "forward"}),
     Design(Simulated("binomial", 200, 6, "strong", 15)),
     Design(Simulated("poisson", 600, 8, "moderate", 50)),
     Design(Simulated("poisson", 200, 10, "moderate"), {"search": "fixed"}),

@@ -182,3 +182,19 @@ def test_the_empty_model_has_an_auc_of_a_half():
     result = gs.bootstrap("y ~ . | bic, B=100, seed=1", simulated(100, 10, 0, 2))
     assert result.selection.terms == () and result.performance("optimism").corrected["auc"] < 0.48
     assert result.performance().corrected["auc"] == pytest.approx(0.5)
+
+
+def test_limits_cover_the_truth_where_most_replicates_separate():
+    covered, new = [], simulated(5000, 35, 0.5, 0)
+    for seed in range(1, 9):
+        result = gs.bootstrap("y ~ . | forward, B=20, metrics=[brier, slope]", simulated(90, 35, 0.5, seed), seed=seed)
+        table, truth = result.performance(), result.selection.evaluate(new)
+        covered += list(~((truth < table.lower) | (truth > table.upper)))
+    assert np.mean(covered) > 0.9
+
+
+def test_a_model_that_separates_all_its_rows_is_judged_out_of_bag_and_may_fail_badly():
+    result = gs.bootstrap("y ~ . | fixed, B=40, seed=1", simulated(50, 24, 1, 1))
+    table, truth = result.performance(), result.selection.evaluate(simulated(5000, 24, 1, 2))
+    assert table.apparent["auc"] == 1 and "the model separates all its rows" in " ".join(str(result).split())
+    assert truth["log_loss"] > 5 and ((table.lower < truth) & (truth < table.upper)).all()

@@ -14,6 +14,7 @@ from glmstab.summaries.quantiles import quantiles
 _DISTINCT_SHARE = 0.632  # of the rows, in a bootstrap sample
 _MEMORISES = 1.5  # a typical replicate's squared error on the original data, over that on its own resample
 _OVERFITS = 1.6  # the same ratio for the share of discordant pairs, 1 - AUC
+_PERFECT = 1 - 1e-9  # an AUC
 _APART = 1  # spreads between the ordinary and the out-of-bag estimate, within which the choice hardly matters
 _ROUGH = 0.02  # the share of a regression's variance that a polynomial may leave unexplained, as of a spline's
 _EXACT = 1e-4  # in place of the share of the rows that are left over, where none are
@@ -59,11 +60,13 @@ def is_wide(study: Study) -> bool:
 
 
 def memorises(study: Study) -> bool:
-    """Whether a learner of the user's fits the rows that it has seen better than a regression would.
+    """Whether the procedure fits the rows that it has seen better than a regression would.
 
     The original data, which test a replicate, are mostly such rows, so the ordinary correction would then flatter.
     """
-    if study.replicates.estimates is not None or (not is_wide(study) and _is_regression(study)):
+    if study.replicates.estimates is not None:  # a built-in model does so only by separating all its rows
+        return study.selection_separated and study.original.binomial and bool(study.original_scored.auc[0] > _PERFECT)
+    if not is_wide(study) and _is_regression(study):
         return False
     scored, column = study.scoring_too(STANDARD["brier" if study.original.binomial else "mse"])
     squares = np.column_stack([scored.scores.training[:, column], scored.scores.test[:, column]])
@@ -114,7 +117,8 @@ def _guarded(study: Study, method: str) -> Estimate:
         within = before_blending(study.remember(Study.with_bounds))
         change = weighted_mean(np.abs(within.each - found.each), found.weights)
         bounded = can_be_wild & (change > _NEGLIGIBLE * within.spread)
-        found = found.unless(bounded, within)
+        # If the selected model is separated too, it is as certain as they are, and may fail on new data as badly.
+        found = found.unless(bounded, replace(within, extremes=found.each) if study.selection_separated else within)
     swayed = can_be_wild & (found.n >= _FEWEST_FOR_A_MEDIAN) & (found.mad > 0)
     swayed &= np.abs(found.corrected - found.median) > found.mad
     if swayed.any():
@@ -128,7 +132,8 @@ def _guarded(study: Study, method: str) -> Estimate:
 
 def _by_median(study: Study, found: Estimate) -> Estimate:
     moved = found.moved_to(found.median, winsorised(found.each, found.median, found.mad))
-    return replace(moved, test=found.training + found.median - study.apparent, extremes=found.each)
+    extremes = np.where(np.isnan(found.extremes), found.each, found.extremes)
+    return replace(moved, test=found.training + found.median - study.apparent, extremes=extremes)
 
 
 def _floored(study: Study, found: Estimate, metrics: Bools) -> Estimate:

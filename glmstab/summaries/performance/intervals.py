@@ -20,6 +20,7 @@ _DOUBT, _DOUBT_OF_A_SLOPE = 0.25, 0.9  # the share of the optimism that may be l
 # The share of it by which a score on left-out rows may be too gloomy, as those fits had fewer rows.
 _LEARNING, _LEARNING_OF_A_SLOPE = 0.3, 0.6
 _MOST_OPTIMISM = 3  # in spreads, beyond which neither share grows
+_UNLIKE = 0.3  # the share of all the optimism that is in doubt, on either side, where most replicates separate
 _NEAREST = 2  # in spreads: nearer to a limit than this, a log scale would make an interval absurdly long
 
 
@@ -31,6 +32,7 @@ def default_interval(study: Study, found: Estimate, level: float) -> Floats:
     t = special.stdtrit(_degrees_of_freedom(study, found), (1 + level) / 2)
     tame = np.array([study.original.binomial and not metric.ranks for metric in study.metrics])
     spread = np.where(tame, _INFLATION_OF_BINOMIAL_LOSSES, _INFLATION) * found.spread
+    spread = np.hypot(spread, _doubt_under_separation(study, found))
     good = t * np.hypot(spread, np.where(slopes, _LEARNING_OF_A_SLOPE, _LEARNING) * left_out * optimism)
     bad = t * np.hypot(spread, np.where(slopes, _DOUBT_OF_A_SLOPE, _DOUBT) * optimism)
     losses = study.signs > 0
@@ -46,6 +48,12 @@ def default_interval(study: Study, found: Estimate, level: float) -> Floats:
     return np.array(
         [np.where(losses, limits[0], np.fmin(limits[0], low)), np.where(losses, np.fmax(limits[1], high), limits[1])]
     )
+
+
+def _doubt_under_separation(study: Study, found: Estimate) -> Floats:
+    """Separated fits are alike in being perfect, so their spread hides how much the original's overfit could vary."""
+    mostly = np.average(study.separated, weights=study.replicates.probability) > 0.5
+    return _UNLIKE * mostly * np.nan_to_num(np.abs(found.corrected - study.apparent), posinf=0)
 
 
 def _degrees_of_freedom(study: Study, found: Estimate) -> Floats:

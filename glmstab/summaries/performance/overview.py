@@ -91,7 +91,11 @@ def _guards(table: pd.DataFrame) -> dict[str, list[str]]:
 
 def _why_not_optimism(run: Run, method: str) -> str:
     if method == "oob":
-        return "the learner memorises its rows"
+        return (
+            "the model separates all its rows"
+            if study_of(run).selection_separated
+            else "the learner memorises its rows"
+        )
     return "the candidates are too many for the rows" if is_wide(study_of(run)) else "the procedure overfits heavily"
 
 

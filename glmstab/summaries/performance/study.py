@@ -30,6 +30,7 @@ class Study:
     metrics: tuple[Metric, ...]
     replicates: Replicates
     original: Predictions  # a batch of one
+    selection_separated: bool = False  # whether the model behind `original` has an infinite coefficient
     bounded: bool = False  # whether separated fits' predictions are held back from certainty
     _remembered: dict[Any, Any] = field(default_factory=dict, init=False)
 
@@ -145,5 +146,7 @@ _STUDIES: WeakKeyDictionary[Run, Study] = WeakKeyDictionary()
 
 def study_of(run: Run) -> Study:
     if run not in _STUDIES:
-        _STUDIES[run] = Study(run.job, run.metrics, run.replicates, predictions_of(run.design, run.original.fits))
+        fits = run.original.fits
+        separated = bool(np.any(fits.events.get("separated", False)))
+        _STUDIES[run] = Study(run.job, run.metrics, run.replicates, predictions_of(run.design, fits), separated)
     return _STUDIES[run]
