@@ -62,3 +62,8 @@ def test_many_terms_are_cut_with_a_count_unless_named():
     assert "30 of 300" in ax.get_title("left") and ax.get_yticklabels()[0].get_text() == "x299"
     ax = tables.plot("inclusion", Figure().add_subplot(), terms=["x5", "x1"])
     assert [label.get_text() for label in ax.get_yticklabels()] == ["x5", "x1"]
+
+
+def test_the_plot_of_models_has_its_title():
+    ax = gs.tabulate({"a + b": 3, "a": 2}).plot("models")
+    assert "Models and their terms" in {ax.get_title(side) for side in ("left", "center")}

@@ -92,7 +92,7 @@ def models(distinct: DistinctModels, terms: Ints) -> Draw:
         ax.set(xlim=(-0.55, max(len(shown), 1) - 0.45), xlabel=f"Frequency{star}")
         ax.spines[:].set_visible(False)
         ax.tick_params(length=0)
-        heading = "DistinctModels" + f" ({len(shown)} of {len(distinct):,})" * (len(shown) < len(distinct))
+        heading = "Models" + f" ({len(shown)} of {len(distinct):,})" * (len(shown) < len(distinct))
         title(ax, f"{heading} and their terms", len(terms), len(tally.terms.labels), "shown")
 
     return Draw(paint, rows_high(len(terms)))
