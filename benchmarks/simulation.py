@@ -56,7 +56,7 @@ def summarise(studies: pd.DataFrame) -> pd.DataFrame:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tuning", action="store_true", help="the designs on which the rules were chosen")
-    parser.add_argument("--data-sets", type=int, default=500, help="per design; 40%% as many for a slow one")
+    parser.add_argument("--data-sets", type=int, default=400, help="per design; 40%% as many for a slow one")
     parser.add_argument("--published", type=int, default=0, help="how many also get `shifted` and `two-stage`")
     parser.add_argument("--only", type=int, nargs="+", help="the designs' numbers, from 0")
     parser.add_argument("--jobs", type=int, default=1)

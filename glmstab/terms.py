@@ -69,6 +69,11 @@ class Terms:
         """(T + 1,) where each term's columns begin, and the last one's end."""
         return np.searchsorted(self.owner, np.arange(len(self.labels) + 1))
 
+    @cached_property
+    def largest(self) -> Bools:
+        """(p,) the columns of the model with every term."""
+        return self.columns(np.ones((1, len(self.labels)), bool))[0]
+
     def totals(self, values: np.ndarray) -> np.ndarray:
         """(m, T) sums of (m, p) values over each term's columns; flags are counted."""
         values = values[:, self.intercept : len(self.owner)] + 0

@@ -155,6 +155,13 @@ class Design:
         """Whether X differs between resamples."""
         return self.preparation is not None or bool(len(self.recipe.learned_terms))
 
+    @property
+    def binomial_trials(self) -> Floats | None:
+        """The number of trials behind each binomial proportion; None if the responses are all 0 or 1."""
+        if self.trials is not None:
+            return self.trials if (self.trials > 1).any() else None
+        return self.weights if ((self.y > 0) & (self.y < 1)).any() else None
+
     @cached_property
     def source(self) -> Source:
         return self.recipe.source(self.frame, self.index)

@@ -72,8 +72,9 @@ class Batch:
 
     def jackknife(self, replicates: Ints) -> Jackknife | None:
         """What gives standard errors that respect the clusters, if they are wanted."""
-        counts = self.resamples.counts[replicates]
-        return Jackknife.of(self.design.clusters, counts, self.design.population) if self.robust else None
+        if not self.robust:
+            return None
+        return Jackknife.of(self.design.clusters, self.resamples.counts[replicates], self.design.population)
 
     def predictions(self, scoring: Floats, new: Learned | None = None) -> Predicted:
         """For the analysed rows, or for `new` ones. A mean that the family cannot have is brought back into range."""

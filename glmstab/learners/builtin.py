@@ -85,9 +85,7 @@ class Builtin:
                 )
             if task is None or outcome is None or results.failure[0]:
                 return results.fitted()
-            start = outcome.selected if outcome.start is None else outcome.start
-            route = Route(start[0], tuple(int(term) for _, terms in outcome.moves for term in terms))
-            fitted = self._with_path(results.fitted(), results.batch, task, route, outcome.coefficients)
+            fitted = self._with_path(results.fitted(), results.batch, task, Route.of(outcome), outcome.coefficients)
             return fitted if outcome.penalty is None else replace(fitted, penalty=float(outcome.penalty[0]))
 
     def as_recorded(self, resample: Resamples, fits: Fits, route: Route | None, penalised: bool) -> Fitted:

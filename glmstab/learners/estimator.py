@@ -57,7 +57,7 @@ class Estimator:
         from sklearn.base import is_classifier
 
         terms, classifies = design.terms, is_classifier(estimator)
-        columns = terms.columns(np.ones((1, len(terms.labels)), bool))[0] & (terms.owner != INTERCEPT)
+        columns = terms.largest & (terms.owner != INTERCEPT)
         return cls(estimator, classifies, columns, _has_trials(classifies, design) or bool((design.weights != 1).any()))
 
     def __call__(self, design: Design, training: Training) -> Trained:

@@ -9,6 +9,7 @@ import pandas as pd
 from glmstab.arrays import Bools, Floats, Texts
 from glmstab.design import Design, Learned
 from glmstab.resample import Resamples
+from glmstab.search import Outcome
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +45,12 @@ class Route:
 
     start: Bools  # (T,)
     moves: tuple[int, ...]  # the term that each step added or dropped
+
+    @classmethod
+    def of(cls, outcome: Outcome) -> "Route":
+        """For a batch of one."""
+        start = outcome.selected if outcome.start is None else outcome.start
+        return cls(start[0], tuple(int(term) for _, terms in outcome.moves for term in terms))
 
 
 @dataclass(frozen=True, eq=False)

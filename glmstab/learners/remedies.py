@@ -26,7 +26,7 @@ def remedy_for(reason: str, design: Design, resampled: bool = True) -> str | Non
 
 def widest_term(terms: Terms) -> str | None:
     """Advice on the variable whose levels bring most of the columns, if there is one."""
-    widths = terms.totals(terms.columns(np.ones((1, len(terms.labels)), bool)))[0]
+    widths = terms.totals(terms.largest[None])[0]
     levels = {coding.variable: coding.levels for codings in terms.codings for coding in codings if coding.levels}
     widest = max(levels, key=levels.__getitem__, default="")
     holds = np.array([widest in variables for variables in terms.variables], bool)
@@ -37,7 +37,7 @@ def widest_term(terms: Terms) -> str | None:
 
 def _of_a_perfect_fit(design: Design, resampled: bool) -> str:
     terms = design.terms
-    columns = terms.columns(np.ones((1, len(terms.labels)), bool)).sum()
+    columns = terms.largest.sum()
     if 2 * columns < design.n:
         sources = _computed_from(design)
         if not sources:

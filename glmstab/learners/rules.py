@@ -142,10 +142,9 @@ class Rules:
         if isinstance(form, CrossValidation):
             return CrossValidated(task, resamples.fold_counts(form.folds))
         if procedure.alpha is not None:
-            jackknife = Jackknife.of(self.design.clusters, resamples.counts, self.design.population)
-            return Significance(
-                task, procedure.alpha, procedure.test or "lr", jackknife if procedure.test == "robust" else None
-            )
+            design, robust = self.design, procedure.test == "robust"
+            jackknife = Jackknife.of(design.clusters, resamples.counts, design.population) if robust else None
+            return Significance(task, procedure.alpha, procedure.test or "lr", jackknife)
         k = 2 if procedure.k is None else procedure.k
         return Information(task, form.name, k, form.gamma if isinstance(form, Ebic) else 0)
 

@@ -59,6 +59,7 @@ class UserLearner:
         """For a learner that has run on this design, and so is not checked again."""
         if hasattr(learner, "fit"):
             return cls(learner, Estimator.unchecked(learner, design))
+        # The stand-in for a lost estimator is a function, and an estimator may have had `impute`.
         return cls(learner, Function.of(learner, procedure.updated(impute=None)))
 
     def floats_needed(self, design: Design) -> int:

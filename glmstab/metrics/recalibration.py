@@ -108,7 +108,7 @@ class Recalibration:
         return (np.abs(coefficients[:, 0]) + np.abs(coefficients[:, 1]) * self.extent) / self.unit
 
     def _descend(self, current: Floats, step: Floats, fallback: Floats | None) -> Floats:
-        """As much of each step as lowers the deviance, or the spare coefficients if they are better still."""
+        """As much of each step as lowers the deviance, or the `fallback` coefficients if they are better still."""
         moved, reached = np.full_like(current, np.nan), np.full(len(current), np.inf)
         ceiling = self.deviance(current) * (1 + 1e-12)
         step = step * np.minimum(1, (10 + self._reach(current)) / self._reach(step))[:, None]

@@ -55,19 +55,12 @@ def data(design: Design, in_prose: bool = False) -> str:
     return "; ".join(parts)
 
 
-def trials(design: Design) -> Floats | None:
-    """The number of trials behind each binomial proportion; None if the responses are all 0 or 1."""
-    if design.trials is not None:
-        return design.trials if (design.trials > 1).any() else None
-    return design.weights if ((design.y > 0) & (design.y < 1)).any() else None
-
-
 def events(design: Design) -> tuple[float, float]:
     """The numbers of events and of non-events. Counts have no limit on the latter."""
     units = design.population * (design.weights > 0)
     if design.family.distribution != "binomial":
         return float(units @ design.y), np.inf
-    units = units if (each := trials(design)) is None else units * each
+    units = units if (each := design.binomial_trials) is None else units * each
     return float(units @ design.y), float(units @ (1 - design.y))
 
 

@@ -11,7 +11,7 @@ from glmstab.design import Design
 from glmstab.engine import Run
 from glmstab.learners import Fitted, remedy_for
 from glmstab.procedure import Procedure
-from glmstab.report.facts import NOT_ESTIMABLE, events, met_on, trials
+from glmstab.report.facts import NOT_ESTIMABLE, events, met_on
 from glmstab.report.wording import abridged, counted, listed
 from glmstab.summaries.pairs import strongest_stand_ins
 from glmstab.summaries.tally import Tally
@@ -86,7 +86,7 @@ def _failures(run: Run, failed: Bools, many: bool) -> str:
 def _overdispersion(procedure: Procedure, design: Design, fitted: Fitted) -> Iterator[str]:
     name, dispersion = design.family.name, fitted.dispersion
     # A response of 0 or 1 cannot be overdispersed. In split person-time, Pearson's statistic only reflects short rows.
-    if not (design.y.max() > 1 if name == "poisson" else name == "binomial" and trials(design) is not None):
+    if not (design.y.max() > 1 if name == "poisson" else name == "binomial" and design.binomial_trials is not None):
         return
     if (
         dispersion is None
@@ -102,7 +102,7 @@ def _overdispersion(procedure: Procedure, design: Design, fitted: Fitted) -> Ite
 
 def _little_data(procedure: Procedure, design: Design) -> Iterator[str]:
     terms = design.terms
-    parameters = int(terms.columns(np.ones((1, len(terms.labels)), bool)).sum()) - terms.intercept
+    parameters = int(terms.largest.sum()) - terms.intercept
     if design.family.discrete:
         hits, others = events(design)
         amount, noun, enough = min(hits, others), "event" if hits <= others else "non-event", _FEW_EVENTS

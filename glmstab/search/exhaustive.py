@@ -188,7 +188,7 @@ class _BranchAndBound:
         penalty = criterion.penalty(replicate, rank, size)
         saving = penalty - criterion.penalty(replicate, rank - 1, size)
         excess = criterion.minus_two_log_l(replicate, models.deviance) + penalty - self.best[replicate] - 2 * TOLERANCE
-        # The misfit is concave in the deviance: take its chord over all the deviances that could still win.
+        # -2 log L is concave in the deviance: take its chord over all the deviances that could still win.
         reach = np.clip(saving * cost.sum(1) - excess, 1e-9, 1e9)
         slope = reach / (models.deviance * np.expm1(reach / self.task.problem.size[replicate]))
         change = slope[:, None] * shares - saving[:, None] * cost

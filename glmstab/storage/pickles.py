@@ -31,9 +31,6 @@ class _Old:
     def __new__(cls, *arguments: Any) -> "_Old":
         return super().__new__(cls)
 
-    def __init__(self, *arguments: Any) -> None:
-        self.arguments = arguments
-
     def __setstate__(self, state: Any) -> None:
         vars(self).update(state if isinstance(state, dict) else {})
 
@@ -78,7 +75,7 @@ def selection_record(procedure: Procedure, design: Any, fitted: Any, metrics: An
         fitted.resample, outcome = fitted.predict.__self__.batch.resamples, fitted.path and fitted.path.args[-1]
         # Only a shrunken model and a failure's fall-back had no steps.
         fitted.penalised = outcome.coefficients is not None if outcome else not fitted.fits.failure[0]
-        fitted.route = outcome and _route(outcome)
+        fitted.route = outcome and Route.of(outcome)
     else:
         model, estimator = _users_model(fitted.predict.args[0])
         learner = estimator if learner is None else learner
@@ -93,11 +90,6 @@ def selection_record(procedure: Procedure, design: Any, fitted: Any, metrics: An
         "learner": records.own(learner, "`learner=`"),
         "fit": records.fit_record(fitted),
     }
-
-
-def _route(outcome: Any) -> Route:
-    start = outcome.selected if outcome.start is None else outcome.start
-    return Route(start[0], tuple(int(term) for _, terms in outcome.moves for term in terms))
 
 
 def _users_model(trained: Any) -> tuple[Any, Any]:

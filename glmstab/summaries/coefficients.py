@@ -46,7 +46,7 @@ def coefficients_table(run: Run, tally: Tally, level: float, alpha: float) -> pd
     table = pd.DataFrame(columns, pd.Index(list(terms.column_labels), name="coefficient"))
     if not terms.recodes:
         return table
-    used = terms.columns(np.ones((1, len(terms.labels)), bool))[0] | (columns["selected"] != 0)
+    used = terms.largest | (columns["selected"] != 0)
     return table[used | (columns["frequency"] > 0)]
 
 
@@ -71,7 +71,7 @@ def _largest_model(run: Run) -> tuple[Floats, Floats]:
     """Its coefficients and their standard errors; NaN where it lacks the column or cannot be fitted."""
     design = run.design
     everything = np.ones(len(design.terms.labels), bool)
-    columns, robust = design.terms.columns(everything[None])[0], jackknifes(run.procedure, design)
+    columns, robust = design.terms.largest, jackknifes(run.procedure, design)
     if columns.sum() <= design.n or len(columns) <= _ALWAYS_FITTED:
         fitted = fit_model(design, everything, run.scheme.original(), run.procedure.firth, robust)
         if fitted.fits.usable[0] and fitted.fits.estimates is not None and fitted.standard_errors is not None:

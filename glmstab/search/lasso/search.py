@@ -53,7 +53,7 @@ def lasso(
     y, weights, offset = (
         np.broadcast_to(np.asarray(a, float), (b, n)) for a in (y, weights, 0.0 if offset is None else offset)
     )
-    offered = terms.columns(np.ones((1, len(terms.labels)), bool)).repeat(b, axis=0)
+    offered = np.tile(terms.largest, (b, 1))
     if allowed is not None:
         offered[:, terms.intercept :] &= allowed[:, terms.owner[terms.intercept :]]
     free = np.append(rule.constraints.kept, True)[terms.owner]

@@ -31,21 +31,25 @@ def _default(study: Study) -> Estimate:
     plain, ported = estimate(study, "optimism"), np.array([metric.ported for metric in study.metrics])
     if ported.all():
         return plain
-    found = _guarded(study, "optimism")
-    if bootstraps(study) and study.remember(memorises):
-        found = _guarded(study, "oob")
-    elif bootstraps(study) and is_wide(study):
-        found = _guarded(study, ".632+")
-    elif (
-        bootstraps(study) and (ranks := np.array([metric.ranks for metric in study.metrics])).any() and _overfits(study)
-    ):
+    ranks = np.array([metric.ranks for metric in study.metrics])
+    found = _guarded(study, method := main_method(study))
+    if method == "optimism" and _bootstraps(study) and ranks.any() and _overfits(study):
         found = found.unless(ranks, _guarded(study, ".632+"))
     if study.original_scored.is_flat[0]:  # the empty model ranks new rows exactly as it ranks these: not at all
-        found = _floored(study, found, np.array([metric.ranks for metric in study.metrics]))
+        found = _floored(study, found, ranks)
     return found.unless(ported, plain)
 
 
-def bootstraps(study: Study) -> bool:
+def main_method(study: Study) -> str:
+    """The estimator for most metrics, and for the calibration curve."""
+    if not _bootstraps(study):
+        return "optimism"
+    if study.remember(_memorises):
+        return "oob"
+    return ".632+" if is_wide(study) else "optimism"
+
+
+def _bootstraps(study: Study) -> bool:
     """Whether the test score is on the original data, of which each replicate has seen about two thirds."""
     scheme = study.job.scheme
     return not (scheme.out_of_bag or scheme.simulates)
@@ -54,12 +58,12 @@ def bootstraps(study: Study) -> bool:
 def is_wide(study: Study) -> bool:
     """Whether the candidates could reproduce every distinct row of a resample."""
     design = study.job.design
-    columns = design.terms.columns(np.ones((1, len(design.terms.labels)), bool)).sum() - design.terms.intercept
+    columns = design.terms.largest.sum() - design.terms.intercept
     trials = study.population.sum() if design.trials is None else study.population @ design.trials
     return bool(columns > _DISTINCT_SHARE * trials)
 
 
-def memorises(study: Study) -> bool:
+def _memorises(study: Study) -> bool:
     """Whether the procedure fits the rows that it has seen better than a regression would.
 
     The original data, which test a replicate, are mostly such rows, so the ordinary correction would then flatter.
@@ -137,7 +141,7 @@ def _by_median(study: Study, found: Estimate) -> Estimate:
 
 
 def _floored(study: Study, found: Estimate, metrics: Bools) -> Estimate:
-    """A resample can overfit far worse than the original data. But no model does worse than if it knew nothing."""
+    """A resample can overfit far worse than the original data. So estimates stop at the no-information score."""
     if not metrics.any():
         return found
     chance = study.remember(no_information)

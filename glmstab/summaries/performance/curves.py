@@ -11,7 +11,7 @@ from glmstab.engine import Run
 from glmstab.metrics import STANDARD, smooth_responses
 from glmstab.summaries.arguments import number
 from glmstab.summaries.performance.averages import central, weighted_mean
-from glmstab.summaries.performance.choosing import bootstraps, chosen_estimate, is_wide, memorises
+from glmstab.summaries.performance.choosing import chosen_estimate, main_method
 from glmstab.summaries.performance.estimators import monte_carlo_error
 from glmstab.summaries.performance.pooling import pool_size, pools
 from glmstab.summaries.performance.study import Study, study_of
@@ -58,7 +58,7 @@ def _calibration(study: Study) -> pd.DataFrame:
             curves[some.numbers] = smooth_responses(some.scored(), grid)
         curves = np.where(replicates.usable[:, None], curves[np.arange(len(curves)) // size], np.nan)
     else:
-        left_out = bootstraps(study) and (study.remember(memorises) or is_wide(study))
+        left_out = main_method(study) != "optimism"
         for resamples, predictions in study.revisit():
             tested = (predictions, resamples.left_out) if left_out else scoring.tested(resamples, predictions)
             curve = smooth_responses(scoring.scorer.scored(*tested), grid)

@@ -38,7 +38,7 @@ def performance_summary(run: Run) -> PerformanceSummary | None:
         remarks.append(f"The ordinary correction would flatter, as {_why_not_optimism(run, main)}.")
     elif ".632+" in estimators and main != ".632+":
         remarks.append(f"{_spelled(estimators['.632+'])} by .632+, as the procedure overfits heavily.")
-    remarks += [f"For {_spelled(names)}, {_GUARDS[guard]}." for guard, names in _guards(table).items()]
+    remarks += _guard_sentences(table)
     if any(metric.ported for metric in run.metrics):  # the columns of rms::validate
         columns = ["apparent", "training", "test", "optimism", "corrected", "lower", "upper", "n"]
     else:
@@ -66,7 +66,7 @@ def describe_validation(run: Run) -> str:
         ".632+": "Performance ({}) was estimated by the .632+ bootstrap of Efron and Tibshirani.",
     }
     sentences = [wording[method].format(", ".join(names)) for method, names in _estimators(table).items()]
-    sentences += [f"For {_spelled(names)}, {_GUARDS[guard]}." for guard, names in _guards(table).items()]
+    sentences += _guard_sentences(table)
     sentences += [_kind_of_r2(run)] if "r2" in table.index else []
     return " ".join([*sentences, "Confidence limits were t intervals from the spread of the resampled scores."])
 
@@ -83,10 +83,10 @@ def _estimators(table: pd.DataFrame) -> dict[str, list[str]]:
     return found
 
 
-def _guards(table: pd.DataFrame) -> dict[str, list[str]]:
+def _guard_sentences(table: pd.DataFrame) -> list[str]:
     methods = dict(zip(table.index, table["method"], strict=True))
     found = {guard: [name for name, method in methods.items() if guard in method] for guard in _GUARDS}
-    return {guard: names for guard, names in found.items() if names}
+    return [f"For {_spelled(names)}, {_GUARDS[guard]}." for guard, names in found.items() if names]
 
 
 def _why_not_optimism(run: Run, method: str) -> str:

@@ -101,9 +101,8 @@ class Study:
         design = self.job.design
         link, units = design.family.link, self.population * (design.weights > 0)
         if design.family.distribution == "binomial":
-            proportions = ((design.y > 0) & (design.y < 1)).any()
-            trials = design.trials if design.trials is not None else design.weights if proportions else 1
-            least = 0.5 / ((units * trials).sum() + 1)
+            trials = design.binomial_trials
+            least = 0.5 / ((units if trials is None else units * trials).sum() + 1)
             return np.clip(linear, *link.linear(np.array([least, 1 - least])))
         exposure = np.zeros(design.n) if offset is None else offset
         return np.maximum(linear, exposure + np.log(0.5 / (np.exp(exposure) @ units))[..., None])
