@@ -12,3 +12,22 @@ Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 Texts = NDArray[np.object_]
+Responses = NDArray[Any]  # a number per row, or a record of numbers where one will not do, as for a censored time
+
+# Work on many models is cut into parts of about 32 MB, which bounds the memory and still hides the cost of a call.
+FLOATS_AT_ONCE = 4_000_000
+# A floor for a divisor or for the argument of a logarithm, far below any figure that means something.
+TINY = 1e-300
+# Beyond this an exponential's square overflows, and a row of weight 0 would turn a sum into NaN.
+LARGEST_EXPONENT = 300.0
+
+
+def in_parts(count: int, floats_each: int) -> list[slice]:
+    """Slices that cover `count` items, each of few enough to handle at once."""
+    size = max(1, FLOATS_AT_ONCE // max(1, floats_each))
+    return [slice(first, first + size) for first in range(0, count, size)]
+
+
+def rows_of(values: Any, which: Ints | slice) -> Any:
+    """Some replicates of an array that is (b, n), or (n,) if all replicates share it, or absent."""
+    return values if values is None or np.ndim(values) < 2 else values[which]

@@ -122,3 +122,104 @@ def urine():
 
 def uscrime():
     return load("MASS", "UScrime")
+
+
+def complete(package, name, columns, factors=(), **ordered):
+    """The complete rows of some columns. Keywords give the levels of ordered factors."""
+    frame = load(package, name, factors)[columns.split()].dropna().reset_index(drop=True)
+    frame = frame.assign(**{key: frame[key].cat.rename_categories("{:g}".format) for key in factors})
+    return frame.assign(
+        **{key: pd.Categorical(frame[key].astype(object), levels, True) for key, levels in ordered.items()}
+    )
+
+
+def gbsg():
+    """Recurrence-free survival in breast cancer."""
+    return complete("survival", "gbsg", "rfstime status age meno size grade nodes pgr er hormon", ["grade"])
+
+
+def lung():
+    """Its status is 1 or 2, and one level of `ph.ecog` has one row."""
+    return complete("survival", "cancer", "time status age sex ph.ecog ph.karno pat.karno wt.loss inst", ["ph.ecog"])
+
+
+def veteran():
+    return load("survival", "veteran")
+
+
+def rossi():
+    """Weeks to an arrest, of which up to five are tied."""
+    return complete("carData", "Rossi", "week arrest fin age race wexp mar paro prio educ")
+
+
+def pbc():
+    """Its status is 0, 1 for a transplant or 2 for death."""
+    return complete("survival", "pbc", "time status age sex edema bili albumin copper protime stage", ["edema"])
+
+
+def mgus2():
+    """Months to death, here in whole years, so that dozens of events are tied."""
+    frame = complete("survival", "mgus2", "futime death age sex dxyr hgb creat mspike").iloc[:500]
+    return frame.assign(futime=np.ceil(frame.futime / 12))
+
+
+def heart():
+    """Start-stop rows, which split at a transplant."""
+    return load("survival", "heart")
+
+
+def cgd():
+    """Start-stop rows between recurrent infections."""
+    return complete(
+        "survival", "cgd", "id tstart tstop status treat sex age height weight inherit steroids propylac hos.cat"
+    )
+
+
+def channing():
+    """Delayed entry, on the scale of age."""
+    frame = load("boot", "channing").query("exit > entry").reset_index(drop=True)
+    return frame.assign(odd=frame.index % 2)
+
+
+def ovarian():
+    """12 events in 26 rows. Resamples often have no finite maximum."""
+    return load("survival", "ovarian")
+
+
+def melanoma():
+    return load("MASS", "Melanoma")
+
+
+def kidney():
+    return load("survival", "kidney")
+
+
+def housing():
+    frame = complete("MASS", "housing", "Sat Infl Type Cont Freq", Sat=["Low", "Medium", "High"])
+    return frame.assign(share=frame.Freq / 10)
+
+
+def survey():
+    levels = ["Never", "Occas", "Regul", "Heavy"]
+    return complete("MASS", "survey", "Smoke Sex Exer Age Height Pulse Fold", Smoke=levels)
+
+
+def beps():
+    frame = complete("carData", "BEPS", "economic.cond.national vote age Blair Hague Kennedy Europe gender")
+    return frame.iloc[:400].rename(columns={"economic.cond.national": "economy"})
+
+
+def arthritis():
+    frame = load("vcd", "Arthritis").drop(columns="ID")
+    improved = frame.Improved.astype(object).fillna("None")  # which was read as missing
+    return frame.assign(Improved=pd.Categorical(improved, ["None", "Some", "Marked"], True))
+
+
+def wine():
+    """Ratings from 1 to 5. Each of the two ends has a few rows, all at one temperature."""
+    return complete("ordinal", "wine", "rating temp contact bottle judge", rating=[1, 2, 3, 4, 5])
+
+
+def wvs():
+    levels = ["Too Little", "About Right", "Too Much"]
+    return complete("carData", "WVS", "poverty religion degree country age gender", poverty=levels).iloc[::9]

@@ -18,7 +18,7 @@ from glmstab.results import Result
 from glmstab.results.comparison import Comparison
 
 # The options that decide the resamples and how they are scored. Stated for one procedure, they hold for all.
-_SHARED = ("resample", "B", "seed", "rng", "cluster", "strata", "freq", "metrics")
+_SHARED = ("resample", "B", "seed", "rng", "cluster", "strata", "freq", "metrics", "horizon")
 _OWN_OBJECTS = ("learner", "prepare")
 
 Entry = str | Procedure | tuple[str | Procedure, Mapping[str, Any]]

@@ -21,10 +21,10 @@ def simulated_scheme(
     scheme = simulating(form, units, seed, source)
     if isinstance(scheme, resample.Parametric):
         return scheme
-    if source.distribution != "gaussian" and (scheme.lowest <= 0).any():
+    if (scheme.lowest <= source.simulator.lowest).any():
         raise GlmstabError(
             f"`{form.name}` could give row {design.index[int(source.rows[scheme.lowest.argmin()])]} a response of "
-            f"{scheme.lowest.min():.3g}, and {design.family.name} responses must be positive.",
+            f"{scheme.lowest.min():.3g}, and {design.kind.name} responses must be positive.",
             procedure.span_of("resample"),
             "Use `resample=parametric`.",
         )
@@ -45,7 +45,7 @@ def simulating(
 def _source(
     procedure: Procedure, form: forms.Simulated, design: Design, rows: Scheme, original: Fitted | None
 ) -> GeneratingModel:
-    span, family, count = procedure.span_of("resample"), design.family, len(design.terms.labels)
+    span, kind, count = procedure.span_of("resample"), design.kind, len(design.terms.labels)
     if form.from_ == "selected":
         assert original is not None
         name, fitted = "the selected model", original
@@ -62,18 +62,16 @@ def _source(
     if fitted.rank is None:
         message = "The dispersion of a learner's own model is unknown, so responses cannot come from it."
         raise GlmstabError(message, span, f"Name a model's terms, as in `{form.name}(from=full)`.")
-    weights, mean = _weights(procedure, design), fitted.fits.mean[0]
-    if family.estimates_dispersion and fitted.rank >= np.count_nonzero(weights):
+    weights, mean = _weights(procedure, design), fitted.fits.predictions.mean[0]
+    if "F test" in kind.supports and fitted.rank >= np.count_nonzero(weights):
         raise GlmstabError(f"Responses cannot come from {name}, which leaves no residual to vary.", span, smaller)
-    theta = np.inf if fitted.fits.theta is None else float(fitted.fits.theta[0])
-    return GeneratingModel(
-        name, family.distribution, design.y, mean, weights, family.variance(mean, theta), fitted.rank, theta
-    )
+    auxiliary = None if fitted.fits.auxiliary is None else fitted.fits.auxiliary[0]
+    return GeneratingModel(name, kind.simulator(mean, auxiliary), design.y, mean, weights, fitted.rank, auxiliary)
 
 
 def _weights(procedure: Procedure, design: Design) -> Floats:
     """Prior weights; for a binomial response the trials, which as in R's `simulate` are the weights without `cbind`."""
-    if design.family.distribution != "binomial":
+    if design.kind.response != "events":
         return design.weights
     if design.trials is not None:
         return design.trials * (design.weights > 0)

@@ -12,19 +12,34 @@ from glmstab import procedure as forms
 from glmstab.arrays import Ints
 from glmstab.binding.schemes import build_scheme, units_of
 from glmstab.design import Design, build_design
+from glmstab.design.inference import ModelOptions
 from glmstab.design.rows import after_dropping
 from glmstab.engine import Job, Run, start
 from glmstab.engine.job import MAX_BATCH, SLOW_BATCH
 from glmstab.errors import GlmstabError, did_you_mean
-from glmstab.learners import CONSTANT_RESPONSE, builtin_learner, check_width, remedy_for
+from glmstab.fit.likelihood import CONSTANT_RESPONSE
+from glmstab.learners import builtin_learner, check_width, remedy_for
 from glmstab.learners.learner import Fitted, Learner
 from glmstab.learners.user import UserLearner
-from glmstab.metrics import Metric, choose_metrics
+from glmstab.metrics import Metric
+from glmstab.models.choice import choose_metrics
 from glmstab.procedure import MAX_REPLICATES, OPTIONS, Procedure
 from glmstab.resample import Bootstrap, Given, Scheme, read_positions
 from glmstab.summaries.performance import ScoreBatch
 
-_NAMED_BY_DESIGN = ("family", "link", "event", "weights", "freq", "cluster", "strata", "order", "impute", "hierarchy")
+_NAMED_BY_DESIGN = (
+    "family",
+    "link",
+    "event",
+    "horizon",
+    "weights",
+    "freq",
+    "cluster",
+    "strata",
+    "order",
+    "impute",
+    "hierarchy",
+)
 
 
 @dataclass(frozen=True)
@@ -99,12 +114,13 @@ def design_for(
     procedure: Procedure, data: Any, extras: Extras, only: Ints | None = None, ids: tuple[str, ...] | None = None
 ) -> Design:
     """`only` and `ids` are as `build_design` takes them."""
+    spans = {name: procedure.span_of(name) for name in _NAMED_BY_DESIGN}
     return build_design(
         procedure.formula,
         data,
-        family=procedure.family,
-        link=procedure.link,
-        event=procedure.event,
+        ModelOptions(
+            procedure.family, procedure.link, dict(procedure.family_settings), procedure.event, procedure.horizon, spans
+        ),
         weights=procedure.weights,
         freq=procedure.freq,
         cluster=procedure.cluster,
@@ -114,7 +130,6 @@ def design_for(
         prepare=extras.prepare,
         functions=extras.functions,
         recode=procedure.hierarchy == "strong",
-        spans={name: procedure.span_of(name) for name in _NAMED_BY_DESIGN},
         only=only,
         ids=ids,
         admit=partial(check_width, procedure) if extras.learner is None and ids is None else None,
@@ -126,11 +141,11 @@ def bind(procedure: Procedure, design: Design, extras: Extras, show_seed: bool =
     seed = draw_seed() if procedure.seed is None else procedure.seed
     resolved: dict[str, Any] = {"seed": seed} if show_seed and procedure.seed is None else {}
     if design.family_inferred:
-        resolved["family"] = design.family.name
+        resolved["family"] = design.kind.name
         if procedure.event is None and design.event not in (None, "1", "TRUE"):
             resolved["event"] = design.event
     procedure = procedure.updated(**resolved)
-    metrics = choose_metrics(procedure.metrics, design.family, loss=extras.loss, span=procedure.span_of("metrics"))
+    metrics = choose_metrics(procedure.metrics, design.kind, loss=extras.loss, span=procedure.span_of("metrics"))
     if extras.learner is None:
         return BoundProcedure(procedure, design, builtin_learner(procedure, design), metrics, seed)
     learner = UserLearner.of(extras.learner, procedure, design)
@@ -192,10 +207,10 @@ def job_for(model: BoundProcedure, scheme: Scheme, n_jobs: int | None, progress:
 def _max_batch(model: BoundProcedure) -> int:
     """Where one replicate is slow, a large batch gains little and keeps progress, interrupts and workers waiting."""
     procedure, design = model.procedure, model.design
-    many_subsets = procedure.search.name == "exhaustive" and len(design.terms.labels) > 20
-    if isinstance(model.learner, UserLearner) or (many_subsets and not design.family.least_squares):
+    many_subsets = procedure.searching.enumerates and len(design.terms.labels) > 20
+    if isinstance(model.learner, UserLearner) or (many_subsets and not design.kind.least_squares):
         return 8
-    if procedure.search.name == "lasso":
+    if procedure.searching.penalised:
         return 16
     cross_validates = isinstance(procedure.criterion, forms.CrossValidation)
     if design.preparation is not None or procedure.firth or cross_validates:

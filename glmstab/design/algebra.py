@@ -28,6 +28,7 @@ class Expansion:
     variables: dict[str, Node] = field(default_factory=dict)  # by label, in order of first mention
     dotted: set[str] | None = None  # the variables that `.` brought
     offsets: dict[str, Node] = field(default_factory=dict)
+    strata: dict[str, Call] = field(default_factory=dict)
     intercept: bool = True
     _products: int = 0
 
@@ -37,6 +38,16 @@ class Expansion:
         terms = [term for term in self._expand(right, True) if term != own]
         place = {label: number for number, label in enumerate(dict.fromkeys([*order, *self.variables]))}
         return [tuple(sorted(term, key=place.__getitem__)) for term in sorted(terms, key=len)]
+
+    @property
+    def stratum(self) -> Call | None:
+        """All the `strata()` terms as one."""
+        calls = list(self.strata.values())
+        return (
+            Call("strata", tuple(part for call in calls for part in call.arguments), span=calls[0].span)
+            if calls
+            else None
+        )
 
     def _variable(self, node: Node) -> Term:
         while isinstance(node, Group):
@@ -69,6 +80,12 @@ class Expansion:
                 if not (adding and alone):
                     raise GlmstabError("An offset can only be added to the terms.", node.span, "Write `+ offset(...)`.")
                 self.offsets[deparse(node)] = node
+                return {}
+            case Call("strata"):
+                if not (adding and alone):
+                    fix = "For an effect per stratum, write `strata(site) + age + age:site`."
+                    raise GlmstabError("`strata()` can only be added to the terms.", node.span, fix)
+                self.strata[deparse(node)] = node
                 return {}
             case Chain(operands, ("^",)):
                 return self._power(self._expand(operands[0], adding, False), operands[1], node)

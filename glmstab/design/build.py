@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from glmstab.arrays import Floats, Ints
+from glmstab.arrays import Floats, Ints, Responses
 from glmstab.design.checks import refuse_cluster_factor, spelling_notes
 from glmstab.design.coding import code_terms
 from glmstab.design.columns import fill_columns
@@ -16,14 +16,15 @@ from glmstab.design.expr.scope import Scope
 from glmstab.design.expr.source import Source, as_frame
 from glmstab.design.expr.values import Value
 from glmstab.design.identifiers import refuse_names
+from glmstab.design.inference import ModelOptions, check_horizon, describe_response
 from glmstab.design.prepare import Preparation, refuse_leak
 from glmstab.design.presence import Presence, levels_drawn
 from glmstab.design.reading import Reader, Reading
 from glmstab.design.recipe import Recipe, total_offset
-from glmstab.design.response import Response, describe_response, looks_like_counts
+from glmstab.design.response import Response
 from glmstab.design.rows import Rows, after_dropping, read_groups
 from glmstab.design.variables import Variable
-from glmstab.errors import GlmstabError, Span
+from glmstab.errors import GlmstabError
 from glmstab.language.syntax import Call, Formula, Name, walk
 from glmstab.terms import Terms
 
@@ -31,10 +32,8 @@ from glmstab.terms import Terms
 def build_design(
     formula: Formula,
     data: Any,
+    model: ModelOptions | None = None,
     *,
-    family: str | None = None,
-    link: str | None = None,
-    event: object = None,
     weights: str | None = None,
     freq: str | None = None,
     cluster: str | None = None,
@@ -44,17 +43,17 @@ def build_design(
     prepare: Any = None,
     functions: Mapping[str, Callable[..., Any]] | None = None,
     recode: bool = False,
-    spans: Mapping[str, Span | None] | None = None,
     only: Ints | None = None,
     ids: tuple[str, ...] | None = None,
     admit: Callable[[Terms, int], None] | None = None,
 ) -> Design:
-    """`spans` holds where each option's value was written. `only` limits the analysis to those rows' positions.
+    """`only` limits the analysis to those rows' positions.
 
     `ids` are given for data that have been analysed before: `.` leaves out these, and no column is refused for what it
     looks like. `admit` gets the terms and the number of rows before the matrix is built, and may refuse them.
     """
-    spans, given = spans or {}, as_frame(data)
+    model, given = model or ModelOptions(), as_frame(data)
+    spans = model.spans
     if not len(given):
         raise GlmstabError("The data have no rows.")
     options = {"weights": weights, "freq": freq, "cluster": cluster, "strata": strata, "order": order}
@@ -65,10 +64,10 @@ def build_design(
     reader = Reader(formula, rows, named, _checked(functions), impute, {})
     reader.ids, reader.wary = reader.find_ids() if ids is None else ids, ids is None
 
-    def read_response() -> tuple[Response, Floats, Floats | None]:
+    def read_response(stratum: Call | None = None) -> tuple[Response, Responses, Floats | None]:
         scope, value = reader.response()
         _require_complete(scope, [value])
-        response = describe_response(scope, formula.response, value, family, link, event, spans)
+        response = describe_response(scope, formula.response, value, stratum, model)
         y, trials = response.read(scope, value, reader.weights("weights").data[0])
         return response, y[0].copy(), trials
 
@@ -83,7 +82,8 @@ def build_design(
     def source() -> Source:
         if preparation is None:
             return rows.source
-        transform = preparation.learn(rows.source.frame, reader.population()[0], read_response()[1])
+        response, y, _ = read_response()
+        transform = preparation.learn(rows.source.frame, reader.population()[0], response.kind.target(y))
         prepared = transform(rows.source.frame)
         refuse_leak(transform, rows.source.frame, prepared)
         return Source(prepared, rows.source.row_labels)
@@ -92,11 +92,23 @@ def build_design(
     if only is not None and rows.drop({"incomplete for another procedure": ~np.isin(rows.positions, only)}):
         reader.forget(reading.scope)
         reading = reader.read(source())
-    _require_complete(reading.scope, [*reading.variables.values(), *reading.offsets])
+    _require_complete(reading.scope, reading.values)
+    for value in reading.strata:
+        if value.learned:
+            raise value.error(
+                "is learned from the data, so each resample would have other strata.", "Make it a column."
+            )
+        assert value.node is not None
+        del reader.known[value.node]  # some of its levels may have left with their rows
     lost = partial(after_dropping, len(given) - len(rows.positions), len(rows.positions), rows.reasons)
     with lost():
-        response, y, trials = read_response()
-    if family is None and trials is None and reading.expansion.offsets:
+        response, y, trials = read_response(reading.expansion.stratum)
+    if (
+        model.family is None
+        and trials is None
+        and response.kind.response in ("numbers", "events")
+        and reading.expansion.offsets
+    ):
         raise GlmstabError(
             "An offset is on the scale of the link, so the family must be named.",
             next(iter(reading.expansion.offsets.values())).span,
@@ -105,6 +117,7 @@ def build_design(
     prior = reader.weights("weights").data[0] * (1 if trials is None else trials)
     if not prior.any():
         raise GlmstabError("Every analysed row has the weight 0.", spans.get("weights") or formula.response.span)
+    check_horizon(response, y, prior, spans.get("horizon"))
     clusters, cluster_labels = read_groups(rows.source, named.get("cluster"), "cluster")
     strata_codes, strata_labels = read_groups(rows.source, named.get("strata"), "strata")
     if clusters is not None:
@@ -132,8 +145,7 @@ def build_design(
         weights=prior,
         trials=trials,
         population=reader.population()[0],
-        family_inferred=family is None,
-        looks_like_counts=response.family.name == "gaussian" and looks_like_counts(y),
+        family_inferred=model.family is None,
         clusters=clusters,
         cluster_labels=cluster_labels,
         strata=strata_codes,
@@ -181,7 +193,7 @@ def _recipe(reader: Reader, reading: Reading, response: Response, recode: bool) 
     expansion, source = reading.expansion, reader.rows.source
     variables = {label: Variable.of(expansion.variables[label], value) for label, value in reading.variables.items()}
     return Recipe(
-        code_terms(reading.terms, variables, expansion.intercept, recode, len(source)),
+        code_terms(reading.terms, variables, expansion.intercept, response.kind.absorbs_intercept, recode, len(source)),
         variables,
         response,
         tuple(expansion.offsets.values()),

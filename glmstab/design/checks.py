@@ -6,7 +6,11 @@ from collections.abc import Mapping
 import numpy as np
 
 from glmstab.arrays import Ints
+from glmstab.design.expr.source import Source
 from glmstab.design.expr.values import Value
+from glmstab.errors import GlmstabError
+from glmstab.language import deparse
+from glmstab.language.syntax import Chain, Name, Node, Number
 
 
 def refuse_cluster_factor(values: Mapping[str, Value], clusters: Ints) -> None:
@@ -22,6 +26,21 @@ def refuse_cluster_factor(values: Mapping[str, Value], clusters: Ints) -> None:
                 "leaves out.",
                 "To keep it in the model, use `strata=` in place of `cluster=`; or remove it from the formula.",
             )
+
+
+def refuse_random_effect(source: Source, node: Node) -> None:
+    """R's `glm` would read `(1 | site)` as a logical "or"."""
+    if not (isinstance(node, Chain) and node.operators == ("|",)):
+        return
+    left, right = node.operands
+    effects = isinstance(left, Number) or (isinstance(left, Chain) and left.operators[0] in ("+", "-", "*"))
+    groups = source.column(right) if isinstance(right, Name) and right.name in source else None
+    if effects or (groups is not None and (groups.labelled or (np.nan_to_num(groups.data) > 1).any())):
+        raise GlmstabError(
+            f"`({deparse(node)})` is a random effect, and mixed models are not supported.",
+            node.span,
+            f"Leave it out, and resample whole groups with `cluster={deparse(right)}`.",
+        )
 
 
 def spelling_notes(values: Mapping[str, Value]) -> list[str]:

@@ -19,11 +19,19 @@ MAX_ORDERED_LEVELS = 20  # beyond this, R's polynomial contrasts are mostly roun
 
 
 def code_terms(
-    terms: Sequence[tuple[str, ...]], variables: Mapping[str, Variable], intercept: bool, recode: bool, rows: int
+    terms: Sequence[tuple[str, ...]],
+    variables: Mapping[str, Variable],
+    intercept: bool,
+    absorbed: bool,
+    recode: bool,
+    rows: int,
 ) -> Terms:
-    """With `recode`, a factor whose coding differs between hierarchical models gets the columns of both codings."""
-    rule = _Rule(terms, variables, intercept)
-    labels, owner = (["(Intercept)"], [INTERCEPT]) if intercept else ([], [])
+    """With `recode`, a factor whose coding differs between hierarchical models gets the columns of both codings.
+
+    If the model has `absorbed` the intercept, factors are coded as beside one, whatever the formula says.
+    """
+    rule = _Rule(terms, variables, intercept or absorbed)
+    labels, owner = (["(Intercept)"], [INTERCEPT]) if intercept and not absorbed else ([], [])
     codings, switches = [], []
     for number, term in enumerate(terms):
         needs = [rule.needs(number, label) for label in term]

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from glmstab.arrays import Bools, Floats, Ints, Texts
+from glmstab.arrays import Bools, Floats, Ints, Responses, Texts
 from glmstab.design.algebra import Expansion
 from glmstab.design.columns import fill_columns
 from glmstab.design.expr.evaluate import evaluate_rows
@@ -20,9 +20,9 @@ from glmstab.design.presence import Presence, absent_learned
 from glmstab.design.recipe import Recipe, total_offset
 from glmstab.design.rows import read_weights
 from glmstab.errors import GlmstabError, did_you_mean
-from glmstab.families import Family
 from glmstab.language import deparse
 from glmstab.language.syntax import Node, walk
+from glmstab.models import ModelKind
 from glmstab.terms import Terms
 
 Generators = Callable[[int, str], np.random.Generator]
@@ -33,7 +33,7 @@ class Learned:
     """Rows as a batch of resamples made them. An array has no batch axis if nothing in it is learned."""
 
     X: Floats  # (n, p) or (b, n, p); the original data's where the replicate failed
-    y: Floats  # (n,) or (b, n)
+    y: Responses  # (n,) or (b, n)
     offset: Floats | None  # (n,) or (b, n)
     weights: Floats  # (n,)
     trials: Floats | None  # (n,)
@@ -50,11 +50,14 @@ class Learned:
         gaps = np.asarray(np.isnan(self.X).any(axis=-1))
         return ~(gaps if self.offset is None else gaps | np.isnan(self.offset))
 
-    def apply(self, newdata: Any, response: bool = False, terms: Bools | None = None) -> "Learned":
+    def apply(
+        self, newdata: Any, response: bool = False, terms: Bools | None = None, stratum: bool = False
+    ) -> "Learned":
         """New rows under what the first resample learned, with NaN for what is missing.
 
-        Only the data columns of `terms` are needed, and other terms' columns are 0. Without `response`, `y` is NaN and
-        the weights are 1; with it, the weights include trials and frequencies.
+        Only the data columns of `terms` are needed, and other terms' columns are 0. Without `response`, the weights
+        are 1 and `y` is NaN, but for its `stratum` if that is asked for. With it, the weights include trials and
+        frequencies.
         """
         design, recipe = self.design, self.design.recipe
         wanted = np.arange(len(design.terms.labels)) if terms is None else np.flatnonzero(terms)
@@ -62,7 +65,9 @@ class Learned:
         raw = new = recipe.source(given.reset_index(drop=True), given.index)
         training = design.source
         if design.preparation is not None and (len(wanted) or recipe.offsets):
-            transform = design.preparation.learn(design.frame, self.counts[0], self.y.reshape(-1, design.n)[0])
+            transform = design.preparation.learn(
+                design.frame, self.counts[0], design.kind.target(self.y.reshape(-1, design.n)[0])
+            )
             training, new = (recipe.source(transform(rows.frame), rows.row_labels) for rows in (training, raw))
 
         taught = replace(recipe.scope(training, self.counts[:1]), foresees_gaps=True)
@@ -78,7 +83,8 @@ class Learned:
             X[value.missing()] = np.nan
         offset = total_offset(offsets)
 
-        y, weights, trials = np.full((1, len(new)), np.nan), np.ones(len(new)), None
+        y = recipe.response.unknown(len(new), replace(scope, source=raw) if stratum else None)[None]
+        weights, trials = np.ones(len(new)), None
         population = None
         if response:
             evaluate_rows(replace(taught, source=design.source), recipe.response.node)
@@ -111,13 +117,12 @@ class Design:
     positions: Ints  # and their positions there
     terms: Terms
     X: Floats  # (n, p) in R's coding
-    y: Floats  # (n,) a proportion for `cbind`
+    y: Responses  # (n,) a proportion for `cbind`
     offset: Floats | None
     weights: Floats  # prior weights times trials
     trials: Floats | None
     population: Floats  # the units that each row stands for
     family_inferred: bool
-    looks_like_counts: bool
     clusters: Ints | None
     cluster_labels: pd.Index | None
     strata: Ints | None
@@ -139,8 +144,8 @@ class Design:
         return len(self.y)
 
     @property
-    def family(self) -> Family:
-        return self.recipe.response.family
+    def kind(self) -> ModelKind:
+        return self.recipe.response.kind
 
     @property
     def event(self) -> str | None:
@@ -158,9 +163,17 @@ class Design:
     @property
     def binomial_trials(self) -> Floats | None:
         """The number of trials behind each binomial proportion; None if the responses are all 0 or 1."""
+        if self.kind.response != "events":
+            return None
         if self.trials is not None:
             return self.trials if (self.trials > 1).any() else None
         return self.weights if ((self.y > 0) & (self.y < 1)).any() else None
+
+    @property
+    def units(self) -> Floats:
+        """(n,) the subjects, or the binomial trials, behind each row that has any weight."""
+        units, trials = self.population * (self.weights > 0), self.binomial_trials
+        return units if trials is None else units * trials
 
     @cached_property
     def source(self) -> Source:
@@ -226,7 +239,7 @@ class Design:
         return Learned(X, y, offset, self.weights, self.trials, failure, absent, self, counts)
 
     def _prepared(self, preparation: Preparation, counts: Floats, y: Floats) -> Source:
-        frame = preparation.learn(self.frame, counts, y)(self.frame)
+        frame = preparation.learn(self.frame, counts, self.kind.target(y))(self.frame)
         if self.dot_columns is not None and {*frame.columns} - {*preparation.reserved} != {*self.dot_columns}:
             raise GlmstabError("`prepare=` gave other columns than on the original data")
         return self.recipe.source(frame, self.index)

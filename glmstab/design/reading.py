@@ -8,6 +8,7 @@ import numpy as np
 
 from glmstab.arrays import Bools, Floats
 from glmstab.design.algebra import Expansion
+from glmstab.design.checks import refuse_random_effect
 from glmstab.design.expr.evaluate import CONSTANTS, evaluate_rows
 from glmstab.design.expr.scope import Scope
 from glmstab.design.expr.source import Source
@@ -26,6 +27,11 @@ class Reading:
     terms: list[tuple[str, ...]]
     variables: dict[str, Value]
     offsets: list[Value]
+    strata: list[Value]  # one, or none
+
+    @property
+    def values(self) -> list[Value]:
+        return [*self.variables.values(), *self.offsets, *self.strata]
 
 
 @dataclass(eq=False)
@@ -58,8 +64,11 @@ class Reader:
         return (*column_names(self.formula.response), *(node.name for node in self.named.values()))
 
     def reserved_columns(self) -> tuple[str, ...]:
-        offsets = (node for node in walk(self.formula.right) if isinstance(node, Call) and node.function == "offset")
-        return tuple(dict.fromkeys([*self.fixed_columns(), *(name for node in offsets for name in column_names(node))]))
+        calls = (node for node in walk(self.formula.right) if isinstance(node, Call))
+        in_every_model = (node for node in calls if node.function in ("offset", "strata"))
+        return tuple(
+            dict.fromkeys([*self.fixed_columns(), *(name for node in in_every_model for name in column_names(node))])
+        )
 
     def expansion(self, source: Source) -> tuple[Expansion, list[tuple[str, ...]]]:
         """The formula's expansion among these columns, and its terms."""
@@ -100,6 +109,7 @@ class Reader:
         variables = {}
         for label, node in expansion.variables.items():
             if label in used:
+                refuse_random_effect(source, node)
                 variables[label] = evaluate_rows(scope, node, imputing=self.impute)
                 if self.wary:
                     source.refuse_spoiled(variables[label].unimputed or variables[label])
@@ -108,12 +118,13 @@ class Reader:
                 if name.name not in source and name.name not in self.rows.source and name.name not in CONSTANTS:
                     source.series(name)
         offsets = [evaluate_rows(scope, node) for node in expansion.offsets.values()]
-        return Reading(scope, expansion, terms, variables, offsets)
+        strata = [] if expansion.stratum is None else [evaluate_rows(scope, expansion.stratum)]
+        return Reading(scope, expansion, terms, variables, offsets, strata)
 
     def settle(self, source: Callable[[], Source], gaps: dict[str, Bools]) -> Reading:
         """Drop the rows with a gap, once, and read those that are left."""
         reading = self.read(source())
-        found = self.rows.gaps(reading.scope, [*reading.variables.values(), *reading.offsets])
+        found = self.rows.gaps(reading.scope, reading.values)
         if not self.rows.drop(gaps | {reason: rows | gaps.get(reason, False) for reason, rows in found.items()}):
             return reading
         self.forget(reading.scope)

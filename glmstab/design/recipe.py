@@ -38,6 +38,11 @@ class Recipe:
         learned = {label for label, variable in self.variables.items() if variable.learned}
         return np.flatnonzero([not learned.isdisjoint(variables) for variables in self.terms.variables])
 
+    @property
+    def in_every_model(self) -> tuple[Node, ...]:
+        """What the formula has besides its terms."""
+        return (*filter(None, [self.response.stratum]), *self.offsets)
+
     def source(self, frame: pd.DataFrame, row_labels: pd.Index) -> Source:
         return Source(frame, row_labels, self.schema)
 

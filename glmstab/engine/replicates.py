@@ -48,7 +48,7 @@ class Replicates:
     sparse_selected: csr_array | None  # (B, T) booleans; None for a learner that does not say
     sparse_screened: csr_array | None  # (B, T) booleans
     estimates: StoredEstimates | None
-    theta: Floats | None  # (B,)
+    auxiliary: Floats | None  # (B, q)
     events: dict[str, csr_array]  # (B, T) booleans, by kind
     scores: Any  # the batches' scores, joined; None without metrics
     partial: bool = False  # whether an interrupt cut the run short
@@ -86,7 +86,7 @@ def keep(score: Score | None, resamples: Resamples, fits: Fits) -> Replicates:
         None if fits.selected is None else _marks(fits.selected),
         None if fits.screened is None else _marks(fits.screened),
         None if fits.estimates is None else StoredEstimates.of(fits.estimates, fits.usable),
-        fits.theta,
+        fits.auxiliary,
         {kind: _marks(met) for kind, met in fits.events.items()},
         None if score is None else score(resamples, fits),
     )

@@ -1,6 +1,7 @@
 """Selected models, fitted to full precision and put in the terms in which they are reported."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -8,15 +9,15 @@ from glmstab.arrays import Bools, Floats, Ints
 from glmstab.fit.aliasing import Aliasing
 from glmstab.fit.completion import completed
 from glmstab.fit.jackknife import SWAMPED, Jackknife
+from glmstab.fit.likelihood import Likelihood
 from glmstab.fit.linalg import inverse
 from glmstab.fit.newton import Start
-from glmstab.fit.problem import Problem
 from glmstab.fit.separation import find_separation
 from glmstab.fit.solutions import Solutions, merge
 from glmstab.fit.solver import fit_from
 from glmstab.terms import Terms
 
-_PRECISION = 1e-16
+FULL_PRECISION = 1e-16
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,21 +31,29 @@ class Final:
     df: Floats  # of the t distribution of a coefficient over its standard error; infinite for the normal
     scoring: Floats  # finite, for predictions
     limiting: Floats  # finite, and give the drawn rows their fitted means, or under separation these means' limits
-    theta: Floats
+    auxiliary: Floats  # (m, q) the other parameters that go with `scoring`
+    deviance: Floats  # the solver's; NaN for coefficients found by other means
     aliased: Bools
     entangled: Bools  # estimated, but with a meaning that depends on an aliased column
     separated: Bools
-    # (m, k) the solver's columns, and (m, k, k) the covariance of its coefficients; None for a penalised fit.
+    # (m, k) the solver's columns, and (m, k, k) the covariance of their parameters; None for a penalised fit.
     solver_covariance: tuple[Ints, Floats] | None = None
 
     @classmethod
-    def given(cls, scoring: Floats, limits: Floats | None = None) -> "Final":
+    def given(cls, scoring: Floats, auxiliary: Floats, limits: Floats | None = None) -> "Final":
         """For coefficients found by other means, with no standard errors. Those with `limits` not 0 report these."""
         limits = np.zeros_like(scoring) if limits is None else limits
         every, unknown = np.ones(len(scoring), bool), np.full(scoring.shape, np.nan)
         aliased, separated, infinite = np.isnan(limits), np.isinf(limits), np.full(len(scoring), np.inf)
         rank, reported = np.count_nonzero(scoring * ~aliased, axis=1), np.where(limits != 0, limits, scoring)
-        return cls(every, rank, reported, unknown, infinite, scoring, scoring, infinite, aliased, aliased, separated)
+        fitted = scoring, scoring, auxiliary, np.full(len(scoring), np.nan)
+        return cls(every, rank, reported, unknown, infinite, *fitted, aliased, aliased, separated)
+
+    def __getitem__(self, which: slice) -> "Final":
+        arrays: dict[str, Any] = {
+            name: values[which] for name, values in vars(self).items() if isinstance(values, np.ndarray)
+        }
+        return Final(**arrays)
 
 
 def finish(
@@ -59,14 +68,14 @@ def finish(
 
     Variances are the `jackknife`'s if one is given, and otherwise the model's own.
     """
-    problem, matrix = aliasing.problem, aliasing.problem.matrix
+    likelihood, matrix = aliasing.likelihood, aliasing.likelihood.matrix
     wanted = terms.columns(selected)
     searched = aliasing.fit(replicate, wanted) if warm is None else warm.compact(matrix)
-    places, stand_ins, limits = find_separation(problem, searched)
+    places, stand_ins, limits = find_separation(likelihood, searched)
     ordinary = np.setdiff1d(np.arange(len(searched)), places)
     near = searched[ordinary] if len(places) else searched
-    constant = near.covariance if problem.family.least_squares else None
-    polished = fit_from(problem, Start(near.replicate, near.columns, near.optimum, constant), _PRECISION)
+    constant = near.covariance if likelihood.quadratic else None
+    polished = fit_from(likelihood, Start(near.replicate, near.columns, near.optimum, constant), FULL_PRECISION)
     models = merge([(ordinary, polished), (places, searched[places])], matrix)
     converged = ~np.isnan(models.deviance)
     converged[places] &= ~np.isnan(stand_ins.deviance)
@@ -74,20 +83,22 @@ def finish(
 
     active = models.active(matrix)
     aliased, entangled, separated = wanted & ~active, np.zeros_like(active), np.zeros_like(active)
-    limiting = matrix.raw_coefficients(columns, beta)
+    limiting, auxiliary = likelihood.coefficients(columns, beta), likelihood.auxiliary(replicate, columns, beta)
     scoring, coefficients = limiting.copy(), np.where(aliased, np.nan, limiting)
-    scoring[places] = np.nan_to_num(matrix.raw_coefficients(stand_ins.columns, stand_ins.optimum))
-    # Along a direction of separation, a last step that was never tried can lead anywhere.
-    limiting[places] = matrix.raw_coefficients(columns[places], models.beta[places])
-    separated[places] = limits != 0
-    coefficients[places] = np.where(separated[places], limits, coefficients[places])
+    if len(places):
+        scoring[places] = np.nan_to_num(likelihood.coefficients(stand_ins.columns, stand_ins.optimum))
+        auxiliary[places] = likelihood.auxiliary(stand_ins.replicate, stand_ins.columns, stand_ins.optimum)
+        # Along a direction of separation, a last step that was never tried can lead anywhere.
+        limiting[places] = likelihood.coefficients(columns[places], models.beta[places])
+        separated[places] = limits != 0
+        coefficients[places] = np.where(separated[places], limits, coefficients[places])
     if len(short := np.flatnonzero(aliased.any(1))):
         null = aliasing.null_vectors(replicate[short], wanted[short])
         scoring[short] = completed(matrix, terms, scoring[short], null)
         entangled[short] = active[short] & matrix.raw_support(null)
 
-    covariance, variances, df = _uncertainty(problem, models, beta, jackknife)
-    theta = problem.theta(columns, beta)
+    converged &= ~np.isnan(auxiliary).any(1)
+    covariance, variances, df = _uncertainty(likelihood, models, beta, jackknife)
     return Final(
         converged,
         models.rank(matrix),
@@ -96,7 +107,8 @@ def finish(
         df,
         scoring,
         limiting,
-        np.where(theta > 1e6 * (1 + np.abs(problem.mean_response[replicate])), np.inf, theta),
+        auxiliary,
+        models.deviance,
         aliased,
         entangled,
         separated,
@@ -105,25 +117,31 @@ def finish(
 
 
 def _uncertainty(
-    problem: Problem, models: Solutions, beta: Floats, jackknife: Jackknife | None
+    likelihood: Likelihood, models: Solutions, beta: Floats, jackknife: Jackknife | None
 ) -> tuple[Floats, Floats, Floats]:
     """The solver's (m, k, k) covariance, the (m, p) variances in raw units, and the tests' (m,) degrees of freedom."""
-    matrix, replicate, columns = problem.matrix, models.replicate, models.columns
+    matrix, replicate, columns = likelihood.matrix, models.replicate, models.columns
     covariance = models.covariance
-    if not problem.hessian_is_information:
-        covariance = inverse(problem.information(replicate, columns, beta))
+    if not likelihood.hessian_is_information:
+        covariance = inverse(likelihood.information(replicate, columns, beta))
     dispersion: Floats = np.ones(len(models))
     df: Floats = np.full(len(models), np.inf)
-    if problem.family.estimates_dispersion:
-        df = problem.size[replicate] - models.rank(matrix)
-        if problem.family.least_squares:
+    if likelihood.estimates_dispersion:
+        df = likelihood.size[replicate] - models.rank(matrix)
+        if likelihood.quadratic:
             dispersion = models.deviance / np.where(df > 0, df, np.nan)
         else:
-            dispersion = problem.dispersion(replicate, columns, beta)
+            dispersion = likelihood.dispersion(replicate, columns, beta)
         covariance = covariance * dispersion[:, None, None]
+    covariance = likelihood.reported_covariance(columns, beta, covariance)
     variances = matrix.raw_variances(columns, covariance)
     if jackknife is None:
         return covariance, variances, df
-    covariance = jackknife.covariance(problem, replicate, columns, beta, dispersion)
+    covariance = jackknife.covariance(likelihood, replicate, columns, beta, dispersion)
+    covariance = likelihood.reported_covariance(columns, beta, covariance)
     robust = matrix.raw_variances(columns, covariance)
-    return covariance, np.where(robust < SWAMPED * variances, robust, np.nan), jackknife.count(problem, replicate) - 1
+    return (
+        covariance,
+        np.where(robust < SWAMPED * variances, robust, np.nan),
+        jackknife.count(likelihood, replicate) - 1,
+    )

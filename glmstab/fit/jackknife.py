@@ -9,9 +9,9 @@ from functools import cached_property
 
 import numpy as np
 
-from glmstab.arrays import Floats, Ints
-from glmstab.fit.linalg import standardised
-from glmstab.fit.problem import Problem
+from glmstab.arrays import Floats, Ints, in_parts
+from glmstab.fit.likelihood import Likelihood
+from glmstab.fit.linalg import diagonal, standardised
 
 # A cluster with this much leverage in some direction is all that the data say of it, so leaving it out shows nothing.
 _SOLE_LEVERAGE = 1 - 1e-7
@@ -19,7 +19,7 @@ _SOLE_LEVERAGE = 1 - 1e-7
 _UNKNOWN = 1e8
 # A variance more than this multiple of the model-based one owes that to such a direction.
 SWAMPED = 1e4
-_FLOATS_AT_ONCE = 2_000_000
+_SINGULAR = 1e-15  # an eigenvalue of a correlation matrix
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,55 +49,52 @@ class Jackknife:
             tables.append(order[np.where(steps < sizes[alike, None], starts[alike, None] + steps, -1)])
         return tables
 
-    def count(self, problem: Problem, replicate: Ints) -> Floats:
+    def count(self, likelihood: Likelihood, replicate: Ints) -> Floats:
         """(m,) G, the number of clusters that have any weight."""
-        weighted = np.flatnonzero(problem.prior > 0)
+        weighted = np.flatnonzero(likelihood.prior > 0)
         one_row_each = weighted[np.unique(self.clusters[weighted], return_index=True)[1]]
         return self.copies[:, one_row_each].sum(1)[replicate]
 
-    def covariance(self, problem: Problem, replicate: Ints, columns: Ints, beta: Floats, dispersion: Floats) -> Floats:
-        """(m, k, k) for the solver's coefficients; NaN with a single cluster."""
-        covariance = np.empty((*columns.shape, columns.shape[1]))
-        at_once = max(1, _FLOATS_AT_ONCE // (problem.matrix.n * columns.shape[1]))
-        for at in (slice(first, first + at_once) for first in range(0, len(columns), at_once)):
-            covariance[at] = self._changes_squared(problem, replicate[at], columns[at], beta[at], dispersion[at])
-        count = self.count(problem, replicate)
-        return covariance * np.where(count > 1, (count - 1) / count, np.nan)[:, None, None]
-
-    def _changes_squared(
-        self, problem: Problem, replicate: Ints, columns: Ints, beta: Floats, dispersion: Floats
+    def covariance(
+        self, likelihood: Likelihood, replicate: Ints, columns: Ints, beta: Floats, dispersion: Floats
     ) -> Floats:
-        (m, k), n = columns.shape, problem.matrix.n
-        X, (residual, curvature) = np.zeros((m, n + 1, k)), np.zeros((2, m, n + 1))
-        for tile in problem.tiles(replicate, columns, curved=True):
-            part, at = problem.derivatives(tile, beta, expected=True), (tile.models, slice(*tile.rows.indices(n)))
-            X[at], residual[at], curvature[at] = tile.gathered.swapaxes(1, 2), part.residual, part.curvature
-        X *= np.sqrt(curvature)[:, :, None]
-        information, length = standardised(np.nan_to_num(X.swapaxes(1, 2) @ X))
-        sizes, axes = np.linalg.eigh(information)
-        whitening = axes / length[:, :, None] / np.sqrt(np.maximum(sizes, 1e-15))[:, None, :]
-        whitening *= (columns < problem.matrix.p)[:, :, None]
-        # One copy's rows, in coordinates in which the information is the identity, and their Pearson residuals.
+        """(m, k, k) for the solver's coefficients; NaN with a single cluster."""
+        (count, k), covariance = columns.shape, np.empty((*columns.shape, columns.shape[1]))
+        for at in in_parts(count, 4 * likelihood.matrix.n * k):
+            parts = likelihood.row_parts(replicate[at], columns[at], beta[at])
+            covariance[at] = self._changes_squared(replicate[at], *parts, dispersion[at])[:, :k, :k]
+        clusters = self.count(likelihood, replicate)
+        return covariance * np.where(clusters > 1, (clusters - 1) / clusters, np.nan)[:, None, None]
+
+    def _changes_squared(self, replicate: Ints, scores: Floats, roots: Floats, dispersion: Floats) -> Floats:
+        (m, n, r, k), roots = roots.shape, np.nan_to_num(roots).reshape(len(roots), -1, roots.shape[3])
+        information = roots.swapaxes(1, 2) @ roots
+        scaled, length = standardised(information)
+        sizes, axes = np.linalg.eigh(scaled)
+        whitening = axes / length[:, :, None] / np.sqrt(np.maximum(sizes, _SINGULAR))[:, None, :]
+        whitening *= (diagonal(information) > 0)[:, :, None]
+        # One copy of each row, in coordinates in which the information is the identity; then a row of zeros.
         copies = np.pad(self.copies[replicate], ((0, 0), (0, 1)))
-        Z = np.nan_to_num(X @ whitening) / np.sqrt(np.maximum(copies, 1))[:, :, None]
-        pearson = np.nan_to_num(residual / np.sqrt(np.maximum(curvature * copies, 1e-300)))
+        each, (Z, U) = np.maximum(copies[:, :n, None], 1), (np.zeros((m, n + 1, size)) for size in (r * k, k))
+        Z[:, :n] = (roots @ whitening).reshape(m, n, -1) / np.sqrt(each)
+        U[:, :n] = np.nan_to_num(scores) @ whitening / each
         total = np.zeros((m, k, k))
         for rows in self._members:
-            changes, unknown = _leaving_out(Z[:, rows], pearson[:, rows])
+            changes, unknown = _leaving_out(Z[:, rows].reshape(m, len(rows), -1, k), U[:, rows].sum(2)[..., None])
             total += (changes * copies[:, rows[:, 0], None]).swapaxes(1, 2) @ changes
             total += _UNKNOWN * dispersion[:, None, None] * unknown
         return whitening @ total @ whitening.swapaxes(1, 2)
 
 
-def _leaving_out(Z: Floats, pearson: Floats) -> tuple[Floats, Floats]:
+def _leaving_out(Z: Floats, scores: Floats) -> tuple[Floats, Floats]:
     """From (m, g, rows, k) clusters, the (m, g, k) changes, and the (m, k, k) projection on what one alone decides."""
     (m, _, rows, k), transposed = Z.shape, Z.swapaxes(2, 3)
     # Leverages sum to k, so few clusters are suspects.
     suspects = np.einsum("mgrk,mgrk->mg", Z, Z) > _SOLE_LEVERAGE
     hat = Z @ transposed if rows < k else transposed @ Z  # Woodbury's identity allows the smaller
     hat[suspects] = 0
-    rest, scores = np.eye(min(rows, k)) - hat, transposed @ pearson[..., None]
-    changes = transposed @ np.linalg.solve(rest, pearson[..., None]) if rows < k else np.linalg.solve(rest, scores)
+    rest = np.eye(min(rows, k)) - hat
+    changes = scores + transposed @ np.linalg.solve(rest, Z @ scores) if rows < k else np.linalg.solve(rest, scores)
     leverage, axes = np.linalg.eigh(transposed[suspects] @ Z[suspects])
     sole = leverage > _SOLE_LEVERAGE
     changes[suspects] = axes @ (

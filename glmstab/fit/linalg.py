@@ -9,6 +9,8 @@ from glmstab.arrays import Bools, Floats
 
 # A column is aliased when the earlier ones explain all but this share of its square: about 3e-7 of its length.
 _ALIASED = 1e-13
+ONLY_ROUNDING = 1e-13  # a difference this small, beside the numbers that were subtracted
+_NUDGES = (1e-15, 1e-12, 1e-6)  # of a diagonal, until LAPACK takes the matrices
 
 
 def diagonal(matrices: Floats) -> Floats:
@@ -25,6 +27,10 @@ def inverse(matrices: Floats) -> Floats:
     real = diagonal(matrices) > 0
     if matrices.shape[1] == 1:
         return np.divide(1, matrices, out=np.zeros_like(matrices), where=real[:, :, None])
+    if matrices.shape[1] == 2 and real.all():  # LAPACK takes longer to start than this takes
+        (a, b), (_, d) = matrices.transpose(1, 2, 0)
+        determinant = a * d * (1 + 2 * _NUDGES[0]) - b * b
+        return np.array([[d, -b], [-b, a]]).transpose(2, 0, 1) / determinant[:, None, None]
     inverses = _despite_singularity(np.linalg.inv, matrices)
     diagonal(inverses)[~real] = 0
     return inverses
@@ -39,7 +45,7 @@ def _despite_singularity(operation: Callable[[Floats], Floats], matrices: Floats
     """One exactly singular matrix would make LAPACK refuse the whole stack, so diagonals get a nudge."""
     original = diagonal(matrices).copy()
     try:
-        for nudge in (1e-15, 1e-12, 1e-6):
+        for nudge in _NUDGES:
             diagonal(matrices)[:] = np.where(original > 0, original * (1 + nudge), 1)
             with suppress(np.linalg.LinAlgError):
                 return operation(matrices)

@@ -4,24 +4,29 @@ from collections.abc import Iterator
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from glmstab.arrays import Bools, Floats, Ints
-from glmstab.fit.linalg import cholesky_inverse, diagonal, standardised, times
+from glmstab.arrays import TINY, Bools, Floats, Ints
+from glmstab.fit.linalg import ONLY_ROUNDING, cholesky_inverse, diagonal, standardised, times
 
-_TILE_FLOATS = 65_536
+_TILE_FLOATS = 131_072
 _TILE_ROWS = 512
 _GATHERED_FLOATS = 262_144
 _PRODUCT_FLOATS = 16_000_000
+_SINGLE_PRECISION_FLOATS = 8_000_000
 _SAMPLED_ROWS = 1001
+_CANCELLED = 1e-7  # a sum this small, beside its largest term, is taken for 0
+_COLLINEAR = 1e5  # a variance inflation factor
+_MOST_STUDIED = 300  # columns, beyond which that factor would cost more than the fits that it guards
+_LEVERAGE_SLACK = 1.02  # for the rounding in a leverage, and for columns that are only nearly aliased
 
 
 class RowGeometry(NamedTuple):
     """Over all rows, unweighted, for each of the s designs that a Matrix holds."""
 
-    grams: Floats  # (s, p + 2, p + 2)
+    grams: Floats  # (s, pad + 1, pad + 1)
     leverage: Floats  # (s,) the largest of any row
     inflation: float  # the largest variance inflation factor, among columns that are not aliased
 
@@ -29,43 +34,42 @@ class RowGeometry(NamedTuple):
 class Matrix:
     """X of shape (n, p), shared by all replicates, or (b, n, p).
 
-    A model names its columns by a row of indices. Two columns of zeros follow the real ones: `auxiliary`, for a
-    parameter that is no coefficient, and `pad`, which fills the rows of smaller models.
+    A model names its columns by a row of indices. Columns of zeros follow the real ones: one for each of the
+    `auxiliaries`, which are parameters but no coefficients, and `pad`, which fills the rows of smaller models.
+    Columns are centred if there is an intercept, or something else that `absorbs` a constant.
     """
 
-    def __init__(self, X: Floats, intercept: bool) -> None:
+    def __init__(self, X: Floats, intercept: bool, auxiliaries: int = 0, absorbs: bool = False) -> None:
         self.n, self.p = X.shape[-2:]
-        self.auxiliary, self.pad = self.p, self.p + 1
+        self.auxiliaries, self.pad = auxiliaries, self.p + auxiliaries
         self.intercept, self.shared = intercept, X.ndim == 2
         # Centre and scale change only the rounding. Medians keep rare indicators sparse and ignore wild rows.
         sample = X[..., :: max(1, self.n // _SAMPLED_ROWS), :]
         sample = sample if self.shared else np.concatenate(sample[:3])
         self.centre = np.zeros(self.p)
-        if intercept:
-            self.centre[1:] = np.sort(sample[:, 1:], axis=0)[len(sample) // 2]
-        self.values = np.zeros((*X.shape[:-2], self.p + 2, self.n))
+        if intercept or absorbs:
+            self.centre[intercept:] = np.sort(sample[:, intercept:], axis=0)[len(sample) // 2]
+        self.values = np.zeros((*X.shape[:-2], self.pad + 1, self.n))
         real = self.values[..., : self.p, :]
         np.subtract(X.swapaxes(-1, -2), self.centre[:, None], out=real)
         over = -1 if self.shared else (0, 2)
         reach = np.maximum(real.max(over), -real.min(over))
         typical = np.hypot.reduce(sample - self.centre, axis=0) / np.sqrt(len(sample))
         self.scale = np.exp2(np.frexp(np.where(typical > 0, typical, reach))[1].astype(float))
-        varies = reach > 1e-13 * np.abs(self.centre)  # and not by rounding alone
+        varies = reach > ONLY_ROUNDING * np.abs(self.centre)
         real *= (varies / self.scale)[:, None]
-        self.reach = np.append(reach / self.scale, [1, 0])
+        self.reach = np.concatenate([reach / self.scale, np.ones(auxiliaries), [0]])
 
-    def indices(self, chosen: Bools, auxiliary: bool = False) -> Ints:
+    def indices(self, chosen: Bools) -> Ints:
         """(m, k) the columns that (m, p) `chosen` marks, in order and padded."""
-        if auxiliary:
-            chosen = np.concatenate([chosen, np.ones((len(chosen), 1), bool)], axis=1)
         sizes = chosen.sum(1)
         columns = np.full((len(chosen), max(1, sizes.max(initial=0))), self.pad)
         columns[np.arange(columns.shape[1]) < sizes[:, None]] = np.nonzero(chosen)[1]
         return columns
 
     def scatter(self, columns: Ints, values: Floats | Bools | Ints) -> np.ndarray:
-        """(m, p + 2) values at their columns, and zero elsewhere."""
-        wide = np.zeros((len(columns), self.p + 2), values.dtype)
+        """(m, pad + 1) values at their columns, and zero elsewhere."""
+        wide = np.zeros((len(columns), self.pad + 1), values.dtype)
         wide[np.arange(len(columns))[:, None], columns] = values
         return wide
 
@@ -81,12 +85,12 @@ class Matrix:
         moved = vectors != 0
         if self.intercept:
             shift = vectors / self.scale * np.append(1, -self.centre[1:])
-            moved[:, :, 0] = np.abs(shift.sum(2)) > 1e-7 * np.abs(shift).max(2, initial=0)
+            moved[:, :, 0] = np.abs(shift.sum(2)) > _CANCELLED * np.abs(shift).max(2, initial=0)
         return np.count_nonzero(moved, axis=1) > 0
 
     def from_raw_units(self, columns: Ints, coefficients: Floats) -> Floats:
         """(m, k) the reverse of `raw_coefficients`."""
-        beta = np.pad(coefficients * self.scale, ((0, 0), (0, 2)))
+        beta = np.pad(coefficients * self.scale, ((0, 0), (0, self.auxiliaries + 1)))
         if self.intercept:
             beta[:, 0] += coefficients @ self.centre * self.scale[0]
         return np.take_along_axis(beta, columns, axis=1)
@@ -99,7 +103,9 @@ class Matrix:
         """(m, p) the variances of `raw_coefficients`."""
         variances = self.scatter(columns, diagonal(covariance))[:, : self.p] / self.scale**2
         if self.intercept:
-            share = np.concatenate([1 / self.scale[:1], -self.centre[1:] / self.scale[1:], [0, 0]])[columns]
+            share = np.concatenate(
+                [1 / self.scale[:1], -self.centre[1:] / self.scale[1:], np.zeros(self.auxiliaries + 1)]
+            )[columns]
             variances[:, 0] = np.vecdot(share, times(covariance, share))
         return variances
 
@@ -115,7 +121,7 @@ class Matrix:
     def products(self) -> tuple[Floats, Ints]:
         """Each pair of columns multiplied, so that one matrix product gives many Hessians; and each pair's place."""
         first, second = np.triu_indices(self.p)
-        place = np.full((self.p + 2, self.p + 2), len(first))
+        place = np.full((self.pad + 1, self.pad + 1), len(first))
         place[first, second] = place[second, first] = np.arange(len(first))
         products = np.zeros((len(first) + 1, self.n))
         for j in range(self.p):
@@ -123,15 +129,17 @@ class Matrix:
         return products, place
 
     @cached_property
-    def single(self) -> "Matrix":
-        """The same in single precision."""
+    def single(self) -> "Matrix | None":
+        """The same in single precision, unless a copy would take too much memory."""
+        if self.values.size > _SINGLE_PRECISION_FLOATS:
+            return None
         single = copy(self)
         single.values = self.values.astype(np.float32)
         return single
 
     @cached_property
     def row_geometry(self) -> RowGeometry:
-        values = self.values.reshape(-1, self.p + 2, self.n)
+        values = self.values.reshape(-1, self.pad + 1, self.n)
         grams = values @ values.swapaxes(1, 2)
         scaled, length = standardised(grams)
         factor = cholesky_inverse(scaled)[0]
@@ -142,24 +150,52 @@ class Matrix:
         return RowGeometry(grams, leverage, float(np.einsum("sjk,sjk->sk", factor, factor).max()))
 
     @property
+    def nearly_collinear(self) -> bool:
+        return self.p <= min(self.n + 30, _MOST_STUDIED) and self.row_geometry.inflation > _COLLINEAR
+
+    def rough_move(self, columns: Ints, change: Floats) -> Floats:
+        """(m,) a bound on how far a change in the parameters moves any row's linear predictor."""
+        return np.vecdot(np.abs(change), self.reach[columns])
+
+    def longest_move(self, source: Ints, columns: Ints, change: Floats) -> Floats:
+        """The same, but tighter: a row's share of the sum of squared moves is at most its leverage."""
+        rough = self.rough_move(columns, change)
+        if self.p > 4 * change.shape[1] + 20:  # the product would cost more than it saves
+            return rough + TINY
+        grams, leverage, _ = self.row_geometry
+        wide = self.scatter(columns, change)
+        squares = np.vecdot(wide, wide @ grams[0] if self.shared else times(grams[source], wide))
+        return np.fmin(rough, np.sqrt(_LEVERAGE_SLACK * leverage[0 if self.shared else source] * squares)) + TINY
+
+    def gather(self, source: Ints, columns: Ints, rows: slice = slice(None)) -> Floats:
+        """(c,) or (m, c) columns, as (c, rows) or (m, c, rows)."""
+        return self.values[columns, rows] if self.shared else self.values[source[:, None], columns, rows]
+
+    @property
     def in_one_tile(self) -> bool:
         """Whether a tile always holds all rows."""
         return self.n <= _TILE_ROWS
 
-    def tiles(self, replicate: Ints, source: Ints, columns: Ints, curved: bool) -> Iterator["Tile"]:
+    def tiles(self, replicate: Ints, source: Ints, columns: Ints, curved: bool, whole_rows: bool) -> Iterator["Tile"]:
         """Cover all models and rows. `source` picks each model's X, and `curved` says that Hessians are wanted."""
         count, width = columns.shape
         whole = self.shared and self.p <= 12 * width + 12
         paired = whole and count > 3 and self.p <= 3 * width + 6 and self.n * self.p**2 <= 2 * _PRODUCT_FLOATS
         floats = _TILE_FLOATS if whole and (paired or not curved) else min(_TILE_FLOATS, _GATHERED_FLOATS // width)
-        shortest = max(_TILE_ROWS, 2 * width)
+        shortest = self.n if whole_rows else max(_TILE_ROWS, 2 * width)
         height = max(1, min(count, max(floats // self.n, floats // shortest)))
         length = max(shortest, floats // height)
         for first in range(0, count, height):
             models = slice(first, first + height)
+            own = replicate[models]
             for start in range(0, self.n, length):
                 rows = slice(start, start + length)
-                yield Tile(self, replicate[models], source[models], columns[models], models, rows, whole, paired)
+                yield self._tile(
+                    own, own if source is replicate else source[models], columns[models], models, rows, whole, paired
+                )
+
+    def _tile(self, replicate: Ints, *others: Any) -> "Tile":
+        return Tile(self, replicate, *others)
 
 
 @dataclass
@@ -175,14 +211,21 @@ class Tile:
     whole: bool
     paired: bool
 
-    def of(self, values: Floats) -> Floats:
-        """The tile's part of (n,) or (b, n) values."""
-        return values[self.rows] if values.ndim == 1 else values[self.replicate, self.rows]
+    def of(self, values: np.ndarray) -> np.ndarray:
+        """The tile's part of (n,) or (b, n) values, which must not be written to."""
+        return values[self.rows] if values.ndim == 1 else values[self._replicates, self.rows]
+
+    @cached_property
+    def _replicates(self) -> Ints | slice:
+        """A run of replicates needs no copy."""
+        first, count = int(self.replicate[0]), len(self.replicate)
+        run = self.replicate[-1] - first == count - 1 and (self.replicate[1:] > self.replicate[:-1]).all()
+        return slice(first, first + count) if run else self.replicate
 
     @cached_property
     def gathered(self) -> Floats:
         """(m, k, rows) each model's own columns."""
-        return self.values(self.columns)
+        return self.matrix.gather(self.source, self.columns, self.rows)
 
     def linear(self, beta: Floats) -> Floats:
         """X times the tile's part of `beta`."""
@@ -208,9 +251,3 @@ class Tile:
             at += np.arange(0, packed.size, len(products))[:, None, None]
             return packed.take(at)
         return (self.gathered * weights[:, None, :]) @ self.gathered.swapaxes(1, 2)
-
-    def values(self, columns: Ints) -> Floats:
-        """The tile's rows of (c,) or (m, c) columns, as (c, rows) or (m, c, rows)."""
-        if self.matrix.shared:
-            return self.matrix.values[columns, self.rows]
-        return self.matrix.values[self.source[:, None], columns, self.rows]

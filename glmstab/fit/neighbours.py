@@ -8,13 +8,17 @@ import numpy as np
 
 from glmstab.arrays import Bools, Floats, Ints
 from glmstab.fit.aliasing import Aliasing
-from glmstab.fit.duality import deviance_floor, quick_floor
+from glmstab.fit.bounds import curvature_floor
 from glmstab.fit.linalg import diagonal
 from glmstab.fit.newton import Start
 from glmstab.fit.solutions import Solutions, merge
 from glmstab.fit.solver import fit, fit_from
 from glmstab.fit.updates import Entering, Leaving, Update
 from glmstab.terms import Terms
+
+# Near collinearity or a near-perfect fit would let rounding into an update. These limit a Hessian's condition number,
+_EXACT_UPDATE, _SOUND_BOUND = 1e5, 1e8
+_LEFT_OVER = 1e-4  # and the share of its parent's deviance that a model keeps
 
 
 class Neighbours:
@@ -26,9 +30,9 @@ class Neighbours:
     """
 
     def __init__(self, aliasing: Aliasing, terms: Terms, parents: Solutions, selected: Bools, movable: Bools) -> None:
-        self.problem, self.aliasing, self.terms = aliasing.problem, aliasing, terms
+        self.likelihood, self.aliasing, self.terms = aliasing.likelihood, aliasing, terms
         self.parents, self.selected, self.movable = parents, selected, movable
-        self.matrix = self.problem.matrix
+        self.matrix = self.likelihood.matrix
         self.parent_rank = parents.rank(self.matrix)
         self._find_ranks()
         self.estimate = np.where(self.same, parents.deviance[:, None], np.nan)
@@ -37,9 +41,9 @@ class Neighbours:
             self.estimate[update.parent, term[at]] = parents.deviance[update.parent] + update.change
         self.regular &= ~np.isnan(self.estimate)
         self.exact = self.same.copy()
-        if self.problem.family.least_squares:
-            # Near collinearity or a near-perfect fit would let rounding into an update.
-            self.exact |= (self._inflation < 1e5)[:, None] & (self.estimate > 1e-4 * parents.deviance[:, None])
+        if self.likelihood.quadratic:
+            sound = self._inflation < _EXACT_UPDATE
+            self.exact |= sound[:, None] & (self.estimate > _LEFT_OVER * parents.deviance[:, None])
 
     def _find_ranks(self) -> None:
         active, selected = self.parents.active(self.matrix), self.selected
@@ -84,7 +88,7 @@ class Neighbours:
     def _entering(self) -> Entering:
         outside = np.any(self.regular & ~self.selected, axis=0, keepdims=True)[0]
         return Entering(
-            self.problem,
+            self.likelihood,
             self.parents,
             np.flatnonzero(outside[self.terms.owner] & (self.terms.owner >= 0)),
             self.terms.owner,
@@ -108,10 +112,12 @@ class Neighbours:
     @property
     def bounds(self) -> list[Callable[[Ints, Ints], Floats]]:
         """Functions that bound moves' deviances from below, the cheapest first. Minus infinity is no bound."""
-        if not (self.problem.logit_or_poisson and self.problem.nested):
-            return []
-        dual = partial(self._floors, self._dual_floors)
-        return [dual] if self.problem.ill_conditioned else [partial(self._floors, self._quick_floors), dual]
+        likelihood, bounds = self.likelihood, []
+        if likelihood.self_concordant and not likelihood.ill_conditioned:
+            bounds.append(self._curvature_floors)
+        if likelihood.dual_floor is not None:
+            bounds.append(self._dual_floors)
+        return [partial(self._floors, bound) for bound in bounds]
 
     def _floors(self, of_update: Callable[[Update], Floats], parent: Ints, term: Ints) -> Floats:
         floors, regular = np.full(len(parent), -np.inf), np.flatnonzero(self.regular[parent, term])
@@ -119,27 +125,29 @@ class Neighbours:
             floors[regular[at]] = of_update(update)
         return floors
 
-    def _quick_floors(self, update: Update) -> Floats:
+    def _curvature_floors(self, update: Update) -> Floats:
         """Unlike the dual bound, this one trusts the covariance."""
         base, _, direction = update.linearised()
-        floors = quick_floor(self.problem, base, direction, np.abs(update.change), update.drops)
-        return np.where(self._inflation[update.parent] < 1e8, floors, -np.inf)
+        floors = curvature_floor(self.likelihood, base, direction, np.abs(update.change), update.drops)
+        return np.where(self._inflation[update.parent] < _SOUND_BOUND, floors, -np.inf)
 
     def _dual_floors(self, update: Update) -> Floats:
         base, free, direction = update.linearised()
+        floor = self.likelihood.dual_floor
+        assert floor is not None
         if update.drops:
-            return deviance_floor(self.problem, base, free, direction)
-        return deviance_floor(self.problem, replace(base, step=base.step + direction), free, None)
+            return floor(base, free, direction)
+        return floor(replace(base, step=base.step + direction), free, None)
 
     @cached_property
     def _inflation(self) -> Floats:
         """(m,) about the condition number of each parent's Hessian."""
-        return np.abs(diagonal(self.parents.covariance)).max(1) * self.problem.total_weight[self.parents.replicate]
+        return np.abs(diagonal(self.parents.covariance)).max(1) * self.likelihood.total_weight[self.parents.replicate]
 
     def fit(self, parent: Ints, term: Ints) -> Solutions:
         """The moves' models, in the order given."""
         # Where there can be several minima, a fit must begin where R's would, and not from its parent.
-        is_regular, is_same = self.regular[parent, term] & self.problem.convex, self.same[parent, term]
+        is_regular, is_same = self.regular[parent, term] & self.likelihood.convex, self.same[parent, term]
         regular, irregular = np.flatnonzero(is_regular), np.flatnonzero(~is_regular & ~is_same)
         parts = [(np.flatnonzero(is_same), self.parents[parent[is_same]])]
         if len(regular):
@@ -152,11 +160,11 @@ class Neighbours:
                 moved = moved[inexact]
             if len(inexact):
                 moved = moved.compact(self.matrix)
-                covariance = None if self.problem.family.least_squares else moved.covariance
+                covariance = None if self.likelihood.quadratic else moved.covariance
                 travelled = moved.deviance - self.parents.deviance[parent[regular[inexact]]]
                 start = Start(moved.replicate, moved.columns, moved.beta, covariance, travelled=travelled)
-                parts.append((regular[inexact], fit_from(self.problem, start)))
+                parts.append((regular[inexact], fit_from(self.likelihood, start)))
         if len(irregular):
             active = self._child_columns(parent[irregular], term[irregular])
-            parts.append((irregular, fit(self.problem, self.parents.replicate[parent[irregular]], active)))
+            parts.append((irregular, fit(self.likelihood, self.parents.replicate[parent[irregular]], active)))
         return merge(parts, self.matrix)

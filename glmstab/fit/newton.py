@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glmstab.arrays import Floats, Ints
+from glmstab.arrays import Bools, Floats, Ints
+from glmstab.fit.likelihood import Likelihood, Sums
 from glmstab.fit.linalg import diagonal, inverse, solution, times
-from glmstab.fit.problem import Problem
 from glmstab.fit.solutions import Solutions
 
 RIDGE = 1e-9  # of the stand-in for a separated fit
@@ -15,6 +15,21 @@ _PATIENT_ITERATIONS = 200
 _HASTY_ITERATIONS = 30
 _CHORD_ITERATIONS = 2
 _NEARLY_THERE = 4e-6  # an evaluation that finds so small a gain is likely to be the last
+_RELATIVE_ROUNDING = 1e-13  # of an objective
+_APPROXIMATION = 1e-4  # the same, in single precision
+ENORMOUS_VARIANCE = 1e3  # of a scaled coefficient, as under separation
+_SHORT_MOVE = 1e-3  # a move's squared deviance times the largest variance
+_FLUNG = 1e5  # a scaled coefficient beside which the other rows' predictors are lost in rounding
+_WILD = 20  # a step's promised gain, over all that there is to gain
+_LONGEST_STRIDE = 10
+# Ranges of the ratio of one step's gain to that of the step before:
+_QUICK, _STALLED = (
+    0.2,
+    0.5,
+)  # below the first a stale covariance still serves; above the second, steps have stopped shrinking
+_CRAWLING = (0.8, 1.2)
+_DIVERGING = (0.3, 0.45)  # about 1/e
+_SMALL_GAIN = 0.3
 
 
 class Start(NamedTuple):
@@ -23,7 +38,8 @@ class Start(NamedTuple):
     beta: Floats
     covariance: Floats | None = None  # from somewhere near, for the first steps
     centre: Floats | None = None  # coefficients towards whose linear predictor a RIDGE pulls
-    travelled: Floats | None = None  # (m,) the deviance that moving `beta` here from an optimum was to cost or gain
+    travelled: Floats | None = None  # (m,) the change in deviance foreseen for the move from a neighbour to `beta`
+    known: Sums | None = None  # what `evaluate` gives at `beta`, if that is at hand
 
 
 class Effort(NamedTuple):
@@ -31,9 +47,11 @@ class Effort(NamedTuple):
     patient: bool = True  # or else a start that proves bad is given up early
 
 
-def newton(problem: Problem, start: Start, effort: Effort) -> Solutions:
+def newton(likelihood: Likelihood, start: Start, effort: Effort) -> Solutions:
     """The first steps reuse the given covariance, and the last always has a fresh one."""
-    search = _Iteration(problem, start, effort)
+    search = _Iteration(likelihood, start, effort)
+    if start.known is not None:
+        search.advance(np.arange(len(start.beta)), True, start.known)
     for _ in range(_CHORD_ITERATIONS):
         if len(at := np.flatnonzero(search.going & search.stale)):
             search.advance(at, curved=False)
@@ -47,19 +65,19 @@ def newton(problem: Problem, start: Start, effort: Effort) -> Solutions:
 class _Iteration:
     """Each model is at its best point so far, `beta`, and next tries `beta + stride * step`."""
 
-    def __init__(self, problem: Problem, start: Start, effort: Effort) -> None:
-        self.problem, self.start, self.effort = problem, start, effort
+    def __init__(self, likelihood: Likelihood, start: Start, effort: Effort) -> None:
+        self.likelihood, self.start, self.effort = likelihood, start, effort
         count, width = start.columns.shape
         self.beta, self.step, self.stride = start.beta.copy(), np.zeros((count, width)), np.ones(count)
         self.longest = np.full(count, np.inf)  # stride, which each failed long one lowers
         self.objective, self.gain = np.full(count, np.inf), np.full(count, np.inf)
         self.converged, self.going = np.zeros(count, bool), np.ones(count, bool)
-        self.ridge = None if start.centre is None else RIDGE * problem.gram(start.replicate, start.columns)
-        self.rounding = problem.rounding[start.replicate]
+        self.ridge = None if start.centre is None else RIDGE * likelihood.gram(start.replicate, start.columns)
+        self.rounding = likelihood.rounding[start.replicate]
         # Far from the optimum a solve is enough, and `covariance` holds the Hessian until it is `inverted`.
         self.inverted = np.ones(count, bool)
         self.likely_last = not effort.patient
-        self.quadratic = problem.family.least_squares and start.covariance is not None
+        self.quadratic = likelihood.quadratic and start.covariance is not None
         self.covariance: Floats
         if start.covariance is None:
             self.covariance, self.stale = np.zeros((count, width, width)), np.zeros(count, bool)
@@ -67,15 +85,18 @@ class _Iteration:
             # Under separation the curvature changes by orders of magnitude in one step.
             self.covariance = start.covariance.copy()
             variance = diagonal(start.covariance).max(1)
-            self.stale = self.quadratic | (variance < 1e3)
-            if start.travelled is not None and problem.logit_or_poisson:
+            self.stale = self.quadratic | (variance < ENORMOUS_VARIANCE)
+            if start.travelled is not None and likelihood.self_concordant:
                 # After a short move the start is so good that a chord step would be wasted.
-                self.stale &= start.travelled**2 * variance > 1e-3
+                self.stale &= start.travelled**2 * variance > _SHORT_MOVE
 
-    def advance(self, at: Ints, curved: bool) -> None:
+    def advance(self, at: Ints, curved: bool, known: Sums | None = None) -> None:
         trial = self.beta[at] + self.stride[at, None] * self.step[at]
-        value, score, hessian = self._evaluate(at, trial, curved)
-        lower = value <= self.objective[at] + self.rounding[at] + 1e-13 * np.abs(value) + self.problem.jitter
+        value, score, hessian = known or self._evaluate(at, trial, curved)
+        lower = (
+            value
+            <= self.objective[at] + self.rounding[at] + _RELATIVE_ROUNDING * np.abs(value) + self.likelihood.jitter
+        )
         lower &= np.isfinite(value + score.sum(1))
         if not lower.all():
             self._retreat(at[~lower], curved)
@@ -88,12 +109,12 @@ class _Iteration:
         if curved or self.quadratic:
             self._judge(at, step, progress)
         else:
-            self.stale[at] = (progress < 0.2) & (gain * np.maximum(progress, gain) > _NEARLY_THERE)
-            self.objective[at] += 1e-4 * (1 + np.abs(value))  # it may be a rough one
+            self.stale[at] = (progress < _QUICK) & (gain * np.maximum(progress, gain) > _NEARLY_THERE)
+            self.objective[at] += _APPROXIMATION * (1 + np.abs(value))
 
     def _evaluate(self, at: Ints, beta: Floats, curved: bool) -> tuple[Floats, Floats, Floats]:
-        problem = self.problem if curved else self.problem.single_precision
-        value, score, hessian = problem.evaluate(self.start.replicate[at], self.start.columns[at], beta, curved)
+        likelihood = self.likelihood if curved else self.likelihood.approximate
+        value, score, hessian = likelihood.evaluate(self.start.replicate[at], self.start.columns[at], beta, curved)
         if self.ridge is None or self.start.centre is None:
             return value, score, hessian
         away, matrix = beta - self.start.centre[at], self.ridge[at]
@@ -116,29 +137,32 @@ class _Iteration:
 
     def _judge(self, at: Ints, step: Floats, progress: Floats) -> None:
         """Stop the models that are near enough, and set the others' strides."""
-        problem, gain, value = self.problem, self.gain[at], self.objective[at]
-        precision = min(self.effort.precision, problem.finest_precision)
-        error, tolerance = gain, precision * problem.unit(self.start.replicate[at], value)
-        if problem.logit_or_poisson and problem.exact_hessian:
+        likelihood, gain, value = self.likelihood, self.gain[at], self.objective[at]
+        precision = min(self.effort.precision, likelihood.finest_precision)
+        replicate = self.start.replicate[at]
+        error, tolerance = gain, precision * likelihood.unit(replicate, value)
+        if likelihood.self_concordant:
             # An exact Newton step leaves an error of its gain times its longest move in any linear predictor.
-            error = gain * np.minimum(1, np.vecdot(np.abs(step), problem.matrix.reach[self.start.columns[at]]) / 3)
+            error = gain * np.minimum(
+                1, likelihood.rough_move(replicate, self.start.columns[at], self.beta[at], step) / 3
+            )
         # Once steps stop shrinking, rounding has the last word.
-        done = (error <= tolerance) | ((error <= self.rounding[at]) & ~(progress < 0.5))
+        done = (error <= tolerance) | ((error <= self.rounding[at]) & ~(progress < _STALLED))
         self.converged[at], self.going[at] = done, ~done & np.isfinite(gain)
-        if not (problem.logit_or_poisson and problem.exact_hessian):
+        if not likelihood.self_concordant:
             # Steps crawl where an approximate Hessian is far too large.
-            self.stride[at] = np.where((progress > 0.8) & (progress < 1.2), np.minimum(10, self.longest[at]), 1)
-        if not problem.family.discrete:
+            self.stride[at] = np.where(_between(progress, _CRAWLING), np.minimum(_LONGEST_STRIDE, self.longest[at]), 1)
+        if likelihood.fits_variance:
             return
         # Diverging coefficients move one unit a step, and leave 1/e of the gain: take the remaining steps at once.
-        diverging = (progress > 0.3) & (progress < 0.45) & (gain < 0.3) & (gain > 100 * self.rounding[at])
+        diverging = _between(progress, _DIVERGING) & (gain < _SMALL_GAIN) & (gain > 100 * self.rounding[at])
         remaining = np.log(gain / (tolerance / 3 if self.ridge is None else 3 * RIDGE)).clip(1, self.longest[at])
         # No step can gain more than there is. One that promises to comes from rows far on the wrong side.
-        wild = gain > 20 * (np.abs(value) + 1)
-        self.stride[at] = np.where(diverging, remaining, np.where(wild, (np.abs(value) + 1) / gain, self.stride[at]))
+        most = likelihood.most_gain(replicate, value)
+        wild = gain > _WILD * most
+        self.stride[at] = np.where(diverging, remaining, np.where(wild, most / gain, self.stride[at]))
         if not self.effort.patient:
-            # A bad start can also fling separated rows so far that the others' predictors are lost in rounding.
-            lost = at[wild | (np.abs(self.beta[at]).max(1) > 1e5)]
+            lost = at[wild | (np.abs(self.beta[at]).max(1) > _FLUNG)]
             self.going[lost] = self.converged[lost] = False
 
     def models(self) -> Solutions:
@@ -146,5 +170,9 @@ class _Iteration:
             self.covariance[pending] = inverse(self.covariance[pending])
         replicate, columns = self.start.replicate, self.start.columns
         reached = np.where(self.converged, self.objective - self.gain, np.nan)
-        deviance = self.problem.deviance(replicate, columns, self.beta + self.step, reached)
+        deviance = self.likelihood.deviance(replicate, columns, self.beta + self.step, reached)
         return Solutions(replicate, columns, self.beta, self.step, self.gain, self.covariance, deviance)
+
+
+def _between(values: Floats, ends: tuple[float, float]) -> Bools:
+    return (values > ends[0]) & (values < ends[1])

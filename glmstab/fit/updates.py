@@ -7,11 +7,13 @@ from typing import ClassVar
 import numpy as np
 
 from glmstab.arrays import Bools, Floats, Ints
+from glmstab.fit.likelihood import Likelihood
 from glmstab.fit.linalg import diagonal, inverse, times
 from glmstab.fit.matrix import Matrix
-from glmstab.fit.problem import Problem
 from glmstab.fit.solutions import Solutions
 from glmstab.terms import Terms
+
+_SOUND = (0.5, 1e6)  # an entering column's variance inflation factor, which without rounding is at least 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,25 +111,14 @@ class Leaving:
 class Entering:
     """The parents' scores and Hessians, extended to the `outside` columns. Only those of one `owner` enter together."""
 
-    def __init__(self, problem: Problem, parents: Solutions, outside: Ints, owner: Ints) -> None:
-        self._matrix, self._parents = problem.matrix, parents
-        (count, k), c = parents.columns.shape, len(outside)
-        self._place = np.full(problem.matrix.p + 2, c)  # the last place stays zero, for padding
-        self._place[outside] = np.arange(c)
-        # Pairs within a term are neighbours in `outside`, so they lie on a few diagonals.
-        lags = int(np.bincount(owner[outside]).max())
-        pairs = [np.flatnonzero(owner[outside[lag:]] == owner[outside[: c - lag]]) for lag in range(lags)]
-        self._score, self._cross = np.zeros((count, c + 1)), np.zeros((count, c + 1, k))
-        self._band = np.zeros((count, c + 1, lags))
-        for tile in problem.tiles(parents.replicate, parents.columns, curved=True):
-            _, residual, curvature = problem.derivatives(tile, parents.beta)
-            assert curvature is not None
-            values = tile.values(outside)
-            self._score[tile.models, :c] += _against(residual[:, None], values)[:, 0]
-            self._cross[tile.models, :c] += _against(tile.gathered * curvature[:, None], values).swapaxes(1, 2)
-            for lag, first in enumerate(pairs):
-                products = values**2 if lag == 0 else values[..., first, :] * values[..., first + lag, :]
-                self._band[tile.models, first, lag] += _against(curvature[:, None], products)[:, 0]
+    def __init__(self, likelihood: Likelihood, parents: Solutions, outside: Ints, owner: Ints) -> None:
+        self._matrix, self._parents = likelihood.matrix, parents
+        self._place = np.full(likelihood.matrix.pad + 1, len(outside))  # the last place stays zero, for padding
+        self._place[outside] = np.arange(len(outside))
+        self._score, self._cross, self._band = (
+            np.concatenate([part, np.zeros_like(part[:, :1])], axis=1)
+            for part in likelihood.borders(parents, outside, owner[outside])
+        )
         self._regression = self._cross @ parents.covariance
         self._score -= times(self._cross, parents.step)
 
@@ -141,15 +132,22 @@ class Entering:
         inner = inverse(left)
         # Where the parent all but explains a new column, rounding is most of what is left.
         inflation = diagonal(inner) * diagonal(own)
-        sound = (((inflation > 0.5) & (inflation < 1e6)) | ~real).all(1)
+        sound = (((inflation > _SOUND[0]) & (inflation < _SOUND[1])) | ~real).all(1)
         discrepancy = np.where(sound[:, None], self._score[parent[:, None], place], np.nan)
         return _Addition(self._matrix, self._parents, parent, columns, inner, discrepancy, regression)
 
 
-def with_information(problem: Problem, models: Solutions) -> Solutions:
-    """The models at their optimum, with the covariance that Wald tests use."""
-    covariance = inverse(problem.information(models.replicate, models.columns, models.optimum))
-    return replace(models, beta=models.optimum, step=np.zeros_like(models.step), covariance=covariance)
+def for_wald_tests(likelihood: Likelihood, models: Solutions, covariance: Floats | None = None) -> Solutions:
+    """The models at their optimum, in the parameters that are reported. `covariance` replaces the model's own."""
+    columns, beta = models.columns, models.optimum
+    if covariance is None:
+        covariance = inverse(likelihood.information(models.replicate, columns, beta))
+    return replace(
+        models,
+        beta=likelihood.reported(columns, beta),
+        step=np.zeros_like(beta),
+        covariance=likelihood.reported_covariance(columns, beta, covariance),
+    )
 
 
 def term_updates(
@@ -167,10 +165,3 @@ def wald_statistics(matrix: Matrix, terms: Terms, models: Solutions, which: Ints
     for at, update in term_updates(matrix, terms, models, which, term):
         statistic[at], df[at] = update.change, (update.columns != matrix.pad).sum(1)
     return statistic, df
-
-
-def _against(left: Floats, values: Floats) -> Floats:
-    """(m, k, c) inner products of (m, k, rows) with columns that are shared, (c, rows), or not, (m, c, rows)."""
-    if values.ndim == 3:
-        return left @ values.swapaxes(1, 2)
-    return (left.reshape(-1, left.shape[2]) @ values.T).reshape(*left.shape[:2], -1)

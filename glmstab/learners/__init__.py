@@ -1,6 +1,6 @@
 """Whole procedures, built in or the user's own, behind one seam."""
 
-from glmstab.learners.batch import CONSTANT_RESPONSE, predict
+from glmstab.learners.batch import Batch
 from glmstab.learners.builtin import builtin_learner, fit_model, jackknifed_p_values, jackknifes
 from glmstab.learners.learner import Estimates, Fits, Fitted, Learner
 from glmstab.learners.remedies import remedy_for
@@ -8,7 +8,7 @@ from glmstab.learners.rules import kept_terms, search_space
 from glmstab.learners.width import check_width
 
 __all__ = [
-    "CONSTANT_RESPONSE",
+    "Batch",
     "Estimates",
     "Fits",
     "Fitted",
@@ -19,7 +19,6 @@ __all__ = [
     "jackknifed_p_values",
     "jackknifes",
     "kept_terms",
-    "predict",
     "remedy_for",
     "search_space",
 ]

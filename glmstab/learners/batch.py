@@ -2,26 +2,22 @@
 
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
-from glmstab.arrays import Bools, Floats, Ints, Texts
+from glmstab.arrays import Bools, Floats, Ints, Responses, Texts
 from glmstab.design import Design, Learned
-from glmstab.families.links import EDGE
-from glmstab.fit import Final, Firth, Jackknife, Matrix, NegativeBinomial, Problem
+from glmstab.fit import Final, Jackknife, Likelihood, Matrix
 from glmstab.learners.learner import Estimates
+from glmstab.models import Predictor, Rows
 from glmstab.resample import Resamples
 
-CONSTANT_RESPONSE = "constant response"
 NO_WEIGHT = "no row with any weight"
 
 
-class Predicted(NamedTuple):
-    mean: Floats  # (b, n)
-    linear: Floats  # (b, n)
-    outside: Bools | None  # (b, n) where the model's own mean was impossible; None under a link that allows any
+def matrix_for(design: Design, X: Floats) -> Matrix:
+    return Matrix(X, design.terms.intercept, len(design.kind.auxiliary_names), design.kind.absorbs_intercept)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,38 +33,32 @@ class Batch:
         return self.design.learn(self.resamples.counts, self.resamples.generator)
 
     @property
-    def y(self) -> Floats:
+    def y(self) -> Responses:
         return self.learned.y if self.resamples.responses is None else self.resamples.responses
 
     @cached_property
-    def problem(self) -> Problem:
-        family, learned = self.design.family, self.learned
-        kind = Firth if self.firth else NegativeBinomial if family.name == "negbin" else Problem
-        matrix = self.shared or Matrix(learned.X, self.design.terms.intercept)
-        return kind(matrix, family, self.y, learned.offset, self.design.weights, self.resamples.counts)
+    def likelihood(self) -> Likelihood:
+        design, learned = self.design, self.learned
+        matrix = self.shared or matrix_for(design, learned.X)
+        likelihood = design.kind.likelihood(matrix, self.y, learned.offset, design.weights, self.resamples.counts)
+        return design.kind.with_firth(likelihood) if self.firth else likelihood
 
     def failures(self) -> Texts:
         """(b,) why a resample cannot be searched at all, or ""."""
-        weights, y = self.problem.weights, self.y
-        heaviest = weights.argmax(1)
-        some = y[heaviest] if y.ndim == 1 else y[np.arange(len(y)), heaviest]
-        constant = np.vecdot(weights, y != some[:, None]) == 0
-        if self.design.family.distribution == "binomial":
-            constant &= (some == 0) | (some == 1)  # equal proportions still hold both outcomes
-        failure = np.where(constant, CONSTANT_RESPONSE, "").astype(object)
-        failure[self.problem.total_weight == 0] = NO_WEIGHT
+        failure = self.likelihood.failures()
+        failure[self.likelihood.total_weight == 0] = NO_WEIGHT
         return np.where(self.learned.failure != "", self.learned.failure, failure)
 
-    def part(self, replicates: Ints) -> tuple[Problem, Learned, Resamples]:
+    def part(self, replicates: Ints) -> tuple[Likelihood, Learned, Resamples]:
         if len(replicates) == len(self.resamples):
-            return self.problem, self.learned, self.resamples
+            return self.likelihood, self.learned, self.resamples
         dimensions = {"X": 3, "y": 2, "offset": 2, "failure": 1, "absent": 2}
         batched = {
             field.name: value[replicates]
             for field in fields(self.learned)
             if np.ndim(value := getattr(self.learned, field.name)) == dimensions.get(field.name)
         }
-        return self.problem.subset(replicates), replace(self.learned, **batched), self.resamples.take(replicates)
+        return self.likelihood.subset(replicates), replace(self.learned, **batched), self.resamples.take(replicates)
 
     def jackknife(self, replicates: Ints) -> Jackknife | None:
         """What gives standard errors that respect the clusters, if they are wanted."""
@@ -76,20 +66,13 @@ class Batch:
             return None
         return Jackknife.of(self.design.clusters, self.resamples.counts[replicates], self.design.population)
 
-    def predictions(self, scoring: Floats, new: Learned | None = None) -> Predicted:
-        """For the analysed rows, or for `new` ones. A mean that the family cannot have is brought back into range."""
-        family, linear = self.design.family, linear_predictor(new or self.learned, scoring)
-        (low, high), outside = family.linear_range, None
-        if np.isfinite([low, high]).any():
-            outside = (linear <= low) | (linear >= high)
-            if family.discrete:
-                edge = family.link.linear(np.array(EDGE if np.isfinite(low) else 1 - EDGE))
-            else:  # no edge has a finite deviance, so the furthest that the fitted rows went must do
-                fitted = linear if new is None else linear_predictor(self.learned, scoring)
-                edge = np.where(self.resamples.counts * self.design.weights > 0, fitted, np.inf).min(1, keepdims=True)
-            linear = np.where(outside, edge, linear)
-        with np.errstate(all="ignore"):
-            return Predicted(linear if family.link.name == "identity" else family.link.mean(linear), linear, outside)
+    def predictor(self, scoring: Floats, auxiliary: Floats | None, usable: Bools | None = None) -> Predictor:
+        """From (b, p) coefficients and (b, q) auxiliary parameters. Replicates that are not `usable` predict NaN."""
+        design, linear = self.design, linear_predictor(self.learned, scoring)
+        if usable is not None:
+            linear[~usable] = np.nan
+        rows, own = Rows(self.y, linear, self.learned.offset), auxiliary if design.kind.auxiliary_names else None
+        return design.kind.predictor(design.kind, rows, self.resamples.counts, design.weights, own)
 
     def estimates(self, replicates: Ints, selected: Bools, final: Final) -> Estimates:
         # Without its reference level, a factor's other coefficients would compare with something else than they say.
@@ -110,10 +93,3 @@ def linear_predictor(learned: Learned, scoring: Floats) -> Floats:
     if learned.offset is not None:
         linear += learned.offset
     return linear
-
-
-def predict(design: Design, resamples: Resamples, scoring: Floats) -> tuple[Floats, Floats, Floats, Floats | None]:
-    """The response, means, linear predictors and offset of replicates, again from their stored coefficients."""
-    batch = Batch(design, resamples)
-    mean, linear, _ = batch.predictions(scoring)
-    return batch.y, mean, linear, batch.learned.offset

@@ -9,8 +9,8 @@ from glmstab.arrays import Bools, Floats, Ints, Texts
 from glmstab.design import Design
 from glmstab.errors import GlmstabError
 from glmstab.fit import Final, Matrix, finish
-from glmstab.learners.batch import Batch
-from glmstab.learners.learner import Estimates, Fits, Fitted, Route
+from glmstab.learners.batch import Batch, matrix_for
+from glmstab.learners.learner import Estimates, Fits, Fitted, Route, cases_met
 from glmstab.learners.rules import Rules
 from glmstab.learners.selected import SelectedModel
 from glmstab.learners.steps import step_table
@@ -18,7 +18,7 @@ from glmstab.procedure import CrossValidation, Lasso, Procedure
 from glmstab.resample import ORIGINAL, Resamples
 from glmstab.search import HOPELESS, NO_CONVERGENCE, Constraints, Outcome, Task
 
-_EVENTS = ("separated", "judged by ratio", "aliased", "not estimable", "absent level", "tied")
+TERM_EVENTS = ("separated", "judged by ratio", "aliased", "not estimable", "absent level", "tied")
 
 
 def builtin_learner(procedure: Procedure, design: Design) -> "Builtin":
@@ -60,15 +60,16 @@ class Builtin:
     @cached_property
     def _matrix(self) -> Matrix | None:
         design = self.rules.design
-        return None if design.learns else Matrix(design.X, design.terms.intercept)
+        return None if design.learns else matrix_for(design, design.X)
 
     def floats_needed(self, design: Design) -> int:
         procedure, n, p = self.rules.procedure, design.n, len(design.terms.owner)
         reduced = self.rules.grows or procedure.screen is not None
         forms = (procedure.criterion, procedure.search)
         folds = sum(form.folds for form in forms if isinstance(form, CrossValidation | Lasso))
-        width = 0 if isinstance(procedure.search, Lasso) else min(p, 50) if reduced else p
-        return n * (3 + 3 * folds + 2 * p * design.learns) + 4 * width * p + 20 * p
+        width = 0 if procedure.searching.penalised else min(p, 50) if reduced else p
+        width += len(design.kind.auxiliary_names)
+        return n * (3 + 3 * folds + 2 * p * design.learns) + 4 * width * max(p, width) + 20 * p
 
     def fit(self, design: Design, resamples: Resamples) -> Fits:
         with np.errstate(all="ignore"):
@@ -101,17 +102,17 @@ class Builtin:
             if results.usable[0] and results.last is not None:
                 final = replace(results.last, scoring=recorded.scoring)
             elif fits.usable[0]:
-                final = Final.given(recorded.scoring, np.where(np.isfinite(coefficients), 0, coefficients))
-                final = final if fits.theta is None else replace(final, theta=fits.theta)
+                auxiliary = np.zeros((1, 0)) if fits.auxiliary is None else fits.auxiliary
+                final = Final.given(recorded.scoring, auxiliary, np.where(np.isfinite(coefficients), 0, coefficients))
             results.estimates = replace(recorded, p_values=results.estimates.p_values)
             results.failure, results.usable, results.selected = fits.failure, fits.usable, fits.selected
             results.screened, results.last = fits.screened, final
             results.events |= fits.events
-            results.theta = results.theta if fits.theta is None else fits.theta
+            results.auxiliary = results.auxiliary if fits.auxiliary is None else fits.auxiliary
             if route is None:
                 return results.fitted()
             scope = np.ones_like(fits.selected) if fits.screened is None else fits.screened
-            task = Task(batch.problem, rules.constraints, scope, rules.ties(resample), rules.grows)
+            task = Task(batch.likelihood, rules.constraints, scope, rules.ties(resample), rules.grows)
             return self._with_path(results.fitted(), batch, task, route, recorded.scoring if penalised else None)
 
     def _with_path(self, fitted: Fitted, batch: Batch, task: Task, route: Route, penalised: Floats | None) -> Fitted:
@@ -125,9 +126,11 @@ class Builtin:
         if procedure.screen is not None or procedure.decorrelate is not None:
             results.screened = np.zeros_like(results.selected)
         if len(sound := np.flatnonzero(results.failure == "")):
-            problem, learned, part = batch.part(sound)
+            likelihood, learned, part = batch.part(sound)
             everything = np.ones((len(sound), results.selected.shape[1]), bool)
-            task, broken = rules.screened(Task(problem, rules.constraints, everything, rules.ties(part), rules.grows))
+            task, broken = rules.screened(
+                Task(likelihood, rules.constraints, everything, rules.ties(part), rules.grows)
+            )
             outcome = rules.search(task, learned, part)
             outcome.failure[broken] = NO_CONVERGENCE
             results.take(sound, task, outcome)
@@ -137,7 +140,7 @@ class Builtin:
             learned = batch.learned
             shared = all(values is None or values.ndim == 1 for values in (learned.y, learned.offset))
             fittable = (learned.failure == "") | (shared and not fallback.any())
-            results.settle(np.flatnonzero(~results.usable & fittable & (batch.problem.total_weight > 0)), fallback)
+            results.settle(np.flatnonzero(~results.usable & fittable & (batch.likelihood.total_weight > 0)), fallback)
         return results, task, outcome
 
 
@@ -151,8 +154,8 @@ class _Results:
         self.usable, self.selected = np.zeros(count, bool), np.zeros((count, size), bool)
         self.screened: Bools | None = None
         self.estimates = Estimates(np.zeros((count, p)), np.full((count, p), np.nan), np.zeros((count, p)))
-        self.theta = np.full(count, np.nan)
-        self.events = {kind: np.zeros((count, size), bool) for kind in _EVENTS}
+        self.auxiliary = np.full((count, len(batch.design.kind.auxiliary_names)), np.nan)
+        self.events = {kind: np.zeros((count, size), bool) for kind in TERM_EVENTS}
         self.events["absent level"] |= batch.learned.absent
         self.last: Final | None = None
 
@@ -161,7 +164,7 @@ class _Results:
         if len(replicates):
             scope = np.broadcast_to(terms, self.selected.shape)[replicates]
             task = Task(
-                self.batch.problem.subset(replicates),
+                self.batch.likelihood.subset(replicates),
                 Constraints(self.terms, "none", np.zeros(scope.shape[1], bool)),
                 scope,
             )
@@ -187,7 +190,7 @@ class _Results:
             selected = outcome.selected[chosen]
             if outcome.coefficients is not None:
                 limits = None if outcome.limits is None else outcome.limits[chosen]
-                final = Final.given(outcome.coefficients[chosen], limits)
+                final = Final.given(outcome.coefficients[chosen], self.auxiliary[chosen], limits)
             else:
                 warm = (
                     outcome.models if outcome.models is None or len(chosen) == len(failure) else outcome.models[chosen]
@@ -199,32 +202,16 @@ class _Results:
             at, self.last = at[good], final
             for field in fields(estimates):
                 getattr(self.estimates, field.name)[at] = getattr(estimates, field.name)[good]
-            self.usable[at], self.selected[at], self.theta[at] = True, selected[good], final.theta[good]
+            self.usable[at], self.selected[at], self.auxiliary[at] = True, selected[good], final.auxiliary[good]
             self.events["separated"][at] = task.terms_with(final.separated[good])
             if task.grows:
                 self.events["aliased"][at] = task.terms_with(final.aliased[good])
         self.failure[replicates] = np.where(self.failure[replicates] == "", failure, self.failure[replicates])
 
     def fits(self) -> Fits:
-        batch = self.batch
-        mean, linear, outside = batch.predictions(self.estimates.scoring)
-        if outside is not None:
-            self.events["out of range"] = outside.any(1, keepdims=True) & self.usable[:, None]
-        mean[~self.usable] = linear[~self.usable] = np.nan
-        theta: Floats | None = self.theta if batch.problem.has_auxiliary else None
-        return Fits(
-            self.failure,
-            self.usable,
-            batch.y,
-            mean,
-            linear,
-            batch.learned.offset,
-            self.selected,
-            self.screened,
-            self.estimates,
-            theta,
-            self.events,
-        )
+        predictor = self.batch.predictor(self.estimates.scoring, self.auxiliary, self.usable)
+        events = self.events | cases_met(predictor, self.usable)
+        return Fits(self.failure, self.usable, predictor, self.selected, self.screened, self.estimates, events)
 
     def fitted(self) -> Fitted:
         return SelectedModel(self.batch, self.fits(), self.last).fitted()

@@ -37,15 +37,15 @@ class Estimator:
                 fix="Give an instance, such as `LogisticRegression()`, or a function of the training frame.",
             )
         name, classifies = type(estimator).__name__, is_classifier(estimator)
-        if classifies and design.family.distribution != "binomial":
-            raise GlmstabError(
-                f"{name} is a classifier, and the family is {design.family.name}.", fix="Use a regressor."
-            )
+        if classifies and design.kind.response != "events":
+            raise GlmstabError(f"{name} is a classifier, and the family is {design.kind.name}.", fix="Use a regressor.")
         if design.offset is not None:
             raise GlmstabError(
                 f"The formula has an offset, which {name} cannot take.",
                 fix="Give `learner=` a function, which gets the exposure among its columns.",
             )
+        if design.kind.response == "times" and (design.kind.strata or np.isfinite(design.y["start"]).any()):
+            raise GlmstabError(f"{name} cannot be given strata or start times.", fix="Give `learner=` a function.")
         made = cls.unchecked(estimator, design)
         if made.weighted:
             check_weights(estimator, _has_trials(classifies, design))
@@ -67,7 +67,7 @@ class Estimator:
         if learned.failure[0]:
             raise GlmstabError(learned.failure[0])
         rows, groups, seed = training.rows, training.groups, training.seed
-        y: Any = training.y[rows]
+        y: Any = design.kind.target(training.y[rows])
         weights = design.weights[rows]
         if self.classifies:  # a proportion becomes an event and a non-event, weighted by their shares
             shares = np.column_stack([1 - y, y])

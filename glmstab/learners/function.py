@@ -59,7 +59,7 @@ class Function:
         if not callable(predict):
             raise GlmstabError(
                 f"The learner returned {type(predict).__name__}, not a function.",
-                fix="Expected a function from a frame to the mean response, such as `model.predict`.",
+                fix="Expected a function from a frame to its predictions, such as `model.predict`.",
             )
         return self.trained(design, None, predict)
 
@@ -74,10 +74,6 @@ def _on_copy(predict: Callable[[pd.DataFrame], Any], frame: pd.DataFrame) -> Any
 
 def _as_coded(design: Design, column: pd.Series, simulated: Floats, rows: Ints) -> Any:
     """Simulated responses in the coding of the user's column, which may be labels."""
-    if (
-        design.family.distribution == "binomial"
-        and np.isin(design.y, (0, 1)).all()
-        and np.isin(simulated, (0, 1)).all()
-    ):
+    if design.kind.response == "events" and np.isin(design.y, (0, 1)).all() and np.isin(simulated, (0, 1)).all():
         return column.array.take(np.where(simulated[rows] == 1, design.y.argmax(), design.y.argmin()))
     return simulated[rows]

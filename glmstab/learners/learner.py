@@ -8,6 +8,8 @@ import pandas as pd
 
 from glmstab.arrays import Bools, Floats, Texts
 from glmstab.design import Design, Learned
+from glmstab.metrics import Predictions
+from glmstab.models import Predictor, Rows
 from glmstab.resample import Resamples
 from glmstab.search import Outcome
 
@@ -27,16 +29,32 @@ class Fits:
 
     failure: Texts  # (b,) the reason, or ""
     usable: Bools  # (b,) whether there is a model: true without a failure, and after a fall-back
-    y: Floats  # (n,) or (b, n) the response that was fitted, which may be learned or simulated
-    mean: Floats  # (b, n) predictions for every analysed row; NaN where not usable
-    linear: Floats  # (b, n) the same on the scale of the link
-    offset: Floats | None = None  # (n,) or (b, n), as learned; part of `linear`
+    predictor: Predictor  # for every analysed row; NaN where not usable
     selected: Bools | None = None  # (b, T); all false where not usable
     screened: Bools | None = None  # (b, T) the terms that reached the search, if any step could stop one
     estimates: Estimates | None = None
-    theta: Floats | None = None  # (b,) of the negative binomial
     # Hard cases met, by kind: (b, T), or (b, 1) for a kind that is no term's.
     events: dict[str, Bools] = field(default_factory=dict)
+
+    @property
+    def predictions(self) -> Predictions:
+        return self.predictor.predictions
+
+    @property
+    def auxiliary(self) -> Floats | None:
+        """(b, q)"""
+        return self.predictor.auxiliary
+
+    @property
+    def predicted(self) -> Floats:
+        """(b, n) what a user's learner returned, or else the means."""
+        returned = self.predictor.analysed.returned
+        return self.predictions.mean if returned is None else returned
+
+
+def cases_met(predictor: Predictor, usable: Bools) -> dict[str, Bools]:
+    """The hard cases that arise in predicting, as `Fits.events` holds them."""
+    return {case: met.any(1, keepdims=True) & usable[:, None] for case, met in predictor.predictions.cases.items()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,19 +82,19 @@ class Fitted:
     """A procedure's outcome on one resample, in the detail that a user can ask for."""
 
     fits: Fits  # a batch of one
-    predict: Callable[[pd.DataFrame], Floats]  # the mean response for new rows
+    # New rows with their linear predictors: from a user's frame, and from the same as `learned` has read it, if it has.
+    on_rows: Callable[[Any, Learned | None], Rows]
     resample: Resamples
     users: UsersFit | None = None
     # The rest, but for `learned`, is None for a user's learner.
     deviance: float | None = None
     rank: int | None = None
     aic: float | None = None
-    dispersion: float | None = None  # Pearson's statistic over the residual df, whatever the family
+    dispersion: float | None = None  # Pearson's statistic over the residual df, if the kind has one
     standard_errors: Floats | None = None  # (p,)
     columns: Bools | None = None  # (p,) the selected model's
     learned: Learned | None = None  # the transforms, as this resample learned them
     penalty: float | None = None  # the lasso's lambda
-    on_rows: Callable[[Learned], tuple[Floats, Floats]] | None = None  # (1, n) means and linear predictors of new rows
     jackknifed: bool = False  # whether the standard errors are the jackknife's
     penalised: bool = False  # whether the coefficients are the lasso's or shrunken, and so no optimum of the likelihood
     route: Route | None = None
@@ -84,6 +102,11 @@ class Fitted:
     statsmodels: Callable[[], Any] | None = None
     # Given a slope: this model with its coefficients scaled by it and the intercept estimated again.
     shrink: Callable[[float], "Fitted"] | None = None
+
+    @property
+    def has_coefficients(self) -> bool:
+        """False for a user's learner, which offers predictions, and perhaps the names of its terms."""
+        return self.users is None
 
 
 class Learner(Protocol):

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from glmstab.arrays import TINY
 from glmstab.design import Design
-from glmstab.learners.batch import CONSTANT_RESPONSE
-from glmstab.search import NO_CONVERGENCE, NO_DISPERSION, NO_MODEL, PERFECT_FIT
+from glmstab.search import NO_DISPERSION, NO_MODEL, PERFECT_FIT
 from glmstab.terms import Terms
 
 FEWER_AT_ONCE = "`forward`, `lasso` or `screen(top=...)`"
@@ -14,14 +14,9 @@ _EXACT = 1e-5  # of the response's spread
 
 
 def remedy_for(reason: str, design: Design, resampled: bool = True) -> str | None:
-    if reason.startswith(CONSTANT_RESPONSE):
-        binary = design.family.distribution == "binomial" and design.strata is None and design.clusters is None
-        return "`strata=` on the response keeps both outcomes in every resample." if binary else None
     if reason in (PERFECT_FIT, NO_DISPERSION, NO_MODEL):
         return _of_a_perfect_fit(design, resampled)
-    if reason == NO_CONVERGENCE and not design.family.canonical:
-        return "Try another link, or merge sparse levels."
-    return None
+    return design.kind.remedy(reason, resampled and design.strata is None and design.clusters is None)
 
 
 def widest_term(terms: Terms) -> str | None:
@@ -53,12 +48,13 @@ def _of_a_perfect_fit(design: Design, resampled: bool) -> str:
 
 def _computed_from(design: Design) -> list[str]:
     """Terms of which the response, on the scale of the link, is an exact combination; none if there are none."""
-    with np.errstate(all="ignore"):
-        y = design.family.link.linear(design.y) - (0 if design.offset is None else design.offset)
+    if "F test" not in design.kind.supports:  # it has no residual variance that could vanish
+        return []
+    y = design.kind.rows_of_learner(design.y, design.y, None).linear - (0 if design.offset is None else design.offset)
     if not np.isfinite(y).all():
         return []
     X = design.X - design.X.mean(axis=0)
-    X, y = X / np.maximum(np.linalg.norm(X, axis=0), 1e-300), y - y.mean()
+    X, y = X / np.maximum(np.linalg.norm(X, axis=0), TINY), y - y.mean()
     shares, exact = np.linalg.lstsq(X, y, rcond=_EXACT)[0], _EXACT * np.linalg.norm(y)
     if np.linalg.norm(y - X @ shares) > exact:
         return []

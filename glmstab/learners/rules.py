@@ -1,7 +1,9 @@
 """From a Procedure's words to the constraints, criterion and search that act on a design."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +15,8 @@ from glmstab.fit import Jackknife
 from glmstab.language.syntax import Node
 from glmstab.learners.lasso import check_lasso, lasso_search
 from glmstab.learners.width import check_width
-from glmstab.procedure import Abe, CrossValidation, Ebic, Fastbw, Lasso, Procedure
+from glmstab.procedure import CrossValidation, Ebic, Lasso, Procedure
+from glmstab.procedure.searches import Search
 from glmstab.resample import ORIGINAL, Resamples
 from glmstab.search import (
     NO_DISPERSION,
@@ -52,8 +55,8 @@ class Rules:
     design: Design
 
     @property
-    def name(self) -> str:
-        return self.procedure.search.name
+    def searching(self) -> Search:
+        return self.procedure.searching
 
     @cached_property
     def constraints(self) -> Constraints:
@@ -66,7 +69,7 @@ class Rules:
         """(T,) the first model of a stepwise search, before any screening."""
         if self.procedure.start is not None:
             return self._stated(self.procedure.start, "start")
-        return self.constraints.kept | (self.name != "forward")
+        return self.constraints.kept | (self.searching.drops or not self.searching.adds)
 
     @cached_property
     def candidates(self) -> Bools:
@@ -75,7 +78,7 @@ class Rules:
     @property
     def grows(self) -> bool:
         """Whether the search can do without the largest model."""
-        return self.name in ("lasso", "candidates") or not self.start.all()
+        return not (self.start.all() and (self.searching.from_largest or self.searching.stepwise))
 
     def _stated(self, node: Node, option: str) -> Bools:
         """A model that the user wrote out, with the kept terms."""
@@ -93,7 +96,7 @@ class Rules:
     def check(self) -> None:
         """Refuse, before any replicate runs, what no resample could satisfy."""
         procedure, constraints = self.procedure, self.constraints
-        if self.name == "lasso":
+        if self.searching.penalised:
             check_lasso(procedure, self.design)
         if not constraints.small_enough(constraints.kept.sum()):
             raise GlmstabError(
@@ -104,17 +107,17 @@ class Rules:
         self._check_width()
         if procedure.probes and not constraints.kept.all():  # their pass comes after the run, too late to be refused
             Rules(procedure, add_probes(self.design, procedure.probes, ~constraints.kept))._check_width()
-        if self.name == "forward" and not constraints.small_enough(self.start.sum()):
+        if self.searching.adds and not self.searching.drops and not constraints.small_enough(self.start.sum()):
             raise GlmstabError(
                 f"`forward` starts from {self.start.sum()} terms, and cannot come down to `max_terms`.",
                 procedure.span_of("max_terms"),
                 "Use `both`, or start from fewer terms.",
             )
-        if self.name == "candidates" and not constraints.small_enough(self.candidates.sum(1)).any():
+        if self.searching.listed and not constraints.small_enough(self.candidates.sum(1)).any():
             raise GlmstabError("Every candidate has more than `max_terms` terms.", procedure.span_of("max_terms"))
 
     def _check_width(self) -> None:
-        first = self.candidates if self.name == "candidates" else self.start[None]
+        first = self.candidates if self.searching.listed else self.start[None]
         check_width(self.procedure, self.design.terms, self.design.n, first)
 
     def ties(self, resamples: Resamples) -> Ties:
@@ -161,23 +164,32 @@ class Rules:
     def search(self, task: Task, learned: Learned, resamples: Resamples) -> Outcome:
         form, criterion = self.procedure.search, self.criterion(task, resamples)
         if isinstance(form, Lasso) and task.scope.size:
-            return lasso_search(form, task, learned, resamples)
+            return lasso_search(form, self.design.kind, task, learned, resamples)
         if criterion is None or not task.scope.size:
             outcome = Outcome.of(task.scope)
             outcome.models, outcome.failure = task.largest, task.faults(task.largest)
             return outcome
-        if isinstance(form, Abe):
-            outcome = abe(criterion, form.tau)
-        elif isinstance(form, Fastbw):
-            outcome = fastbw(criterion, jointly=form.type == "residual")
-        elif self.name == "exhaustive":
-            outcome = exhaustive(criterion)
-        elif self.name == "candidates":
-            outcome = among(criterion, self.candidates[self.constraints.small_enough(self.candidates.sum(1))])
-        else:
-            start = self.constraints.pruned(self.start & task.scope)
-            outcome = stepwise(criterion, start, drops=self.name != "forward", adds=self.name != "backward")
+        outcome = _RUNS[form.name](self, form, criterion)
         outcome.judged_by_ratio = criterion.judged_by_ratio
         if criterion.needs_dispersion:
             outcome.failure[np.isnan(criterion.dispersion)] = NO_DISPERSION
         return outcome
+
+
+def _stepwise(rules: Rules, form: Any, criterion: Criterion) -> Outcome:
+    start = rules.constraints.pruned(rules.start & criterion.task.scope)
+    return stepwise(criterion, start, rules.searching.drops, rules.searching.adds)
+
+
+def _among(rules: Rules, form: Any, criterion: Criterion) -> Outcome:
+    return among(criterion, rules.candidates[rules.constraints.small_enough(rules.candidates.sum(1))])
+
+
+# How each search that compares models is run, given its form with the arguments.
+_RUNS: dict[str, Callable[[Rules, Any, Criterion], Outcome]] = {
+    **dict.fromkeys(("backward", "forward", "both"), _stepwise),
+    "exhaustive": lambda rules, form, criterion: exhaustive(criterion),
+    "abe": lambda rules, form, criterion: abe(criterion, form.tau),
+    "fastbw": lambda rules, form, criterion: fastbw(criterion, jointly=form.type == "residual"),
+    "candidates": _among,
+}

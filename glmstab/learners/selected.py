@@ -1,6 +1,5 @@
 """The model selected on one resample, in the detail that a user can ask for."""
 
-import warnings
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -10,19 +9,23 @@ import pandas as pd
 
 from glmstab.arrays import Bools, Floats
 from glmstab.design import Learned
-from glmstab.errors import GlmstabError, GlmstabWarning
-from glmstab.fit import Final, Matrix, Problem, fit
-from glmstab.fit.likelihood import aic, other_parameters
-from glmstab.learners.batch import Batch, linear_predictor
+from glmstab.errors import GlmstabError
+from glmstab.fit import Final, fit
+from glmstab.fit.final import FULL_PRECISION
+from glmstab.learners.batch import Batch, linear_predictor, matrix_for
 from glmstab.learners.learner import Estimates, Fits, Fitted
+from glmstab.metrics import Predictions
+from glmstab.models import Rows
+from glmstab.models.base import Reported
 
 
-def deviance_and_aic(batch: Batch, mean: Floats, rank: int, theta: float) -> tuple[float, float]:
-    """As R's `glm` reports them, for (n,) means on a batch of one."""
-    problem = batch.problem
-    used = problem.weights[0] > 0
-    deviance = problem.weights[0, used] @ problem.family.unit_deviance(problem.y.reshape(-1)[used], mean[used], theta)
-    return float(deviance), aic(problem, mean, rank, theta, batch.design.trials)
+def at_limit(batch: Batch, final: Final) -> Predictions:
+    """The fitted values of one model on a batch of one, or under separation their limits."""
+    return batch.predictor(final.limiting, final.auxiliary).predictions
+
+
+def deviance_and_aic(batch: Batch, final: Final, limit: Predictions) -> tuple[float, float]:
+    return batch.design.kind.deviance_and_aic(batch.likelihood, final, limit, batch.design.trials)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,24 +48,31 @@ class SelectedModel:
     def _columns(self) -> Bools:
         return self.batch.design.terms.columns(self._selected[None])[0]
 
+    @property
+    def _X(self) -> Floats:
+        X = self.batch.learned.X
+        return X if X.ndim == 2 else X[0]
+
     def fitted(self) -> Fitted:
-        final = self.final
+        final, kind = self.final, self.batch.design.kind
         if final is None or not self.fits.usable[0]:
-            return Fitted(self.fits, self.predict, self.batch.resamples)
-        rank, theta = int(final.rank[0]), float(final.theta[0])
-        deviance, criterion = deviance_and_aic(self.batch, self._mean, rank, theta)
+            return Fitted(self.fits, self.on_rows, self.batch.resamples)
+        deviance, criterion = deviance_and_aic(self.batch, final, self._limit)
+        scoring, likelihood = self._estimates.scoring[0], self.batch.likelihood
+        reference = kind.reference(
+            self._X[:, scoring != 0], scoring[scoring != 0], likelihood.offset, likelihood.weights[0]
+        )
         return Fitted(
-            self.fits,
-            self.predict,
+            replace(self.fits, predictor=replace(self.fits.predictor, reference=reference)),
+            self.on_rows,
             self.batch.resamples,
             deviance=deviance,
-            rank=rank,
+            rank=int(final.rank[0]),
             aic=criterion,
             dispersion=self._dispersion,
             standard_errors=np.where(np.isnan(self._estimates.coefficients[0]), np.nan, np.sqrt(final.variances[0])),
             columns=self._columns,
             learned=self.batch.learned,
-            on_rows=self.on_rows,
             jackknifed=self.batch.robust,
             penalised=final.solver_covariance is None,
             statsmodels=self.statsmodels,
@@ -70,53 +80,36 @@ class SelectedModel:
         )
 
     @cached_property
-    def _mean(self) -> Floats:
-        """(n,) the fitted means, or under separation their limits."""
+    def _limit(self) -> Predictions:
         assert self.final is not None
-        return self.batch.predictions(self.final.limiting).mean[0]
+        return at_limit(self.batch, self.final)
 
     @property
-    def _dispersion(self) -> float:
+    def _dispersion(self) -> float | None:
         assert self.final is not None
-        problem, mean = self.batch.problem, self._mean
-        used, left = problem.weights[0] > 0, problem.size[0] - self.final.rank[0]
-        gap, variance = (problem.y.reshape(-1) - mean)[used], problem.family.variance(mean[used], self.final.theta[0])
-        return float(problem.weights[0, used] @ (gap**2 / np.maximum(variance, 1e-300)) / left) if left > 0 else np.nan
+        return self.batch.design.kind.pearson_dispersion(self.batch.likelihood, self._limit, int(self.final.rank[0]))
 
-    def predict(self, newdata: pd.DataFrame) -> Floats:
-        if not self.fits.usable[0]:
-            raise GlmstabError(f"There is no model to predict with: {self.fits.failure[0]}.")
-        return self.on_rows(self.batch.learned.apply(newdata, terms=self._selected))[0][0]
-
-    def on_rows(self, new: Learned) -> tuple[Floats, Floats]:
-        mean, linear, outside = self.batch.predictions(self._estimates.scoring, new)
-        if outside is not None and outside.any():
-            message = (
-                f"The model gives {outside.sum():,} of {outside.size:,} rows a mean that the "
-                f"{self.batch.design.family.name} family cannot have, so they were brought back into its range."
-            )
-            warnings.warn(message, GlmstabWarning, stacklevel=4)
-        return mean, linear
+    def on_rows(self, newdata: Any, new: Learned | None) -> Rows:
+        new = new or self.batch.learned.apply(newdata, terms=self._selected)
+        return Rows(new.y, linear_predictor(new, self._estimates.scoring), new.offset)
 
     def statsmodels(self) -> Any:
-        from glmstab.fit.statsmodels_glm import Reported, statsmodels_glm
-
         assert self.final is not None
-        final, design, problem, X = self.final, self.batch.design, self.batch.problem, self.batch.learned.X
-        columns, rank, theta = self._columns & ~final.aliased[0], int(final.rank[0]), float(final.theta[0])
+        final, design, likelihood = self.final, self.batch.design, self.batch.likelihood
+        design.kind.require("statsmodels", "", None)
+        columns, rank = self._columns & ~final.aliased[0], int(final.rank[0])
         labels = np.array(design.terms.column_labels)[columns]
-        frame = pd.DataFrame((X if X.ndim == 2 else X[0])[:, columns], design.index, labels)
         covariance, known = np.full((len(labels),) * 2, np.nan), np.isfinite(final.variances[0, columns])
         if final.solver_covariance is not None:
-            raw = problem.matrix.raw_covariance(*(part[0] for part in final.solver_covariance))
+            raw = likelihood.matrix.raw_covariance(*(part[0] for part in final.solver_covariance))
             covariance = np.where(known & known[:, None], raw, np.nan)
-        parameters = rank + other_parameters(problem)
+        parameters = rank + int(likelihood.other_parameters[0])
 
         def log_likelihood(means: Floats | None) -> float:
-            mean = self._mean.copy()
+            mean = self._limit.mean.copy()
             if means is not None:
-                mean[problem.weights[0] > 0] = means
-            return parameters - aic(problem, mean, rank, theta, design.trials) / 2
+                mean[likelihood.weights > 0] = means
+            return parameters - deviance_and_aic(self.batch, final, replace(self._limit, mean=mean))[1] / 2
 
         def columns_for(newdata: Any) -> tuple[Floats, Floats | None]:
             new = self.batch.learned.apply(newdata, terms=self._selected)
@@ -125,40 +118,51 @@ class SelectedModel:
         # Without its aliased columns, only the limiting coefficients reproduce the fit.
         coefficients = final.limiting if final.aliased.any() else final.scoring
         reported = Reported(
-            coefficients[0, columns],
-            covariance,
-            self.batch.robust and final.solver_covariance is not None,
-            float(final.df[0]),
-            self._dispersion if problem.family.estimates_dispersion else 1.0,
-            theta,
-            deviance_and_aic(self.batch, self._mean, rank, theta)[0],
-            parameters,
-            log_likelihood,
-            columns_for,
+            X=pd.DataFrame(self._X[:, columns], design.index, labels),
+            response=design.response_label,
+            coefficients=coefficients[0, columns],
+            covariance=covariance,
+            jackknifed=self.batch.robust and final.solver_covariance is not None,
+            df=float(final.df[0]),
+            dispersion=self._dispersion if likelihood.estimates_dispersion and self._dispersion is not None else 1.0,
+            auxiliary=final.auxiliary[0],
+            rank=rank,
+            deviance=deviance_and_aic(self.batch, final, self._limit)[0],
+            parameters=parameters,
+            log_likelihood=log_likelihood,
+            columns_for=columns_for,
         )
-        return statsmodels_glm(problem, frame, design.response_label, reported, rank)
+        return design.kind.statsmodels(likelihood, reported)
 
     def shrink(self, slope: float) -> Fitted:
         assert self.final is not None
-        batch, old = self.batch, self._estimates
+        batch, old, design = self.batch, self._estimates, self.batch.design
         scoring, coefficients = slope * old.scoring, slope * old.coefficients
         with np.errstate(all="ignore"):
-            if batch.design.terms.intercept:
-                old_problem, matrix = batch.problem, Matrix(np.ones((batch.design.n, 1)), intercept=True)
-                kind = type(old_problem) if old_problem.has_auxiliary else Problem
-                rest = linear_predictor(batch.learned, scoring)
-                problem = kind(matrix, old_problem.family, old_problem.y, rest, old_problem.prior, old_problem.counts)
-                level = fit(problem, np.zeros(1, np.intp), np.ones((1, 1), bool), precision=1e-16)
-                if np.isnan(level.deviance[0]):
-                    raise GlmstabError(f"No intercept fits the coefficients shrunken by {slope:.3g}.")
-                shift = matrix.raw_coefficients(level.columns, level.optimum)[0, 0]
-                scoring[0, 0] += shift
-                coefficients[0, 0] += shift
-            mean, linear, _ = batch.predictions(scoring)
+            # The intercept and the auxiliary parameters are estimated again, with the rest as an offset.
+            matrix, rest = matrix_for(design, np.ones((design.n, 1))), linear_predictor(batch.learned, scoring)
+            likelihood = design.kind.likelihood(matrix, batch.y, rest, design.weights, batch.resamples.counts)
+            level = fit(likelihood, np.zeros(1, np.intp), np.full((1, 1), design.terms.intercept), FULL_PRECISION)
+            if np.isnan(level.deviance[0]):
+                raise GlmstabError(f"No intercept fits the coefficients shrunken by {slope:.3g}.")
+            for each in (scoring, coefficients):
+                each[:, : design.terms.intercept] += likelihood.coefficients(level.columns, level.optimum)[0, 0]
+            auxiliary = likelihood.auxiliary(level.replicate, level.columns, level.optimum)
             unknown = np.full_like(scoring, np.nan)
-            fits = replace(self.fits, mean=mean, linear=linear, estimates=Estimates(coefficients, unknown, scoring))
+            fits = replace(
+                self.fits,
+                predictor=batch.predictor(scoring, auxiliary),
+                estimates=Estimates(coefficients, unknown, scoring),
+            )
             # Under separation the limit is no one set of coefficients, so it is the stand-in that is shrunken.
             limiting = slope * self.final.limiting + (scoring - slope * old.scoring)
-            limiting = scoring if self.final.separated.any() else limiting
-            final = replace(self.final, variances=unknown, scoring=scoring, limiting=limiting, solver_covariance=None)
+            final = replace(
+                self.final,
+                variances=unknown,
+                scoring=scoring,
+                limiting=scoring if self.final.separated.any() else limiting,
+                auxiliary=auxiliary,
+                deviance=np.full(1, np.nan),
+                solver_covariance=None,
+            )
             return SelectedModel(batch, fits, final).fitted()

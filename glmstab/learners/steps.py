@@ -7,7 +7,7 @@ from glmstab.arrays import Floats
 from glmstab.fit import finish
 from glmstab.learners.batch import Batch
 from glmstab.learners.learner import Route
-from glmstab.learners.selected import deviance_and_aic
+from glmstab.learners.selected import at_limit, deviance_and_aic
 from glmstab.search import Criterion, CrossValidated, Information, Task
 
 
@@ -26,15 +26,13 @@ def step_table(
     with np.errstate(all="ignore"):
         final = finish(task.aliasing, task.terms, first, selected)
         if penalised is not None:
-            final = final.given(penalised)
-        deviance, aic = np.transpose(
-            [
-                deviance_and_aic(batch, batch.predictions(scoring[None])[0][0], rank, theta)
-                for scoring, rank, theta in zip(final.limiting, final.rank, final.theta, strict=True)
-            ]
-        )
+            final = final.given(penalised, final.auxiliary)
+        each = (final[step : step + 1] for step in range(len(models)))
+        deviance, aic = np.transpose([deviance_and_aic(batch, one, at_limit(batch, one)) for one in each])
         deviance[~final.converged] = aic[~final.converged] = np.nan
-        left = task.problem.size[0] - final.rank
+        auxiliaries = task.likelihood.estimated_auxiliaries[0].sum()
+        counted = auxiliaries * batch.design.kind.steps_count_auxiliaries
+        left = task.likelihood.sample_size[0] - final.rank - counted
         table = {
             "Step": steps,
             "Df": np.diff(left, prepend=np.nan),
@@ -44,11 +42,11 @@ def step_table(
             "AIC": aic,
         }
         if isinstance(criterion, Information):
-            counted = final.rank + task.problem.has_auxiliary  # `stepAIC` shows no penalty for theta
-            minus_two_log_l = (
-                criterion.minus_two_log_l(first, deviance) if criterion.needs_dispersion else aic - 2 * counted
-            )
-            table["AIC"] = minus_two_log_l + criterion.penalty(first, final.rank, selected.sum(1))
+            minus_two_log_l = aic - 2 * (final.rank + auxiliaries)
+            if criterion.needs_dispersion:
+                minus_two_log_l = criterion.minus_two_log_l(first, deviance)
+            penalty = criterion.penalty(first, final.rank, selected.sum(1)) + counted * criterion.per_parameter(first)
+            table["AIC"] = minus_two_log_l + penalty
         elif isinstance(criterion, CrossValidated):
             table["CV deviance"] = criterion.loss(first, selected)
     return pd.DataFrame(table)

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from glmstab.arrays import Floats, Ints
+from glmstab.arrays import Ints, Responses
 from glmstab.resample import Resamples
 
 
 @dataclass(frozen=True, eq=False)
 class Training:
     resample: Resamples  # a batch of one
-    y: Floats  # (n,)
+    y: Responses  # (n,)
 
     @cached_property
     def rows(self) -> Ints:

@@ -2,27 +2,28 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
-from glmstab.arrays import Bools, Floats
-from glmstab.design import Design
+from glmstab.arrays import Bools, Floats, Responses
+from glmstab.design import Design, Learned
 from glmstab.design.expr.source import as_frame
 from glmstab.errors import GlmstabError, did_you_mean
-from glmstab.families import Family
 from glmstab.learners.estimator import Estimator
 from glmstab.learners.function import Function
-from glmstab.learners.learner import Fits, Fitted, UsersFit
+from glmstab.learners.learner import Fits, Fitted, UsersFit, cases_met
 from glmstab.learners.training import Trained, Training
-from glmstab.metrics import EDGE, numbers_a_row
+from glmstab.metrics import numbers_per_row
+from glmstab.models import ModelKind, Predictor, Rows
 from glmstab.procedure import Procedure
 from glmstab.resample import ORIGINAL, Resamples
 from glmstab.terms import Terms
 
 MOST_TRAINING_ROWS = 50_000_000
+_ROUNDING = 1e-12  # by which a prediction may lie outside its range
 _SAME_MODEL = 1e-5  # relative, in predictions: boosters work in single precision
 _BUILT_IN_STEPS = (
     *("search", "candidates", "start", "criterion", "k", "alpha", "test", "hierarchy", "keep", "max_terms", "ties"),
@@ -38,6 +39,7 @@ class UserLearner:
 
     @classmethod
     def of(cls, learner: Any, procedure: Procedure, design: Design) -> "UserLearner":
+        design.kind.require("learner", "", procedure.span_of("family"))
         _refuse_built_in_steps(procedure)
         if design.population.sum() > MOST_TRAINING_ROWS:
             raise GlmstabError(
@@ -70,16 +72,18 @@ class UserLearner:
 
     def fit_one(self, design: Design, resample: Resamples) -> Fitted:
         fits, trained = self._fit(design, resample)
-        predict, own = partial(_predict_new, trained, design.family), UsersFit(self.given, trained and trained.model)
+        predict, own = partial(_on_rows, trained, design), UsersFit(self.given, trained and trained.model)
         return Fitted(fits, predict, resample, own, learned=design.learn(resample.counts))
 
     def as_recorded(self, design: Design, resample: Resamples, fits: Fits, model: Any) -> Fitted:
         """What `fit_one` gave, from its `fits`. If the `model` is lost, it is fitted again for new rows."""
-        (y, offset), learned = self.observed(design, resample), design.learn(resample.counts)
+        y, learned = fits.predictor.analysed.y, design.learn(resample.counts)
         self.names_terms = fits.selected is not None
 
         def is_the_same(trained: Trained) -> bool:
-            return np.allclose(_checked(trained.predict_analysed(), design.n, design.family), fits.mean[0], _SAME_MODEL)
+            return np.allclose(
+                _checked(trained.predict_analysed(), design.n, design.kind), fits.predicted[0], _SAME_MODEL
+            )
 
         @cache
         def trained() -> Trained:
@@ -99,23 +103,21 @@ class UserLearner:
                 fix="Open the result with the versions of Python and of the learner's library that saved it.",
             )
 
-        def predict(newdata: Any) -> Floats:
-            return _predict_new(trained(), design.family, newdata)
+        def on_rows(newdata: Any, new: Learned | None) -> Rows:
+            return _on_rows(trained(), design, newdata, new)
 
-        return Fitted(
-            replace(fits, y=y, offset=offset), predict, resample, UsersFit(self.given, model), learned=learned
-        )
+        return Fitted(fits, on_rows, resample, UsersFit(self.given, model), learned=learned)
 
     def _fit(self, design: Design, resamples: Resamples) -> tuple[Fits, Trained | None]:
         """The batch's outcome, and the last model made."""
-        y, offset = self.observed(design, resamples)
+        y = _observed(design, resamples)[0]
         failure, trained = np.full(len(resamples), "", object), None
         mean = np.full(resamples.counts.shape, np.nan)
         selected = np.zeros((len(resamples), len(design.terms.labels)), bool)
         for index, number in enumerate(resamples.numbers):
             try:
                 trained = self.train(design, Training(resamples.take([index]), y if y.ndim == 1 else y[index]))
-                predictions = _checked(trained.predict_analysed(), design.n, design.family)
+                predictions = _checked(trained.predict_analysed(), design.n, design.kind)
                 if number == ORIGINAL:
                     self.names_terms = trained.selected is not None
                 if self.names_terms:
@@ -129,46 +131,45 @@ class UserLearner:
                 failure[index] = f"{type(error).__name__}: {error}".removesuffix(": ")
                 if number == ORIGINAL:
                     raise GlmstabError(f"The learner fails on the original data: {failure[index]}") from error
-        linear, named = linear_of(design.family, mean), selected if self.names_terms else None
-        return Fits(failure, failure == "", y, mean, linear, offset=offset, selected=named), trained
-
-    @staticmethod
-    def observed(design: Design, resamples: Resamples) -> tuple[Floats, Floats | None]:
-        """The response and the offset, as each resample learned or simulated them."""
-        may_differ = design.recipe.response.learned or design.offset is not None
-        source = design.learn(resamples.counts) if may_differ else design
-        return source.y if resamples.responses is None else resamples.responses, source.offset
+        predictor, usable = recalled(design, resamples, mean), failure == ""
+        named = selected if self.names_terms else None
+        return Fits(failure, usable, predictor, named, events=cases_met(predictor, usable)), trained
 
 
-def linear_of(family: Family, mean: Floats) -> Floats:
-    """Predicted means on the scale of the link. One at the end of its range is moved just inside, as R does."""
-    if family.distribution == "binomial":
-        mean = np.clip(mean, EDGE, 1 - EDGE)
-    elif family.distribution != "gaussian":
-        mean = np.where(mean == 0, EDGE, mean)
-    with np.errstate(all="ignore"):
-        return family.link.linear(mean)
+def _observed(design: Design, resamples: Resamples) -> tuple[Responses, Floats | None]:
+    """The response and the offset, as each resample learned or simulated them."""
+    may_differ = design.recipe.response.learned or design.offset is not None
+    source = design.learn(resamples.counts) if may_differ else design
+    return source.y if resamples.responses is None else resamples.responses, source.offset
 
 
-def _predict_new(trained: Trained | None, family: Family, newdata: Any) -> Floats:
+def recalled(design: Design, resamples: Resamples, returned: Floats) -> Predictor:
+    """From the (b, n) predictions that a user's learner returned."""
+    kind, (y, offset) = design.kind, _observed(design, resamples)
+    return kind.predictor(kind, kind.rows_of_learner(y, returned, offset), resamples.counts, design.weights)
+
+
+def _on_rows(trained: Trained | None, design: Design, newdata: Any, new: Learned | None) -> Rows:
     if trained is None:
         raise GlmstabError("The learner failed, so there is no model to predict from.")
     frame = as_frame(newdata)
-    return _checked(trained.predict(frame), len(frame), family, allow_missing=True)
+    returned = _checked(trained.predict(frame), len(frame), design.kind, allow_missing=True)[None]
+    y, offset = (design.recipe.response.unknown(len(frame)), None) if new is None else (new.y, new.offset)
+    return design.kind.rows_of_learner(y, returned, offset)
 
 
-def _checked(returned: Any, n: int, family: Family, allow_missing: bool = False) -> Floats:
-    binomial = family.distribution == "binomial"
-    expected = f"the {'probability of the event' if binomial else 'mean response'} for each row"
-    mean = numbers_a_row(returned, n, "The learner's prediction function", expected, allow_missing)
-    low, high = -np.inf if family.distribution == "gaussian" else 0, 1 if binomial else np.inf
-    outside = np.isinf(mean) | (mean < low - 1e-12) | (mean > high + 1e-12)
+def _checked(returned: Any, n: int, kind: ModelKind, allow_missing: bool = False) -> Floats:
+    words, low, high = kind.learner_predicts
+    expected = f"{words} for each row"
+    values = numbers_per_row(returned, n, "The learner's prediction function", expected, allow_missing)
+    outside = np.isinf(values) | (values < low - _ROUNDING) | (values > high + _ROUNDING)
     if outside.any():
         raise GlmstabError(
-            f"The learner predicted a value that a {family.name} mean cannot have.",
-            fix=f"Expected {expected}, not a linear predictor; row {outside.argmax()} got {mean[outside][0]:.4g}.",
+            f"The learner predicted a value that the {kind.name} family cannot have.",
+            fix=f"Expected {expected}{', not a linear predictor' * (low > -np.inf)}; "
+            f"row {outside.argmax()} got {values[outside][0]:.4g}.",
         )
-    return np.clip(mean, low, high)
+    return np.clip(values, low, high)
 
 
 def _term_mask(selected: Any, terms: Terms) -> Bools:
@@ -195,7 +196,7 @@ def _term_mask(selected: Any, terms: Terms) -> Bools:
 
 def _refuse_built_in_steps(procedure: Procedure) -> None:
     for name in _BUILT_IN_STEPS:
-        if procedure.states(name) and not (name == "search" and procedure.search.name == "fixed"):
+        if procedure.states(name) and not (name == "search" and not procedure.searching.selects):
             raise GlmstabError(
                 "This option sets up a built-in search, and `learner=` replaces the search.",
                 procedure.span_of(name),

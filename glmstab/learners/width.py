@@ -19,7 +19,7 @@ def check_width(procedure: Procedure, terms: Terms, rows: int, first: Bools | No
     Without it the check needs no data, and so can come before the matrix is built, but covers only searches that start
     from all the terms.
     """
-    search = procedure.search.name
+    search = procedure.searching
     if procedure.screen is not None:
         return  # what is left is only known in a resample
     if procedure.decorrelate is not None and len(terms.owner) > MOST_DECORRELATED:
@@ -28,16 +28,16 @@ def check_width(procedure: Procedure, terms: Terms, rows: int, first: Bools | No
             procedure.span_of("decorrelate"),
             "Put `screen(top=...)` before it.",
         )
-    if procedure.decorrelate is not None or search in ("lasso", "exhaustive"):
+    if procedure.decorrelate is not None or search.penalised or search.enumerates:
         return
     if first is None:
-        if procedure.start is not None or search in ("forward", "candidates"):
+        if procedure.start is not None or not search.from_largest:
             return
         first = np.ones((1, len(terms.labels)), bool)
     columns = int(terms.columns(first).sum(1).max())
     if columns > min(MOST_COLUMNS, max(rows, MOST_COLUMNS_PAST_ROWS)):
         raise GlmstabError(
-            f"`{search}` would fit a model of {columns:,} columns to {rows:,} rows. The limit is "
+            f"`{search.name}` would fit a model of {columns:,} columns to {rows:,} rows. The limit is "
             f"{MOST_COLUMNS:,} columns, or {MOST_COLUMNS_PAST_ROWS} where they outnumber the rows.",
             procedure.span_of("search") or procedure.formula.right.span,
             widest_term(terms) or f"Use {FEWER_AT_ONCE}.",

@@ -1,24 +1,18 @@
-"""Scores of a batch of predictions."""
+"""Scores of a batch of predictions. Each kind of model brings its own metrics, and builds them from these parts."""
 
-from glmstab.families.links import EDGE
-from glmstab.metrics.choice import METRIC_NAMES, choose_metrics, default_metrics
-from glmstab.metrics.metric import Metric, Scorer
-from glmstab.metrics.predictions import Predictions
-from glmstab.metrics.scored import Scored
-from glmstab.metrics.standard import STANDARD, smooth_responses
-from glmstab.metrics.user import Loss, numbers_a_row
+from glmstab.metrics.metric import Metric, Scorer, constant, mean_loss
+from glmstab.metrics.scored import Calibration, Predictions, Scored
+from glmstab.metrics.user import Loss, numbers_per_row, user_metric
 
 __all__ = [
-    "EDGE",
-    "METRIC_NAMES",
-    "STANDARD",
+    "Calibration",
     "Loss",
     "Metric",
     "Predictions",
     "Scored",
     "Scorer",
-    "choose_metrics",
-    "default_metrics",
-    "numbers_a_row",
-    "smooth_responses",
+    "constant",
+    "mean_loss",
+    "numbers_per_row",
+    "user_metric",
 ]

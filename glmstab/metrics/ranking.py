@@ -38,14 +38,22 @@ class Ranking:
             before = np.repeat(first + first // n, sizes).reshape(count, n)
             self._ties = before, before + np.repeat(sizes, sizes).reshape(count, n)
 
-    def sort(self, values: Floats) -> Floats:
+    def _sorted(self, values: Floats) -> Floats:
         return values.take(self._order if values.ndim == 1 else self._flat_order)
+
+    @property
+    def ranks(self) -> Ints:
+        """(b, n) how many rows rank below each."""
+        count, n = self._order.shape
+        ranks = np.empty(count * n, np.intp)
+        ranks[self._flat_order] = np.arange(n) if self._ties is None else self._ties[0] % (n + 1)
+        return ranks.reshape(count, n)
 
     def balance(self, weights: Floats) -> Floats:
         """(b, n) for each row, the weight of the rows that rank below it less that of the rows above; ties add none."""
         count, n = self._order.shape
         running = np.zeros((count, n + 1))
-        np.cumsum(self.sort(weights), axis=1, out=running[:, 1:])
+        np.cumsum(self._sorted(weights), axis=1, out=running[:, 1:])
         below, up_to = (running[:, :-1], running[:, 1:]) if self._ties is None else map(running.take, self._ties)
         ranked = below + up_to
         ranked -= running[:, -1:]

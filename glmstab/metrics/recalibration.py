@@ -1,167 +1,104 @@
-"""Regression of the response on a batch of linear predictors, by Newton's method on one or two coefficients."""
+"""The regression of the response on a batch of linear predictors, by the model's own likelihood."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from glmstab.arrays import Floats, Ints
-from glmstab.families import Family
-from glmstab.families.links import EDGE
-from glmstab.metrics.rows import Derivatives, canonical_derivatives, entropy, log_losses, rows_of, weighted_sum
+from glmstab.arrays import TINY, Bools, Floats, Ints
+from glmstab.fit import Likelihood, Solutions, fit
+from glmstab.fit.likelihood import Sums
+from glmstab.fit.lines import INTERCEPT, SLOPE, Lines
+from glmstab.fit.newton import Start
+from glmstab.fit.separation import undetermined_by_separation
+from glmstab.fit.solver import fit_from
+from glmstab.metrics.scored import Scored
 
-_MOST_STEPS = 100
-_MOST_HALVINGS = 25
-# Convergence is quadratic, so a step this short leaves an error of about its square.
-_LAST_STEP = 1e-4
-# Under a canonical link, a Newton step that moves no linear predictor further than this is sure to descend.
-_SAFE_STEP = 0.9
-# Shares of the way to their mean by which responses are moved, which keeps the best fit off the edge of the range.
-_NUDGES = (1e-2, 1e-4, 1e-6, 1e-8, 0)
-_RETREAT = 0.1  # units of the linear predictor, from the edge
+# In points of AIC. Either leaves about seven digits of a slope: an exact Newton step doubles those that it starts with.
+_AFTER_EXACT_STEPS, _OTHERWISE = 1e-9, 1e-13
+
+
+@dataclass(frozen=True, eq=False)
+class Regressor:
+    """The fitted part of each replicate's predictions is `centre + spread * x`, as `Lines` wants it."""
+
+    x: Floats  # (b, n)
+    centre: Floats  # (b,)
+    spread: Floats  # (b,)
+
+    @classmethod
+    def of(cls, scored: Scored) -> "Regressor":
+        centre = np.nan_to_num(scored.average(scored.predictions.fitted_part))
+        x = scored.predictions.fitted_part - centre[:, None]
+        spread = np.maximum(x.max(axis=1), -x.min(axis=1)) + TINY
+        x *= 1 / spread[:, None]
+        return cls(x, centre, spread)
 
 
 @dataclass(frozen=True, eq=False)
 class Recalibration:
-    """The model `link(mean) = base + intercept + slope * x` for each replicate. Coefficients are (b, 2)."""
+    """Fits over `Lines`, with or without a slope. Properties have a row per replicate, NaN if it has no fit."""
 
-    family: Family
-    y: Floats
-    weights: Floats
-    theta: Floats | float
-    base: Floats | None
-    x: Floats | None  # None fits the intercept alone
-    extent: Floats  # (b,) the largest absolute x
-    unit: Floats  # (b,) the size of a large change in the linear predictor
+    likelihood: Likelihood
+    models: Solutions
 
-    def take(self, which: Ints) -> "Recalibration":
-        if len(which) == len(self.unit):
-            return self
-        y, weights, theta, base, x = (rows_of(a, which) for a in (self.y, self.weights, self.theta, self.base, self.x))
-        return Recalibration(self.family, y, weights, theta, base, x, self.extent[which], self.unit[which])
+    @classmethod
+    def fit(
+        cls,
+        likelihood: Likelihood,
+        wanted: Bools,
+        sloped: bool,
+        near: tuple[Floats, Floats] | None = None,
+        known: Sums | None = None,
+    ) -> "Recalibration":
+        """For the `wanted` replicates. `near` holds (b, 2) coefficients and (b, q) auxiliaries to start from.
 
-    def linear(self, coefficients: Floats) -> Floats:
-        if self.x is None:
-            return coefficients[:, :1] + (0 if self.base is None else self.base)
-        linear = self.x * coefficients[:, 1:]
-        linear += coefficients[:, :1]
-        if self.base is not None:
-            linear += self.base
-        return linear
-
-    def deviance(self, coefficients: Floats) -> Floats:
-        """(b,) of single trials for a binomial family. It is not finite where a mean is out of range."""
-        linear, family = self.linear(coefficients), self.family
-        if family.link.name == "logit":
-            return 2 * weighted_sum(self.weights, log_losses(family, self.y, linear))
-        rows = family.unit_deviance(self.y, family.link.mean(linear), self.theta)
-        if family.distribution == "binomial":
-            rows += 2 * entropy(self.y)
-        return weighted_sum(self.weights, rows)
-
-    def solve(self, start: Floats, fallback_start: Floats | None, at_start: Derivatives | None = None) -> Floats:
-        """The best coefficients; NaN where the start is NaN.
-
-        `fallback_start` replaces a start that proves worse. `at_start` saves working out the derivatives there.
+        `known` holds the likelihood's sums there, for all replicates and both columns.
         """
-        if self.family.discrete and np.isfinite(self.family.linear_range).any():
-            return self._solve_from_inside(start)
-        return self._newton(start, fallback_start, at_start)
+        assert isinstance(likelihood.matrix, Lines)
+        replicate = np.flatnonzero(wanted)
+        active = np.tile([likelihood.matrix.intercept, sloped], (len(replicate), 1))
+        precision = np.inf if likelihood.quadratic else _AFTER_EXACT_STEPS if likelihood.self_concordant else _OTHERWISE
+        if near is None:
+            return cls(likelihood, fit(likelihood, replicate, active, precision))
+        columns = likelihood.columns(replicate, active)
+        if (careful := likelihood.fit_with_care(replicate, columns, precision, False)) is not None:
+            return cls(likelihood, careful)
+        # A start of NaN fails at once, and that replicate is then fitted from scratch.
+        beta, k = likelihood.parameters(replicate, columns, *(values[replicate] for values in near)), columns.shape[1]
+        if known is not None:
+            known = known[0][replicate] + 0 * beta[:, 0], known[1][replicate, :k], known[2][replicate, :k, :k]
+        return cls(likelihood, fit_from(likelihood, Start(replicate, columns, beta, known=known), precision))
 
-    def _solve_from_inside(self, start: Floats) -> Floats:
-        """By a barrier method, since the best fit may lie on the edge of the range, where Newton's method stalls."""
-        (low, high), linear, scored = self.family.linear_range, self.linear(start), self.weights > 0
-        room, current = _RETREAT * self.unit, start.copy()
-        current[:, 0] += np.maximum(low + room - np.where(scored, linear, np.inf).min(axis=1), 0)
-        current[:, 0] += np.minimum(high - room - np.where(scored, linear, -np.inf).max(axis=1), 0)
-        mean = (weighted_sum(self.weights, self.y) / self.weights.sum(axis=-1))[..., None]
-        for nudge in _NUDGES:
-            solution = replace(self, y=self.y + nudge * (mean - self.y))._newton(current)
-            current = solution if nudge == _NUDGES[0] else np.where(np.isnan(solution), current, solution)
-        return current
+    def _spread_out(self, values: Floats) -> Floats:
+        every = np.full((len(self.likelihood.counts), *values.shape[1:]), np.nan)
+        converged = ~np.isnan(self.models.deviance)
+        every[self.models.replicate[converged]] = values[converged]
+        return every
 
-    def _newton(
-        self, start: Floats, fallback_start: Floats | None = None, at_start: Derivatives | None = None
-    ) -> Floats:
-        solution = np.full_like(start, np.nan)
-        active = np.flatnonzero(~np.isnan(start).any(axis=1))
-        problem, current = self.take(active), start[active]
-        safe = _SAFE_STEP if self.family.canonical else _LAST_STEP
-        for _ in range(_MOST_STEPS):
-            if not len(active):
-                break
-            step = problem._newton_step(current) if at_start is None else self._step(*at_start)[active]
-            reach = problem._reach(step)
-            done = (reach < _LAST_STEP) | self.family.least_squares
-            moved = current + step
-            solution[active[done]] = moved[done]
-            bold = np.flatnonzero(~done & ~(reach < safe))
-            if len(bold):
-                moved[bold] = problem.take(bold)._descend(
-                    current[bold], step[bold], rows_of(fallback_start, active[bold])
-                )
-            fallback_start = at_start = None
-            going = np.flatnonzero(~done & ~np.isnan(moved[:, 0]))
-            problem, current, active = problem.take(going), moved[going], active[going]
-        return solution
+    @cached_property
+    def _coefficients(self) -> Floats:
+        return self._spread_out(self.likelihood.coefficients(self.models.columns, self.models.optimum))
 
-    def _reach(self, coefficients: Floats) -> Floats:
-        return (np.abs(coefficients[:, 0]) + np.abs(coefficients[:, 1]) * self.extent) / self.unit
+    @property
+    def level(self) -> Floats:
+        return self._coefficients[:, INTERCEPT]
 
-    def _descend(self, current: Floats, step: Floats, fallback: Floats | None) -> Floats:
-        """As much of each step as lowers the deviance, or the `fallback` coefficients if they are better still."""
-        moved, reached = np.full_like(current, np.nan), np.full(len(current), np.inf)
-        ceiling = self.deviance(current) * (1 + 1e-12)
-        step = step * np.minimum(1, (10 + self._reach(current)) / self._reach(step))[:, None]
-        trying = np.flatnonzero(np.isfinite(ceiling) & np.isfinite(step).all(axis=1))
-        for halvings in range(_MOST_HALVINGS):
-            if not len(trying):
-                break
-            trial = current[trying] + step[trying] / 2**halvings
-            deviance = self.take(trying).deviance(trial)
-            lower = deviance <= ceiling[trying]
-            moved[trying[lower]], reached[trying[lower]] = trial[lower], deviance[lower]
-            trying = trying[~lower]
-        return moved if fallback is None else np.where((self.deviance(fallback) < reached)[:, None], fallback, moved)
+    @property
+    def tilt(self) -> Floats:
+        """The coefficient of x."""
+        return self._coefficients[:, SLOPE]
 
-    def _newton_step(self, coefficients: Floats) -> Floats:
-        linear = self.linear(coefficients)
-        if self.family.canonical:
-            gradient, curvature = canonical_derivatives(self.family, self.y, linear)
-            gradient *= self.weights
-            curvature *= self.weights
-            return self._step(gradient, curvature)
-        gradient, observed, expected = self._derivatives(linear)
-        step = self._step(gradient, observed)
-        indefinite = np.isnan(step[:, :1])
-        return np.where(indefinite, self._step(gradient, expected), step) if indefinite.any() else step
+    @cached_property
+    def deviance(self) -> Floats:
+        return self._spread_out(self.models.deviance)
 
-    def _derivatives(self, linear: Floats) -> tuple[Floats, Floats, Floats]:
-        """Each row's weighted gradient, observed curvature and expected curvature."""
-        family, link = self.family, self.family.link
-        mean, slope = link.mean(linear), link.slope(linear)
-        if family.distribution == "binomial":
-            mean = np.clip(mean, EDGE, 1 - EDGE)
-        variance = family.variance(mean, self.theta)
-        score, expected = (self.y - mean) / variance, slope**2 / variance
-        observed = expected - score * (
-            link.second_derivative(linear) - expected * family.variance_slope(mean, self.theta)
-        )
-        gradient, observed, expected = (
-            np.where(self.weights > 0, self.weights * rows, 0) for rows in (score * slope, observed, expected)
-        )
-        return gradient, observed, expected
+    @cached_property
+    def auxiliary(self) -> Floats:
+        models = self.models
+        return self._spread_out(self.likelihood.auxiliary(models.replicate, models.columns, models.optimum))
 
-    def _step(self, gradient: Floats, curvature: Floats) -> Floats:
-        """(b, 2) Newton's step, or NaN where the curvature is not positive."""
-        step = np.zeros((len(gradient), 2))
-        ones = np.ones(gradient.shape[1])  # a product is quicker than a sum
-        total = curvature @ ones
-        step[:, 0] = gradient @ ones / np.where(total > 0, total, np.nan)
-        if self.x is not None:
-            leverage = curvature * self.x
-            centre, square = leverage @ ones / total, np.vecdot(leverage, self.x)
-            spread = square * (1 + 1e-14) - total * centre**2  # rounding must not turn it negative
-            tilt = np.vecdot(gradient, self.x) - centre * total * step[:, 0]
-            step[:, 1] = tilt / np.where(spread > 0, spread, np.nan)
-            step[:, 0] -= centre * step[:, 1]
-        return step
+    @cached_property
+    def separated(self) -> Ints:
+        """The replicates whose predictions order the responses perfectly, so that no finite slope is best."""
+        return self.models.replicate[undetermined_by_separation(self.likelihood, self.models)[:, SLOPE]]

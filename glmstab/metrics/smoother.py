@@ -2,10 +2,36 @@
 
 import numpy as np
 
-from glmstab.arrays import Floats
+from glmstab.arrays import TINY, Floats
+from glmstab.metrics.scored import Calibration, Scored
 
 _SPAN = 2 / 3
 _BLOCK = 8192  # rows weighed at a time, which bounds the memory
+_NO_SPREAD, _WHOLE = 1e-3, 1e-7  # R's: of the range of x, and of a number of rows
+_EQUAL, _ROUNDING = 1e-9, 1e-12  # relative: between predictions, and in a sum of weights
+_ICI_POINTS = 50
+
+
+def smooth(curve: Calibration, at: Floats) -> Floats:
+    """(b, points) the smoothed response at some predicted values, (points,) or (b, points)."""
+    order = np.argsort(curve.predicted, axis=1)
+    columns = (np.take_along_axis(np.broadcast_to(values, order.shape), order, axis=1) for values in curve)
+    points = np.broadcast_to(at, (len(order), at.shape[-1]))
+    return np.array([lowess(*row) for row in zip(*columns, points, strict=True)])
+
+
+def calibration_index(scored: Scored) -> Floats:
+    """Austin and Steyerberg's (2019) ICI: the mean distance between the predictions and their smoothed responses."""
+    (curve,) = scored.calibrations().values()
+    seen = np.where(curve.weights > 0, curve.predicted, np.nan)
+    grids = np.linspace(np.fmin.reduce(seen, axis=1), np.fmax.reduce(seen, axis=1), _ICI_POINTS, axis=1)
+    curves = smooth(curve, grids)
+    # A point whose neighbours all lie at the very edge of its window has no value, and is bridged.
+    smoothed = [
+        np.interp(mean, grid[known], values[known]) if known.any() else mean * np.nan
+        for mean, grid, values, known in zip(curve.predicted, grids, curves, ~np.isnan(curves), strict=True)
+    ]
+    return scored.average(np.abs(np.array(smoothed) - curve.predicted))
 
 
 def lowess(x: Floats, y: Floats, weights: Floats, at: Floats) -> Floats:
@@ -18,8 +44,8 @@ def lowess(x: Floats, y: Floats, weights: Floats, at: Floats) -> Floats:
     if not len(x):
         return np.full(len(at), np.nan)
     width = x[-1] - x[0]
-    slack = 1e-9 * max(abs(x[0]), abs(x[-1]))
-    radius = np.maximum(_radii(x, weights, at), slack + 1e-300)
+    slack = _EQUAL * max(abs(x[0]), abs(x[-1]))
+    radius = np.maximum(_radii(x, weights, at), slack + TINY)
     centre = x[len(x) // 2]
     x, at = x - centre, at - centre
     terms = np.empty((5, len(x)))
@@ -32,7 +58,7 @@ def lowess(x: Floats, y: Floats, weights: Floats, at: Floats) -> Floats:
     mean_x, mean_square, mean_y, mean_product = np.asarray(sums)[1:] / np.asarray(sums)[0]
     variance = mean_square - mean_x**2
     # As in R, a neighbourhood with next to no spread gives a mean and not a line.
-    slope = np.where(variance > (1e-3 * width) ** 2 + slack**2, (mean_product - mean_x * mean_y) / variance, 0)
+    slope = np.where(variance > (_NO_SPREAD * width) ** 2 + slack**2, (mean_product - mean_x * mean_y) / variance, 0)
     return np.where((at >= x[0] - slack) & (at <= x[-1] + slack), mean_y + slope * (at - mean_x), np.nan)
 
 
@@ -41,8 +67,8 @@ def _radii(x: Floats, weights: Floats, at: Floats) -> Floats:
     running = weights.cumsum()
     needed = _SPAN * running[-1]
     if (weights == np.rint(weights)).all():
-        needed = max(np.floor(needed + 1e-7), 1)
-    last = running.searchsorted(running - weights + needed * (1 - 1e-12))
+        needed = max(np.floor(needed + _WHOLE), 1)
+    last = running.searchsorted(running - weights + needed * (1 - _ROUNDING))
     right = x[last[last < len(x)]]
     left = x[: len(right)]
     after = np.minimum((left + right).searchsorted(2 * at), len(right) - 1)

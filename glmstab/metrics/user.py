@@ -9,10 +9,8 @@ import numpy as np
 
 from glmstab.arrays import Floats
 from glmstab.errors import GlmstabError
-from glmstab.metrics.metric import Metric
-from glmstab.metrics.predictions import Predictions
-from glmstab.metrics.scored import Scored
-from glmstab.metrics.standard import RowLosses, mean_loss
+from glmstab.metrics.metric import Metric, RowLosses, mean_loss
+from glmstab.metrics.scored import Predictions, Scored
 
 Loss = Callable[[Floats, Floats], Any]
 # Pairs of a response and a prediction that a user's loss is asked for, at most, to find its no-information value.
@@ -20,7 +18,7 @@ _MOST_PAIRS = 25_000_000
 _FEWEST_RESPONSES = 100
 
 
-def numbers_a_row(returned: Any, n: int, source: str, expected: str, allow_missing: bool = False) -> Floats:
+def numbers_per_row(returned: Any, n: int, source: str, expected: str, allow_missing: bool = False) -> Floats:
     """What a user's function returned, as n floats, or an error that says what was expected."""
 
     def refusal(found: str, detail: str = "") -> GlmstabError:
@@ -58,8 +56,8 @@ def user_metric(loss: Loss) -> Metric:
 
 def _row_losses(loss: Loss, name: str, predictions: Predictions) -> Floats:
     losses = np.empty(predictions.mean.shape)
-    responses = np.broadcast_to(predictions.y, losses.shape)
-    for row, y, mean in zip(losses, responses, predictions.mean, strict=True):
+    for replicate, row in enumerate(losses):
+        y, mean = predictions.for_users(replicate)
         try:
             returned = loss(y.copy(), mean.copy())  # copies, since the function may write to them
         except Exception as error:
@@ -67,7 +65,7 @@ def _row_losses(loss: Loss, name: str, predictions: Predictions) -> Floats:
                 f"The loss `{name}` raised {type(error).__name__}: {error}",
                 fix="It is called with two NumPy arrays, (y, prediction), and must return a loss for each row.",
             ) from error
-        row[:] = numbers_a_row(returned, len(row), f"The loss `{name}`", "a loss for each row, not their mean")
+        row[:] = numbers_per_row(returned, len(row), f"The loss `{name}`", "a loss for each row, not their mean")
     return losses
 
 
@@ -81,7 +79,7 @@ def _over_pairs(rows: RowLosses, scored: Scored) -> float:
     if len(values) > most:
         values, shares = values[shares.cumsum().searchsorted((np.arange(most) + 0.5) / most)], np.full(most, 1 / most)
     return sum(
-        float(share * scored.average(rows(Predictions(given.family, np.full(n, value), given.mean, given.linear)))[0])
+        float(share * scored.average(rows(given.against(np.full(n, value))))[0])
         for value, share in zip(values, shares, strict=True)
         if share
     )

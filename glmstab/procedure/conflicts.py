@@ -1,21 +1,20 @@
 """What options imply for each other, and which of them cannot go together."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from glmstab.errors import GlmstabError
-from glmstab.families import FAMILY_LINKS
+from glmstab.models import KINDS
+from glmstab.models.support import Feature
 from glmstab.procedure.declaration import Word
 from glmstab.procedure.forms import Bootstrap, Simulated
 from glmstab.procedure.kinds import any_of
-
-if TYPE_CHECKING:
-    from glmstab.procedure.procedure import Procedure
+from glmstab.procedure.options import Options
+from glmstab.procedure.searches import SEARCHES
 
 # The options at fault, of which the first that was stated gets the caret; what is wrong; a fix.
 Fault = tuple[str, str, str]
 
-_STEPWISE = ("backward", "forward", "both")
 _CRITERION = "criterion k alpha"
 _LARGEST_R_SEED = 2**31 - 1
 
@@ -25,18 +24,19 @@ def implied(stated: dict[str, Any]) -> dict[str, Any]:
     values = dict(stated)
     if "candidates" in values:
         values["search"] = Word("candidates")
-    search = values["search"].name if "search" in values else "backward"
+    search = SEARCHES[values.get("search", Options.search).name]
     for name in ("k", "alpha"):
         if name in values:
             values["criterion"] = Word(name)
-    if search not in ("fixed", "lasso"):
-        values.setdefault("criterion", Word("qaic" if values.get("family", "").startswith("quasi") else "aic"))
+    if search.criteria:
+        quasi = "family" in values and "likelihood criteria" not in KINDS[values["family"]].supports
+        values.setdefault("criterion", Word("qaic" if quasi else "aic"))
     if "alpha" in values:
-        values.setdefault("test", "wald" if search == "fastbw" else "lr")
+        values.setdefault("test", search.tests[0])
     return values
 
 
-def check(procedure: "Procedure") -> None:
+def check(procedure: Options) -> None:
     """Raise the first fault. Rules about the family wait until it is known."""
     for rules in (_search, _family, _scheme):
         for names, message, fix in rules(procedure):
@@ -44,43 +44,34 @@ def check(procedure: "Procedure") -> None:
             raise GlmstabError(message, stated[0] if stated else None, fix)
 
 
-def _search(p: "Procedure") -> Iterator[Fault]:
-    search, criterion = p.search.name, p.criterion and p.criterion.name
+def _search(p: Options) -> Iterator[Fault]:
+    search, name, criterion = p.searching, p.search.name, p.criterion and p.criterion.name
     if p.test and p.alpha is None:
         yield "test", "`test` needs a level to test at.", "Add, for example, `alpha=0.157`."
-    if criterion and search == "fixed":
-        yield _CRITERION, "`fixed` selects nothing, so it takes no criterion.", "Remove one of the two."
-    if criterion and search == "lasso":
-        yield (
-            _CRITERION,
-            "`lasso` selects by its penalty, so it takes no criterion.",
-            ("Its settings go in its brackets, as in `lasso(alpha=0.5, lambda=1se, folds=5)`."),
-        )
-    if p.start and search not in _STEPWISE:
-        yield "start", f"`{search}` has no starting model.", f"Remove `start`, or use {any_of(_STEPWISE)}."
-    if criterion == "alpha" and search in ("exhaustive", "candidates"):
-        yield (
-            "alpha",
-            f"`{search}` compares models that are not nested, which a test cannot do.",
-            ("Use a criterion such as `aic`, `bic` or `k=3.84`."),
-        )
-    if search in ("abe", "fastbw") and criterion not in ("aic", "bic", "k", "alpha"):
-        yield (
-            "criterion search",
-            f"`{search}` cannot select by `{criterion}`.",
-            ("Add `alpha=0.157`." if criterion == "qaic" else "Use `aic`, `bic`, `k=` or `alpha=`."),
-        )
-    if search == "fastbw" and p.test not in (None, "wald"):
-        yield "test", "`fastbw` uses Wald tests alone.", "Remove `test`, or use `backward`."
-    if search == "fixed":
-        if p.max_terms is not None:
-            yield "max_terms", "`fixed` selects nothing, so it cannot meet `max_terms`.", "Remove one of the two."
-        for name in ("keep", "ties", "probes"):
-            if p.states(name) and not (p.screen or p.decorrelate) and getattr(p, name) != 0:
-                yield name, f"`fixed` selects nothing, so `{name}` would do nothing.", "Remove one of the two."
-    if search == "lasso" and p.states("ties"):
-        yield "ties", "`lasso` compares no models, so it has no ties to break.", "Remove `ties`."
-    if search == "candidates" and p.probes:
+    if criterion and not search.selects:
+        yield _CRITERION, f"`{name}` selects nothing, so it takes no criterion.", "Remove one of the two."
+    if criterion and search.penalised:
+        fix = "Its settings go in its brackets, as in `lasso(alpha=0.5, lambda=1se, folds=5)`."
+        yield _CRITERION, f"`{name}` selects by its penalty, so it takes no criterion.", fix
+    if p.start and not search.stepwise:
+        stepwise = (each.name for each in SEARCHES.values() if each.stepwise)
+        yield "start", f"`{name}` has no starting model.", f"Remove `start`, or use {any_of(stepwise)}."
+    if criterion == "alpha" and criterion not in search.criteria:
+        fix = "Use a criterion such as `aic`, `bic` or `k=3.84`."
+        yield "alpha", f"`{name}` compares models that are not nested, which a test cannot do.", fix
+    if criterion and criterion not in search.criteria:
+        fix = "Add `alpha=0.157`." if criterion == "qaic" else "Use `aic`, `bic`, `k=` or `alpha=`."
+        yield "criterion search", f"`{name}` cannot select by `{criterion}`.", fix
+    if p.test and p.test not in search.tests:
+        yield "test", f"`{name}` uses Wald tests alone.", "Remove `test`, or use `backward`."
+    if not search.selects and p.max_terms is not None:
+        yield "max_terms", f"`{name}` selects nothing, so it cannot meet `max_terms`.", "Remove one of the two."
+    for option in () if p.selects else ("keep", "ties", "probes"):
+        if p.states(option) and getattr(p, option) != 0:
+            yield option, f"`{name}` selects nothing, so `{option}` would do nothing.", "Remove one of the two."
+    if search.penalised and p.states("ties"):
+        yield "ties", f"`{name}` compares no models, so it has no ties to break.", "Remove `ties`."
+    if search.listed and p.probes:
         yield "probes", "No model among `candidates` holds a probe.", "Remove `probes`, or use a search."
     if p.probes and p.freq is not None:
         yield (
@@ -92,50 +83,34 @@ def _search(p: "Procedure") -> Iterator[Fault]:
         yield "link", f"`firth` needs the logit link, not {p.link}.", "Remove one of the two."
     if p.firth and criterion == "qaic":
         yield "criterion firth", "`firth` has no `qaic`.", "Use `binomial` with `aic`, or remove `firth`."
-    if p.firth and search == "lasso":
+    if p.firth and search.penalised:
         yield "firth", "`firth` and `lasso` are two penalties on one fit.", "Remove one of the two."
 
 
-def _family(p: "Procedure") -> Iterator[Fault]:
-    family, criterion = p.family, p.criterion and p.criterion.name
-    if family is None:
+def _family(p: Options) -> Iterator[Fault]:
+    if p.family is None:
         return
-    if p.link and p.link not in FAMILY_LINKS[family]:
-        owners = [name for name, links in FAMILY_LINKS.items() if p.link in links]
-        yield (
-            "link",
-            f"The {family} family has no {p.link} link.",
-            (f"Use {any_of(FAMILY_LINKS[family])}, or the family `{owners[0]}`."),
-        )
-    if p.firth and family != "binomial":
-        yield "firth", f"`firth` is for the binomial family, not {family}.", "Remove `firth`."
-    if p.event is not None and not family.endswith("binomial"):
-        yield "event", f"A {family} response has no event.", "Remove `event`, or use `binomial`."
-    if family.startswith("quasi") and criterion in ("aic", "bic", "aicc", "ebic"):
-        yield (
-            "criterion",
-            f"The {family} family has no likelihood, so it has no `{criterion}`.",
-            ("Use `qaic`, `k=`, `cv`, or `alpha=0.157, test=f`."),
-        )
-    if criterion == "qaic" and not family.endswith(("binomial", "poisson")):
-        yield "criterion", f"`qaic` allows for overdispersion, which the {family} family already fits.", "Use `aic`."
-    if p.test == "f" and family in ("binomial", "poisson", "negbin"):
-        yield (
-            "test",
-            f"An F test needs an estimated dispersion, and the {family} family has none.",
-            ("Use `test=lr`." if family == "negbin" else f"Use `test=lr`, or `quasi{family}`."),
-        )
-    if p.resample.name in ("residual", "wild") and family.endswith(("binomial", "poisson", "negbin")):
-        yield "resample", f"Resampled residuals would not give {family} responses.", "Use `resample=parametric`."
-    if p.resample.name == "parametric" and family.startswith("quasi"):
-        yield (
-            "resample",
-            f"The {family} family has no distribution to draw from.",
-            ("Use `resample=bootstrap`, or a family with a likelihood."),
-        )
+    kind, criterion = KINDS[p.family], p.criterion.name if p.criterion else ""
+    if p.link and p.link not in kind.links:
+        owner = next(name for name, other in KINDS.items() if p.link in other.links)
+        fix = f"Use {any_of(kind.links)}, or the family `{owner}`." if kind.links else "Remove `link`."
+        yield "link", f"The {kind.name} family has no {p.link} link.", fix
+    asked: dict[Feature, tuple[str, bool]] = {
+        "firth": ("firth", p.firth),
+        "event": ("event", p.event is not None),
+        "horizon": ("horizon", p.horizon is not None),
+        "likelihood criteria": ("criterion", criterion in ("aic", "bic", "aicc", "ebic")),
+        "qaic": ("criterion", criterion == "qaic"),
+        "F test": ("test", p.test == "f"),
+        "residuals": ("resample", p.resample.name in ("residual", "wild")),
+        "parametric": ("resample", p.resample.name == "parametric"),
+    }
+    for feature, (option, wanted) in asked.items():
+        if wanted and feature not in kind.supports:
+            yield option, *kind.refusal(feature, criterion)
 
 
-def _scheme(p: "Procedure") -> Iterator[Fault]:
+def _scheme(p: Options) -> Iterator[Fault]:
     scheme = p.resample.name
     if p.cluster is not None and p.cluster == p.strata:
         yield (

@@ -1,15 +1,12 @@
 """A Procedure in words."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from glmstab.document import Facts
-from glmstab.families import FAMILY_LINKS
 from glmstab.language import deparse, quote_name
+from glmstab.models import KINDS
 from glmstab.procedure import forms
-
-if TYPE_CHECKING:
-    from glmstab.procedure.procedure import Procedure
+from glmstab.procedure.options import Options
 
 _TESTS = {"lr": "likelihood-ratio", "wald": "Wald", "f": "F", "robust": "jackknife Wald"}
 _HIERARCHY = {
@@ -27,7 +24,7 @@ _FAILURES = {
 _SOURCES = {"full": "the largest model", "selected": "the selected model", "null": "the null model"}
 
 
-def in_words(p: "Procedure") -> Facts:
+def in_words(p: Options) -> Facts:
     selection = "; ".join(selection_clauses(p))
     parts = {
         "Model": _model(p),
@@ -39,12 +36,15 @@ def in_words(p: "Procedure") -> Facts:
     return Facts(tuple((title, " ".join(sentences)) for title, sentences in parts.items()))
 
 
-def _model(p: "Procedure") -> Iterator[str]:
-    yield f"{deparse(p.formula)} is {'the model' if p.search.name == 'fixed' else 'the largest model'}."
+def _model(p: Options) -> Iterator[str]:
+    yield f"{deparse(p.formula)} is {'the largest model' if p.searching.selects else 'the model'}."
     if p.family:
-        yield f"The family is {p.family}, with the {p.link or FAMILY_LINKS[p.family][0]} link."
+        yield f"The family is {p.family}, with {KINDS[p.family](p.link, dict(p.family_settings)).in_prose}."
     else:
-        yield "The family is binomial if the response is two-valued or a cbind, and otherwise gaussian."
+        yield (
+            "The family is cox for a Surv response, ordinal for an ordered factor of three or more levels, "
+            "binomial for two values or a cbind, and otherwise gaussian."
+        )
         if p.link:
             yield f"The link is {p.link}."
     if p.firth:
@@ -53,7 +53,7 @@ def _model(p: "Procedure") -> Iterator[str]:
         yield f"The event is {p.event}."
 
 
-def _data(p: "Procedure") -> Iterator[str]:
+def _data(p: Options) -> Iterator[str]:
     if p.impute:
         yield "A missing predictor gets its median, or its mode, in each resample."
     else:
@@ -64,7 +64,7 @@ def _data(p: "Procedure") -> Iterator[str]:
         yield f"A row stands for as many units as {quote_name(p.freq)} says."
 
 
-def selection_clauses(p: "Procedure", terms: int | None = None) -> Iterator[str]:
+def selection_clauses(p: Options, terms: int | None = None) -> Iterator[str]:
     """The steps and rules of selection, in lower case. `terms` is the number of candidates, once that is known."""
     if p.screen:
         passing = f"those with p < {p.screen.alpha:g}" if p.screen.alpha else f"the best {p.screen.top}"
@@ -77,7 +77,7 @@ def selection_clauses(p: "Procedure", terms: int | None = None) -> Iterator[str]
         yield f"{deparse(p.keep)} always kept"
     if p.max_terms is not None:
         yield f"at most {p.max_terms} term{'s' * (p.max_terms != 1)}"
-    if p.search.name != "fixed":
+    if p.searching.selects:
         yield _HIERARCHY[p.hierarchy]
     if p.criterion:
         yield _ties(p)
@@ -85,7 +85,7 @@ def selection_clauses(p: "Procedure", terms: int | None = None) -> Iterator[str]
         yield f"{p.probes} permuted {'copy' if p.probes == 1 else 'copies'} of each candidate as a noise baseline"
 
 
-def _search(p: "Procedure", pool: str) -> str:
+def _search(p: Options, pool: str) -> str:
     start = deparse(p.start) if p.start else None
     match p.search:
         case forms.Lasso(alpha=alpha, lambda_=penalty, folds=folds, refit=refit, q=q):
@@ -107,17 +107,13 @@ def _search(p: "Procedure", pool: str) -> str:
     }[p.search.name]
 
 
-def _ties(p: "Procedure") -> str:
+def _ties(p: Options) -> str:
     if p.ties == "random":
         return "ties are broken at random"
-    if p.search.name == "candidates":
-        return f"a tie goes to the {'later' if p.ties == 'last' else 'earlier'} model"
-    if p.search.name == "exhaustive":
-        return f"a tie goes to the {'larger' if p.ties == 'last' else 'smaller'} model"
-    return "a tie goes to the last move" if p.ties == "last" else "a tie keeps the current model"
+    return f"a tie {p.searching.tie_goes_to[p.ties == 'last']}"
 
 
-def _criterion(p: "Procedure") -> str:
+def _criterion(p: Options) -> str:
     match p.criterion:
         case forms.Ebic(gamma=gamma):
             return f"extended BIC with gamma = {gamma:g}"
@@ -130,7 +126,7 @@ def _criterion(p: "Procedure") -> str:
     return str(p.criterion).upper().replace("AICC", "AICc")
 
 
-def _resampling(p: "Procedure") -> Iterator[str]:
+def _resampling(p: Options) -> Iterator[str]:
     if isinstance(p.B, forms.Auto):
         times = f"until every inclusion frequency has a Monte Carlo error of at most {p.B.se:g},"
     else:
@@ -147,7 +143,7 @@ def _resampling(p: "Procedure") -> Iterator[str]:
         yield f"The draws are R's, with its {p.rng.sample} sampler."
 
 
-def _scheme(p: "Procedure") -> str:
+def _scheme(p: Options) -> str:
     units = f"whole clusters of {quote_name(p.cluster)}" if p.cluster else "units" if p.freq else "rows"
     match p.resample:
         case forms.Bootstrap(size=size):
@@ -164,10 +160,12 @@ def _scheme(p: "Procedure") -> str:
     return f"complementary halves of the {units}"
 
 
-def _performance(p: "Procedure") -> Iterator[str]:
+def _performance(p: Options) -> Iterator[str]:
     if p.metrics == ():
         yield "Not measured."
         return
     names = ", ".join(p.metrics or ["the family's usual metrics"]).replace("rms", "the indexes of rms::validate")
     how = "Out-of-bag" if p.resample.name in ("subsample", "pairs", "cv") else "Corrected for optimism"
     yield f"{how}: {names}."
+    if p.horizon is not None:
+        yield f"Risks are those of an event by time {p.horizon:g}."

@@ -2,7 +2,7 @@
 
 import math
 import numbers
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -142,12 +142,12 @@ class Real(Kind):
 class Choice(Kind):
     """One of some words. `true` and `false` may stand for two of them."""
 
-    choices: tuple[str, ...]
+    choices: Collection[str]
     truths: tuple[str, str] | None = None
 
     @property
     def words(self) -> tuple[str, ...]:
-        return self.choices
+        return tuple(self.choices)
 
     @property
     def expects(self) -> str:

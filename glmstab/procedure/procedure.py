@@ -1,173 +1,27 @@
 """The Procedure: a formula and every statistical option, with no data."""
 
-# ruff: noqa: RUF009  (`option` makes a dataclass field)
-
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from dataclasses import dataclass
+from typing import Any
 
 from glmstab.document import Code, Document
-from glmstab.errors import GlmstabError, Span
-from glmstab.families import FAMILY_LINKS, LINKS
+from glmstab.errors import GlmstabError
 from glmstab.language import deparse, parse_text
-from glmstab.language.syntax import Formula, Node
-from glmstab.metrics import METRIC_NAMES
-from glmstab.procedure import forms
+from glmstab.language.syntax import Formula
 from glmstab.procedure.conflicts import check, implied
-from glmstab.procedure.declaration import Form, Forms, Word, declared, option
+from glmstab.procedure.declaration import declared
 from glmstab.procedure.explanation import in_words
-from glmstab.procedure.kinds import Choice, Choices, Column, Either, Flag, Level, Real, Whole
+from glmstab.procedure.options import Options
 from glmstab.procedure.reading import Setting, overridden, read_keywords, read_options
-from glmstab.procedure.term_lists import ModelList, TermSum
-
-_SEARCHES = Forms(("backward", "forward", "both", "exhaustive", forms.Lasso, forms.Abe, forms.Fastbw, "fixed"))
-_CRITERIA = Forms(("aic", "bic", "aicc", "qaic", forms.Ebic, forms.CrossValidation))
-_SCHEMES = Forms(
-    (
-        *(forms.Bootstrap, forms.Subsample, "pairs", forms.Block, forms.CrossValidation),
-        *(forms.Parametric, forms.Residual, forms.Wild),
-    )
-)
 
 
 @dataclass(frozen=True, repr=False)
-class Procedure:
-    """What `parse` returns. `str()` is canonical, and parses back to an equal Procedure.
-
-    A default that needs data (`family`, `metrics`) or chance (`seed`) is None until a run resolves it.
-    """
-
-    formula: Formula
-
-    family: str | None = option(
-        Choice(tuple(FAMILY_LINKS)),
-        None,
-        "poisson",
-        "The response's distribution.",
-        bare=True,
-        unset="`binomial` for a two-valued or `cbind` response, else `gaussian`",
-    )
-    link: str | None = option(
-        Choice(tuple(LINKS)), None, "link=probit", "The link; also as `binomial(link=probit)`.", unset="R's"
-    )
-    firth: bool = option(Flag(), False, "firth", "Fit a binomial model by Firth's penalised likelihood.", bare=True)
-
-    event: str | None = option(Level(), None, "event=Yes", "The level that is the event.", unset="the last level")
-    weights: str | None = option(Column(), None, "weights=w", "R's prior weights.")
-    freq: str | None = option(Column(), None, "freq=n", "A row stands for this many units, and units are resampled.")
-    impute: str | None = option(
-        Choice(("median",)),
-        None,
-        "impute=median",
-        "Fill missing predictors in each resample; a factor gets its mode.",
-        unset="incomplete rows are dropped",
-    )
-
-    screen: forms.Screen | None = option(
-        Forms((forms.Screen,)),
-        None,
-        "screen(top=40)",
-        "Before the search, test one term at a time by likelihood ratio.",
-        bare=True,
-    )
-    decorrelate: float | None = option(
-        Real(1), None, "decorrelate(0.9)", "Before the search, drop one of two terms that correlate more than this."
-    )
-
-    search: Form = option(_SEARCHES, Word("backward"), "both", "How terms are selected; `fixed` keeps all.", bare=True)
-    candidates: tuple[Node, ...] | None = option(
-        ModelList(), None, "candidates=[a + b, a, 1]", "In place of a search, choose among these models."
-    )
-    start: Node | None = option(
-        TermSum(),
-        None,
-        "start=a + b",
-        "The model that `backward`, `forward` or `both` starts from.",
-        unset="the whole formula; the kept terms for `forward`",
-    )
-
-    criterion: Form | None = option(
-        _CRITERIA, None, "bic", "What the search minimises.", bare=True, unset="`aic`; `qaic` for a quasi family"
-    )
-    k: float | None = option(Real(zero=True), None, "k=3.84", "In place of a criterion, this penalty a parameter.")
-    alpha: float | None = option(Real(1), None, "alpha=0.157", "In place of a criterion, tests at this level.")
-    test: str | None = option(
-        Choice(("lr", "wald", "f", "robust")),
-        None,
-        "test=wald",
-        "The test behind `alpha`; `robust` respects clusters.",
-        unset="`lr`; `wald` for `fastbw`",
-    )
-
-    hierarchy: str = option(
-        Choice(("strong", "weak", "none"), truths=("strong", "none")),
-        "strong",
-        "hierarchy=weak",
-        "Whether an interaction needs all, one or none of its parts; `hierarchy` alone is `strong`.",
-    )
-    keep: Node | None = option(TermSum(), None, "keep=trt + age", "Terms that are in every model.")
-    max_terms: int | None = option(Whole(0), None, "max_terms=5", "The most terms that a selected model may have.")
-    ties: str = option(
-        Choice(("shuffle", "first", "last", "random")),
-        "shuffle",
-        "ties=first",
-        "Which of equally good moves wins; `shuffle` is `first` with the terms in a new order in each resample.",
-    )
-    failures: str = option(
-        Choice(("count", "drop", "null", "full", "error")),
-        "count",
-        "failures=drop",
-        "What becomes of a replicate that fails. If this is not given and over a quarter fail, the run stops.",
-    )
-
-    resample: Form = option(
-        _SCHEMES, forms.Bootstrap(), "resample=subsample(size=0.5)", "How resamples are drawn.", bare=True
-    )
-    B: int | Literal["exact"] | forms.Auto = option(
-        Either((Whole(1, forms.MAX_REPLICATES), Choice(("exact",)), Forms((forms.Auto,)))),
-        1000,
-        "B=500",
-        "The number of replicates; `exact` enumerates every distinct resample.",
-    )
-    cluster: str | None = option(Column(), None, "cluster=clinic", "Resample whole clusters.", unset="rows")
-    strata: str | None = option(Column(), None, "strata=sex", "Resample within each stratum.")
-    probes: int = option(Whole(0, 100), 0, "probes=1", "Permuted copies of each candidate, as a noise baseline.")
-    metrics: tuple[str, ...] | None = option(
-        Choices((*METRIC_NAMES, "rms")),
-        None,
-        "metrics=[auc, brier]",
-        "The measures of performance; `rms` gives the indexes of `rms::validate`.",
-        unset="the family's",
-    )
-    rng: forms.RRandom | None = option(
-        Forms((forms.RRandom,)), None, "rng=R", "Draw what R draws after `set.seed`.", unset="NumPy's"
-    )
-    seed: int | None = option(
-        Whole(0, 2**64 - 1), None, "seed=1", "The seed of all that is random.", unset="drawn and printed"
-    )
-
-    settings: Mapping[str, Setting] = field(default_factory=dict, compare=False)
+class Procedure(Options):
+    """What `parse` returns. `str()` is canonical, and parses back to an equal Procedure."""
 
     def updated(self, /, **keywords: Any) -> "Procedure":
         """The same procedure with some options set anew. None gives an option its default."""
         return _assembled(self.formula, self.settings, keywords)
-
-    def states(self, name: str) -> bool:
-        """Whether the option was given, and so is not just a default."""
-        return name in self.settings
-
-    def span_of(self, name: str) -> Span | None:
-        """Where an option's value was written. An argument, such as `order`, points at its option."""
-        for key, setting in self.settings.items():
-            if key == name or (isinstance(setting.value, Form) and name in declared(type(setting.value))):
-                return setting.value_span if key == name else setting.argument_span(name)
-        return None
-
-    @property
-    def columns(self) -> tuple[str, ...]:
-        """The columns that options name, which `.` leaves out."""
-        order = self.resample.order if isinstance(self.resample, forms.Block) else None
-        return tuple(name for name in (self.weights, self.freq, self.cluster, self.strata, order) if name is not None)
 
     def explain(self) -> str:
         """The procedure in words."""
@@ -185,12 +39,14 @@ class Procedure:
     def _shown(self, key: str) -> str | None:
         each = OPTIONS[key]
         value = getattr(self, each.attribute)
-        always = key in ("search", "b") or (key == "hierarchy" and self.search.name != "fixed")
+        always = key in ("search", "b") or (key == "hierarchy" and self.searching.selects)
         always |= key == "failures" and self.states(key)  # stating it lets any number fail
         if value is None or (value == each.default and not always):
             return None
         text = each.kind.show(value)
         match key:
+            case "family" if self.family_settings:
+                return f"{text}({', '.join(map('='.join, self.family_settings))})"
             case "search" | "criterion" | "family" | "screen":
                 return text if text.partition("(")[0] in each.kind.words else None  # `k=2` shows as that, not as `k`
             case "firth" | "hierarchy" if value in (True, "strong"):

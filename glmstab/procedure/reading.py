@@ -7,8 +7,9 @@ from typing import Any
 from glmstab.errors import GlmstabError, Span, did_you_mean
 from glmstab.language import parse_option
 from glmstab.language.syntax import Argument, Call, Logical, Name, Node
+from glmstab.models import KINDS, ModelKind
 from glmstab.procedure.declaration import Option, match_arguments
-from glmstab.procedure.kinds import Flag, abridged, word
+from glmstab.procedure.kinds import Choice, Flag, abridged, word
 
 # Options that fill one place: a string may have one of each group, and a keyword replaces whichever it has.
 _RIVALS = {"search": ("search", "candidates"), "criterion": ("criterion", "k", "alpha")}
@@ -25,6 +26,10 @@ _ELSEWHERE = {
     "offset": "Put it in the formula, as in `y ~ x + offset(log(years))`.",
     "subset": "Take the subset of the data first.",
     "logistic": "Write `binomial`.",
+    "multinomial": "Multinomial models are not supported. Use `ordinal`, or single out one level with `event=`.",
+    "mixed": "Mixed models are not supported. To resample whole groups, write `cluster=`.",
+    "breslow": "Write `cox(ties=breslow)`.",
+    "efron": "Write `cox`, whose default it is.",
     "r": "Write `B=` for the number of replicates.",
     "random_state": "Write `seed=`.",
     "n_jobs": "It is a keyword of the call, and no part of the procedure.",
@@ -95,6 +100,8 @@ def overridden(settings: Mapping[str, Setting], keywords: Mapping[str, Setting |
     replaced = {*keywords, *(rival for name in stated for rival in _RIVALS.get(_PLACES.get(name, ""), ()))}
     if "alpha" in settings and "alpha" in replaced and "alpha" not in stated:
         replaced.add("test")
+    if "family" in replaced:
+        replaced.add("family_settings")
     return {name: setting for name, setting in settings.items() if name not in replaced} | stated
 
 
@@ -102,11 +109,31 @@ def _read(
     argument: Argument, options: Mapping[str, Option], earlier: Mapping[str, Setting]
 ) -> Iterator[tuple[str, Setting]]:
     option, node = _resolved(argument, options, earlier)
+    if (
+        option.name in ("family", "ties")
+        and (said := _ELSEWHERE.get(word(node) or ""))
+        and word(node) not in option.kind.words
+    ):
+        raise GlmstabError(f"`{option.name}` cannot be `{abridged(node)}`.", node.span, said)
     if option.name == "family" and isinstance(node, Call):
-        for link in match_arguments(node.function, node.arguments, {"link": options["link"]}).values():
-            yield "link", Setting(options["link"].read(link.value), link)
-        node = Name(node.function, span=node.span)
+        call, node = node, Name(node.function, span=node.span)
+        yield from _family_arguments(KINDS[option.read(node)], call, options["link"], argument)
     yield option.attribute, Setting(option.read(node), argument)
+
+
+def _family_arguments(
+    kind: type[ModelKind], call: Call, link: Option, written: Argument
+) -> Iterator[tuple[str, Setting]]:
+    own = {
+        name: Option(Choice(values), values[0], f"{kind.name}({name}={values[-1]})", "", attribute=name)
+        for name, values in kind.arguments.items()
+    }
+    given = match_arguments(call.function, call.arguments, own | ({"link": link} if kind.links else {}))
+    if "link" in given:
+        yield "link", Setting(link.read(given["link"].value), given["link"])
+    values = {name: own[name].read(given[name].value) for name in own if name in given}
+    if changed := tuple((name, value) for name, value in values.items() if value != own[name].default):
+        yield "family_settings", Setting(changed, written)
 
 
 def _resolved(argument: Argument, options: Mapping[str, Option], earlier: Mapping[str, Setting]) -> tuple[Option, Node]:

@@ -96,6 +96,8 @@ def _checked(node: Node) -> Node:
             return Name(term.name, span=node.span) if isinstance(term, Name) else term
         case Call("offset"):
             raise GlmstabError("An offset is in every model, and is not a term.", node.span, "Leave it out here.")
+        case Call("strata"):
+            raise GlmstabError("`strata()` is in every model, and is not a term.", node.span, "Leave it out here.")
         case Call(function) if function != "c" and not any(isinstance(part, Items) for part in walk(node)):
             return node
         case Group(inner):

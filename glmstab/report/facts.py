@@ -11,6 +11,7 @@ from glmstab.design.prepare import Preparation
 from glmstab.engine import Run
 from glmstab.language import deparse
 from glmstab.learners import Fitted, search_space
+from glmstab.learners.builtin import TERM_EVENTS
 from glmstab.procedure import Procedure, selection_clauses
 from glmstab.report.wording import abridged, counted, listed
 from glmstab.summaries.labels import model_label
@@ -43,8 +44,8 @@ def data(design: Design, in_prose: bool = False) -> str:
         rows += f" in {counted(len(design.cluster_labels), 'cluster')}"
     if design.strata_labels is not None:
         rows += f", {len(design.strata_labels):,} {'stratum' if len(design.strata_labels) == 1 else 'strata'}"
-    if design.family.discrete:
-        rows += f", {'with ' * in_prose}{counted(events(design)[0], 'event')}"
+    if events := design.kind.events(design.y, design.units):
+        rows += f", {'with ' * in_prose}{counted(events[0], 'event')}"
     parts = [rows]
     if design.dropped:
         parts.append(f"{counted(design.dropped, 'row')} dropped ({_by_cause(design.dropped_by)})")
@@ -55,35 +56,28 @@ def data(design: Design, in_prose: bool = False) -> str:
     return "; ".join(parts)
 
 
-def events(design: Design) -> tuple[float, float]:
-    """The numbers of events and of non-events. Counts have no limit on the latter."""
-    units = design.population * (design.weights > 0)
-    if design.family.distribution != "binomial":
-        return float(units @ design.y), np.inf
-    units = units if (each := design.binomial_trials) is None else units * each
-    return float(units @ design.y), float(units @ (1 - design.y))
-
-
 def _by_cause(counts: Mapping[str, int]) -> str:
     ordered = sorted(counts, key=counts.__getitem__, reverse=True)
     return ordered[0] if len(ordered) == 1 else listed([f"{cause}: {counts[cause]:,}" for cause in ordered])
 
 
 def family(procedure: Procedure, design: Design, fitted: Fitted) -> str:
-    said = f"{design.family.name}{' (inferred)' * design.family_inferred}"
-    if fitted.fits.estimates is not None:
-        said += f", {design.family.link.name} link" + ", Firth's penalty" * procedure.firth
+    said = f"{design.kind.name}{' (inferred)' * design.family_inferred}"
+    if fitted.has_coefficients:
+        said += f", {design.kind.description}" + ", Firth's penalty" * procedure.firth
+    if design.kind.levels:
+        said += f"; {abridged(' < '.join(design.kind.levels), 80)}"
     return said if design.event is None else f"{said}; the event is {design.event}"
 
 
 def rule(procedure: Procedure, design: Design, fitted: Fitted) -> str:
     clauses = [] if design.preparation is None else [f"{prepared(design.preparation)} learned first"]
-    if fitted.fits.estimates is None:
+    if not fitted.has_coefficients:
         return "; ".join([*clauses, f"a learner of your own, given {counted(len(design.terms.labels), 'term')}"])
     clauses += [abridged(clause, 200) for clause in selection_clauses(procedure, len(design.terms.labels))]
     if all(len(variables) == 1 for variables in design.terms.variables):
         clauses = [clause for clause in clauses if not clause.startswith("interactions ")]
-    if procedure.search.name == "exhaustive" and (models := search_space(procedure, design)):
+    if procedure.searching.enumerates and (models := search_space(procedure, design)):
         clauses.append(f"the search covers {counted(models, 'model')}")
     return "; ".join(clauses)
 
@@ -94,9 +88,9 @@ def prepared(preparation: Preparation) -> str:
 
 def formula(design: Design, selected: Bools, most: int = _MOST_TERMS) -> str:
     terms = model_label(design.terms.labels, np.flatnonzero(selected), most)
-    if not design.terms.intercept:
+    if not (design.terms.intercept or design.kind.absorbs_intercept):
         terms = f"{terms} - 1" if selected.any() else "0"
-    return " + ".join([f"{design.response_label} ~ {terms}", *map(deparse, design.recipe.offsets)])
+    return " + ".join([f"{design.response_label} ~ {terms}", *map(deparse, design.recipe.in_every_model)])
 
 
 def resampling(run: Run) -> str:
@@ -126,7 +120,9 @@ def hard_cases(run: Run) -> Iterator[str]:
     for kind, met in replicates.events.items():
         if met.nnz:
             times = how_often(np.diff(met.indptr) > 0, replicates.probability)
-            yield f"{_CASES[kind]} in {times}" + ("" if kind == "out of range" else f" ({_commonest(met, labels)})")
+            yield f"{_CASES.get(kind, kind)} in {times}" + (
+                f" ({_commonest(met, labels)})" if kind in TERM_EVENTS else ""
+            )
 
 
 def _commonest(met: sparse.csr_array, labels: tuple[str, ...]) -> str:

@@ -16,7 +16,7 @@ def methods(run: Run) -> str:
     cluster = f", with clusters defined by {procedure.cluster}" if procedure.cluster else ""
     strata = f", with strata defined by {procedure.strata}" if procedure.strata else ""
     weights = f", with prior weights {procedure.weights}" if procedure.weights else ""
-    offsets = f" The largest model was {abridged(deparse(procedure.formula))}." if design.offset is not None else ""
+    offsets = f" The largest model was {abridged(deparse(procedure.formula))}." if design.recipe.in_every_model else ""
     terms = "candidate term was" if len(labels) == 1 else f"{len(labels):,} candidate terms were"
     resamples = f"{len(run.replicates):,} {run.scheme.description}{cluster}{strata}"
     sentences = [
@@ -36,11 +36,11 @@ def methods(run: Run) -> str:
 
 
 def _family(run: Run) -> str:
-    family, event = run.design.family, run.design.event
+    family, event = run.design.kind, run.design.event
     said = family.name + (f" (event: {event})" if event is not None else "")
-    if run.original.rank is None:
+    if not run.original.has_coefficients:
         return said
-    return f"{said} with the {family.link.name} link" + ", by Firth's penalised likelihood" * run.procedure.firth
+    return f"{said} with {family.in_prose}" + ", by Firth's penalised likelihood" * run.procedure.firth
 
 
 def _prepared(run: Run) -> str:

@@ -20,14 +20,15 @@ from glmstab.report.r_code import Translation, string
 # A script holds a number for each row of each resample, and R takes about a second to read a million.
 MAX_NUMBERS = 5_000_000
 
-_PACKAGES = {"ns": "splines", "bs": "splines", "rcs": "rms"}
+_PACKAGES = {"ns": "splines", "bs": "splines", "rcs": "rms", "Surv": "survival"}
 
 _COMPARISON = """
 # R may print an interaction's variables in another order, so terms are matched by their variables.
 variables_of <- function(model) {
   holds <- attr(terms(model, keep.order = TRUE), "factors")
   if (!length(holds)) return(character())
-  unname(apply(holds > 0, 2, function(held) paste(sort(rownames(holds)[held]), collapse = ":")))
+  found <- unname(apply(holds > 0, 2, function(held) paste(sort(rownames(holds)[held]), collapse = ":")))
+  found[!startsWith(found, "strata(")]
 }
 formula_of <- function(which) as.formula(paste(c(fixed_part, candidates[which]), collapse = " + "), env = globalenv())
 shown <- function(which) if (length(which)) paste(labels[which], collapse = " + ") else "1"
@@ -73,7 +74,7 @@ def r_script(run: Run) -> str:
     """The script holds the analysed columns and the resamples, so it needs no other file."""
     rules, design = _rules(run), run.design
     terms = [*map(parse_expression, design.terms.labels)]
-    nodes = [*terms, *design.recipe.offsets, design.recipe.response.node]
+    nodes = [*terms, *design.recipe.in_every_model, design.recipe.response.node]
     parts = [part for node in (*nodes, *filter(None, [design.recipe.weights])) for part in walk(node)]
     functions = {part.function for part in parts if isinstance(part, Call)}
     if own := functions & design.recipe.functions.keys():
@@ -87,19 +88,24 @@ def r_script(run: Run) -> str:
     replaced = run.scheme.simulates or bool(design.recipe.response.levels and not design.recipe.response.learned)
     weights = "NULL" if design.recipe.weights is None else in_r.code(design.recipe.weights)
     if replaced:
-        columns[response] = _numbers(design.y)
+        # `polr` needs a factor, whose levels in a resample must be those that it has.
+        columns[response], left = _numbers(design.y), f"factor({response})" if design.kind.levels else response
         if design.trials is not None:
             weights, columns[f"{response}.weight"] = f"{response}.weight", _numbers(design.weights)
-    left = response if replaced else _response(design, in_r)
-    fixed = [f"{left} ~ {int(design.terms.intercept)}", *map(in_r.code, design.recipe.offsets)]
-    packages = sorted({_PACKAGES[name] for name in functions & _PACKAGES.keys()})
+    else:
+        left = _response(design, in_r)
+    fixed = [
+        f"{left} ~ {int(design.terms.intercept or design.kind.absorbs_intercept)}",
+        *map(in_r.code, design.recipe.in_every_model),
+    ]
+    packages = sorted(_PACKAGES[name] for name in functions & _PACKAGES.keys())
     lines = [
         "# Repeats a glmstab run with R's stepwise search, and compares the selections. Run it with Rscript.",
         f"# {one_line(str(run.procedure))}",
         "",
         "# In a locale without Unicode, `step` would garble the text in a formula.",
         'if (!l10n_info()[["UTF-8"]]) invisible(suppressWarnings(Sys.setlocale("LC_CTYPE", "C.UTF-8")))',
-        *(f"suppressMessages(library({package}))" for package in packages),
+        *(f"suppressMessages(library({package}))" for package in dict.fromkeys(packages)),
         *(f"# {alias} is the column {string(name)}." for name, alias in in_r.names.items() if alias != name),
         f"fixed_part <- {string(' + '.join(fixed))}",
         f"candidates <- {_strings(list(map(in_r.code, terms)), 4)}",
@@ -132,8 +138,8 @@ def _rules(run: Run) -> Rules:
     criterion = p.criterion.name if p.criterion else "aic"
     lacking = {
         "candidates": p.candidates is not None,
-        "search": p.search.name not in ("backward", "forward", "both"),
-        "family": design.family.quasi,
+        "search": not p.searching.stepwise,
+        "family": design.kind.r_call is None,
         "alpha": criterion == "alpha",
         "criterion": criterion not in ("aic", "bic", "k"),
         "firth": p.firth,
@@ -161,19 +167,16 @@ def _response(design: Design, in_r: Translation) -> str:
 
 
 def _search(run: Run, weights: str) -> Iterator[str]:
-    p, family = run.procedure, run.design.family
-    if family.name == "negbin":
-        fitter, stepper, how = "MASS::glm.nb", "MASS::stepAIC", f"link = {family.link.name}"
-    else:
-        name = "Gamma" if family.name == "gamma" else family.name
-        fitter, stepper, how = "glm", "step", f"family = {name}({string(family.link.name)})"
-    if family.name in ("gamma", "inverse.gaussian"):
-        yield 'cat("For this family, step ranks moves by an approximate AIC, and glmstab by the true one.\\n")'
-    if weights != "NULL":
-        how += f", weights = {weights}"
-    penalty = {"aic": "2", "bic": "log(nobs(model))"}.get(str(p.criterion)) or format_number(p.k or 0, exact=True)
+    p, call = run.procedure, run.design.kind.r_call
+    assert call is not None
+    if call.caveat:
+        yield f'cat("{call.caveat}\\n")'
+    how, stepper = call.arguments + f", weights = {weights}" * (weights != "NULL"), call.stepper
+    penalty = {"aic": "2", "bic": f"log({call.sample_size})"}.get(str(p.criterion)) or format_number(
+        p.k or 0, exact=True
+    )
     yield "# The formula is written into the call, where `step` looks for it."
-    yield f"fit <- function(which) do.call({fitter}, c(formula_of(which), alist({how}, data = rows)))"
+    yield f"fit <- function(which) do.call({call.fitter}, c(formula_of(which), alist({how}, data = rows)))"
     yield f"penalty <- function(model) {penalty}"
     yield "criterion <- function(model) extractAIC(model, k = penalty(model))[2]"
     yield "search_from <- function(model) {"

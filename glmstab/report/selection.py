@@ -23,7 +23,7 @@ def of_selection(procedure: Procedure, design: Design, fitted: Fitted, origin: s
     }
     if fits.usable[0] and fits.selected is not None:
         items["Falls back" if fits.failure[0] else "Selected"] = facts.formula(design, fits.selected[0])
-        items["Fit"] = _fit(fitted)
+        items["Fit"] = _fit(design, fitted)
     blocks: list[Block] = [
         Code("Call", abridged(str(procedure) if origin else _without_default_b(procedure))),
         Facts(tuple((name, said) for name, said in items.items() if said)),
@@ -32,6 +32,7 @@ def of_selection(procedure: Procedure, design: Design, fitted: Fitted, origin: s
         return Document(tuple(blocks))
     table = _coefficients(design, fitted)
     blocks += [table] if table else []
+    blocks += [_thresholds(design, fitted)] if design.kind.levels else []
     if said := tuple(notes.on_fit(procedure, design, fitted)):
         blocks.append(Notes("Notes", said))
     if table and "p" in table.header and (caveat := _about_errors(procedure, design, fitted)):
@@ -43,7 +44,7 @@ def _about_errors(procedure: Procedure, design: Design, fitted: Fitted) -> str:
     said = []
     if fitted.jackknifed:
         said.append(f"are from the jackknife over {'rows' if design.clusters is None else 'clusters'}")
-    if procedure.search.name != "fixed" or procedure.screen:
+    if procedure.searching.selects or procedure.screen:
         said.append("ignore the selection, so they flatter")
     return f"Standard errors and p-values {', and '.join(said)}." if said else ""
 
@@ -56,13 +57,23 @@ def _without_default_b(procedure: Procedure) -> str:
     return before + after
 
 
-def _fit(fitted: Fitted) -> str:
-    theta = None if fitted.fits.theta is None else fitted.fits.theta[0]
+def auxiliary(design: Design, fitted: Fitted) -> dict[str, float]:
+    kind = design.kind
+    return dict(zip(kind.auxiliary_names, kind.reported_auxiliary(fitted.fits.predictor).tolist(), strict=False))
+
+
+def _thresholds(design: Design, fitted: Fitted) -> Table:
+    rows = tuple((name, *format_numbers([value])) for name, value in auxiliary(design, fitted).items())
+    remark = f"... and {len(rows) - _MOST_COEFFICIENTS:,} more; see auxiliary." * (len(rows) > _MOST_COEFFICIENTS)
+    return Table("Thresholds", ("", "Estimate"), rows[:_MOST_COEFFICIENTS], remark=remark)
+
+
+def _fit(design: Design, fitted: Fitted) -> str:
     figures = {
         "deviance": fitted.deviance,
         "rank": fitted.rank,
         "AIC": fitted.aic,
-        "theta": theta,
+        **({} if design.kind.levels else auxiliary(design, fitted)),
         "lambda": fitted.penalty,
     }
     return "; ".join(f"{name} {value:.6g}" for name, value in figures.items() if value is not None and value == value)

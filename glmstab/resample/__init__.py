@@ -7,7 +7,7 @@ from glmstab.resample.given import Given, read_positions
 from glmstab.resample.like_r import MAX_R_UNITS, RBootstrap, Replay, RSubsample
 from glmstab.resample.resamples import ORIGINAL, Resamples
 from glmstab.resample.scheme import Scheme
-from glmstab.resample.simulated import GeneratingModel, Parametric, Residual, Simulated, Wild
+from glmstab.resample.simulated import GeneratingModel, Parametric, Residual, Simulated, Simulator, Wild
 from glmstab.resample.splits import Folds, Pairs, Subsample
 from glmstab.resample.units import Units
 
@@ -29,6 +29,7 @@ __all__ = [
     "Residual",
     "Scheme",
     "Simulated",
+    "Simulator",
     "Subsample",
     "Units",
     "Wild",

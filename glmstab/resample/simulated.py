@@ -12,18 +12,40 @@ from glmstab.resample.resamples import Resamples
 from glmstab.resample.scheme import Scheme
 
 
+class Simulator:
+    """A distribution of each row's response about its mean."""
+
+    @property
+    def variance(self) -> Floats:
+        """(n,) at a dispersion and a weight of 1."""
+        raise NotImplementedError
+
+    @property
+    def lowest(self) -> float:
+        """What a response must lie above."""
+        raise NotImplementedError
+
+    @property
+    def counts_trials(self) -> bool:
+        """Whether a response is the share of successes in as many trials as its weight."""
+        raise NotImplementedError
+
+    def draw(self, random: np.random.Generator, rows: Ints, weights: Floats, dispersion: float) -> Floats:
+        """(2, rows) independent responses. One of weight w is the mean of w responses of weight 1."""
+        raise NotImplementedError
+
+
 @dataclass(frozen=True, eq=False)
 class GeneratingModel:
     """The model that responses come from. A row of weight 0 keeps its observed response."""
 
     name: str  # such as "the largest model"
-    distribution: str
+    simulator: Simulator
     y: Floats  # (n,)
     mean: Floats  # (n,)
     weights: Floats  # (n,) prior weights; for a binomial response, its trials
-    variance: Floats  # (n,) the variance function at the mean
     rank: int
-    theta: float = np.inf
+    auxiliary: Floats | None = None  # (q,) what the simulator was made from, with the means
 
     @cached_property
     def rows(self) -> Ints:
@@ -32,7 +54,7 @@ class GeneratingModel:
     @cached_property
     def scale(self) -> Floats:
         """Each weighted row's standard deviation at dispersion 1."""
-        return np.sqrt(self.variance[self.rows] / self.weights[self.rows])
+        return np.sqrt(self.simulator.variance[self.rows] / self.weights[self.rows])
 
     @cached_property
     def residuals(self) -> Floats:
@@ -84,34 +106,12 @@ class Parametric(Simulated):
         source = self.source
         mean, weights = source.mean[source.rows], source.weights[source.rows]
         shape = (len(numbers), 2, len(mean))
-        if source.distribution == "binomial" and (weights == 1).all():
+        if source.simulator.counts_trials and (weights == 1).all():
             return (streams.uniforms(self.seed, "responses", numbers, 2 * len(mean)).reshape(shape) < mean) * 1.0
         responses = np.empty(shape)
         for pair, random in zip(responses, streams.generators(self.seed, "responses", numbers), strict=True):
-            if source.distribution == "gaussian":
-                random.standard_normal(out=pair)
-            else:
-                pair[:] = self._skewed(random, mean, weights)
-        if source.distribution == "gaussian":
-            responses *= np.sqrt(source.dispersion) * source.scale
-            responses += mean
+            pair[:] = source.simulator.draw(random, source.rows, weights, source.dispersion)
         return responses
-
-    def _skewed(self, random: np.random.Generator, mean: Floats, weights: Floats) -> Floats:
-        """A response of weight w is the mean of w responses of weight 1."""
-        source, shape = self.source, (2, len(mean))
-        match source.distribution:
-            case "binomial":
-                return random.binomial(np.rint(weights).astype(np.int64), mean, shape) / weights
-            case "gamma":
-                draws = random.gamma(weights / source.dispersion, mean * source.dispersion / weights, shape)
-                return np.maximum(draws, np.finfo(float).tiny)  # a small shape can underflow to an illegal 0
-            case "inverse.gaussian":
-                return random.wald(mean, weights / source.dispersion, shape)
-            case "negbin" if np.isfinite(source.theta):
-                return random.poisson(random.gamma(weights * source.theta, mean / source.theta, shape)) / weights
-            case _:
-                return random.poisson(mean * weights, shape) / weights
 
 
 @dataclass(frozen=True, eq=False)

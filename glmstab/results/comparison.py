@@ -75,7 +75,8 @@ class Comparison(Shown, Mapping[str, Result]):
 def _unlike(run: Run, reference: Run) -> str | None:
     """What keeps two runs from being paired, if anything."""
     design, other = run.design, reference.design
-    if not np.array_equal(design.y, other.y):
+    ours, theirs = design.kind.outcome(design.y), other.kind.outcome(other.y)
+    if ours.dtype != theirs.dtype or not np.array_equal(ours, theirs):
         return "response"
     if not np.array_equal(design.weights, other.weights):
         return "weights"

@@ -3,7 +3,7 @@
 import os
 import warnings
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -148,11 +148,14 @@ class Result(Frequencies, Validation):
 
     def report(self, path: str | os.PathLike[str]) -> None:
         """Write one HTML file, with tables and plots, that needs no other file and no network."""
-        from glmstab.results.page import page
+        from glmstab.report.page import page
 
         if not isinstance(path, str | os.PathLike):
             raise GlmstabError(f"`report` takes the name of a file, not {type(path).__name__}.")
-        save_text(path, page(self))
+        run, kinds = self._run, ["inclusion", "models", "coselection", "sizes"] * self._selects
+        table = self.coefficients() if run.original.has_coefficients and run.design.terms.labels else None
+        kinds += ["coefficients"] * (table is not None) + ["calibration", "instability"]
+        save_text(path, page(run, self._summary, table, {kind: partial(self._plot, kind, None) for kind in kinds}))
 
     def to_r(self) -> str:
         """An R script that repeats the run with `step` on the same resamples, and compares the selections."""
@@ -192,19 +195,20 @@ class Result(Frequencies, Validation):
     def _selects(self) -> bool:
         """Whether there is a selection whose stability can be shown."""
         run, procedure = self._run, self.procedure
-        fixed = procedure.search.name == "fixed" and not (procedure.screen or procedure.decorrelate)
         if run.replicates.sparse_selected is None or not run.design.terms.labels:
             return False
-        return run.original.fits.estimates is None or not fixed  # a user's learner selects by its own rule
+        return procedure.selects or not run.original.has_coefficients  # a user's learner selects by its own rule
 
     def _summary(self, lengths: Lengths) -> Document:
         probes = self._probes["probe"].to_numpy() if self.procedure.probes else None
         return summary.of_run(self._run, self._models if self._selects else None, probes, lengths)
 
     def _overview(self) -> tuple[str, ...]:
-        has_coefficients = self._run.replicates.estimates is not None
+        has_coefficients = self._run.original.has_coefficients
         if not self._selects:
-            return ("calibration", "instability")
+            kind = self._run.design.kind
+            untimed = "horizon" in kind.supports and kind.horizon is None
+            return ("instability",) if untimed else ("calibration", "instability")
         return ("inclusion", "models", "coefficients" if has_coefficients else "coselection", "sizes")
 
     def _plot(self, kind: str, named: Ints | None) -> "Draw":
@@ -216,7 +220,7 @@ class Result(Frequencies, Validation):
             case "path":
                 return plots.path(self.stability_path(), self._shown(named, 10))
             case "calibration":
-                return plots.calibration(self.calibration())
+                return plots.calibration(self.calibration(), self._run.design.kind.horizon)
             case "instability":
                 return plots.instability(self.instability())
             case "influence":

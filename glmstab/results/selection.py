@@ -1,5 +1,6 @@
 """One run of the procedure."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
@@ -12,10 +13,10 @@ from glmstab.errors import GlmstabError
 from glmstab.learners.learner import Fitted
 from glmstab.metrics import Metric
 from glmstab.procedure import Procedure
-from glmstab.report.selection import of_selection
+from glmstab.report.selection import auxiliary, of_selection
+from glmstab.results.new_data import evaluate, predict
 from glmstab.results.readable import readable
 from glmstab.results.shown import Shown
-from glmstab.results.validation import evaluate
 from glmstab.storage import pickles, records, restoring
 from glmstab.storage.archive import Record
 
@@ -51,7 +52,15 @@ class Selection(Shown):
         return pd.Series(values[columns], labels, name="estimate")
 
     @property
+    def auxiliary(self) -> pd.Series:
+        """The other parameters: a negative binomial's `theta`, a survival model's `scale`, or ordinal thresholds."""
+        self._own(self._fitted.rank, "parameters")
+        values = auxiliary(self._design, self._fitted)
+        return pd.Series(values, dtype=float, name="estimate").rename_axis("parameter")
+
+    @property
     def deviance(self) -> float:
+        """As R's `glm`; for a survival or ordinal model, minus twice the log likelihood."""
         return float(self._own(self._fitted.deviance, "deviance"))
 
     @property
@@ -60,7 +69,7 @@ class Selection(Shown):
 
     @property
     def aic(self) -> float:
-        """As R's `glm`: NaN for a quasi family."""
+        """As R's `AIC`: NaN for a quasi family."""
         return float(self._own(self._fitted.aic, "AIC"))
 
     @property
@@ -78,13 +87,18 @@ class Selection(Shown):
         """The steps of the search, as R's `step` tabulates them."""
         return self._own(self._fitted.path, "steps")()
 
-    def predict(self, newdata: Any = None) -> pd.Series:
-        """The mean response for new rows, NaN where one is incomplete; by default, for the analysed rows."""
+    def predict(
+        self, newdata: Any = None, type: str = "response", *, time: float | Iterable[float] | None = None
+    ) -> Any:
+        """Predictions for new rows, NaN where one is incomplete; by default, for the analysed rows.
+
+        `type` is "response", "link" for the linear predictor, or "survival" for the probability of no event by `time`,
+        which is the horizon unless it is given. The response is a GLM's mean, a Cox model's relative hazard, or the
+        exponential of a parametric survival model's linear predictor. An ordinal model gives a frame with each level's
+        probability, and a list of times gives a frame with a column per time.
+        """
         self._require_model("predictions")
-        if newdata is None:
-            return pd.Series(self._fitted.fits.mean[0], self._design.index, name="prediction", copy=True)
-        index = newdata.index if isinstance(newdata, pd.DataFrame) else None
-        return pd.Series(self._fitted.predict(newdata), index, name="prediction")
+        return predict(self._design, self._fitted, newdata, type, time)
 
     def evaluate(self, newdata: Any) -> pd.Series:
         """The run's metrics on new rows, which hold the response too."""
@@ -114,6 +128,6 @@ class Selection(Shown):
     def _own(self, value: Any, what: str) -> Any:
         self._require_model(what)
         if value is None:
-            model = "a learner of your own" if self._fitted.rank is None else "this model"
+            model = "this model" if self._fitted.has_coefficients else "a learner of your own"
             raise GlmstabError(f"glmstab has no {what} for {model}.")
         return value

@@ -1,5 +1,6 @@
 """Searches, criteria, screening and ties, for a batch of replicates at once."""
 
+from glmstab.fit.likelihood import NO_CONVERGENCE
 from glmstab.search.abe import abe
 from glmstab.search.constraints import Constraints
 from glmstab.search.criteria import NO_DISPERSION, Criterion, Information
@@ -10,7 +11,7 @@ from glmstab.search.fastbw import fastbw
 from glmstab.search.screening import decorrelate, screen
 from glmstab.search.significance import Significance
 from glmstab.search.stepwise import stepwise
-from glmstab.search.task import NO_CONVERGENCE, NO_MODEL, PERFECT_FIT, Outcome, Task
+from glmstab.search.task import NO_MODEL, PERFECT_FIT, Outcome, Task
 from glmstab.search.ties import Ties
 from glmstab.search.whole_models import among
 

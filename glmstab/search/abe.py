@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from glmstab.arrays import Bools, Floats, Ints
+from glmstab.arrays import TINY, Bools, Floats, Ints
 from glmstab.fit import finish
 from glmstab.fit.linalg import diagonal
 from glmstab.search.criteria import Criterion
@@ -26,7 +26,7 @@ def abe(criterion: Criterion, tau: float) -> Outcome:
             task.aliasing, task.terms, replicate, smaller, None if task.terms.recodes else race.models(parent, term)
         )
         # A coefficient that diverges before and after has not moved; one that stops diverging has.
-        change = np.nan_to_num(np.abs(after.coefficients - before.coefficients), nan=0, posinf=1e300)
+        change = np.nan_to_num(np.abs(after.coefficients - before.coefficients), nan=0, posinf=1 / TINY)
         others = task.terms.columns(smaller) & (task.terms.owner >= 0)
         return (others & (change * spread[replicate] >= threshold[replicate, None])).any(1)
 
@@ -35,12 +35,7 @@ def abe(criterion: Criterion, tau: float) -> Outcome:
 
 def _standardisation(task: Task, tau: float) -> tuple[Floats, Floats]:
     """Each column's standard deviation (b, p), and the least change (b,) in the linear predictor that matters."""
-    problem = task.problem
-    spread = np.sqrt(np.maximum(diagonal(problem.covariances(task.everyone, task.owned)), 0))
-    spread = problem.matrix.scatter(problem.matrix.indices(task.owned), spread)[:, : problem.matrix.p]
-    if problem.family.link.name != "identity":
-        return spread * problem.matrix.scale, np.full(len(spread), np.log1p(tau))
-    squares = np.vecdot(problem.weights, (problem.y - problem.mean_response[:, None]) ** 2)
-    return spread * problem.matrix.scale, tau * np.sqrt(
-        squares / problem.total_weight * problem.size / (problem.size - 1)
-    )
+    likelihood = task.likelihood
+    spread = np.sqrt(np.maximum(diagonal(likelihood.covariances(task.everyone, task.owned)), 0))
+    spread = likelihood.matrix.scatter(likelihood.matrix.indices(task.owned), spread)[:, : likelihood.matrix.p]
+    return spread * likelihood.matrix.scale, likelihood.notable_change(tau)

@@ -8,7 +8,6 @@ from scipy import special
 
 from glmstab.arrays import Bools, Floats, Ints
 from glmstab.fit import Solutions
-from glmstab.fit.likelihood import minus_two_log_l, other_parameters
 from glmstab.search.race import Race
 from glmstab.search.task import Task
 
@@ -45,10 +44,10 @@ class Criterion:
     @cached_property
     def dispersion(self) -> Floats:
         """(b,) one for all models of a replicate: Pearson's, from its largest model."""
-        largest, problem = self.task.largest, self.task.problem
-        dispersion = problem.dispersion(largest.replicate, largest.columns, largest.optimum)
+        largest, likelihood = self.task.largest, self.task.likelihood
+        dispersion = likelihood.dispersion(largest.replicate, largest.columns, largest.optimum)
         # Counts that a model reproduces leave a trace of dispersion, as its coefficients stop short of infinity.
-        least = _LEAST_DISPERSION * problem.total_weight / problem.size if problem.family.discrete else 0
+        least = _LEAST_DISPERSION * likelihood.total_weight / likelihood.size if not likelihood.fits_variance else 0
         return np.where((dispersion > least) & (self.task.faults(largest) == ""), dispersion, np.nan)
 
 
@@ -62,20 +61,22 @@ class Information(Criterion):
 
     @property
     def needs_dispersion(self) -> bool:
-        return self.name == "qaic" or self.task.problem.family.quasi
+        return self.name == "qaic" or self.task.likelihood.shares_dispersion
 
     def minus_two_log_l(self, replicate: Ints, deviance: Floats) -> Floats:
         if self.needs_dispersion:
             return deviance / self.dispersion[replicate]
-        return minus_two_log_l(self.task.problem, replicate, deviance)
+        return self.task.likelihood.minus_two_log_l(replicate, deviance)
+
+    def per_parameter(self, replicate: Ints) -> Floats | float:
+        return np.log(self.task.likelihood.sample_size[replicate]) if self.name in ("bic", "ebic") else float(self.k)
 
     def penalty(self, replicate: Ints, rank: Ints, size: Ints) -> Floats:
         """For models with `rank` coefficients and `size` terms."""
-        rows = self.task.problem.size[replicate]
+        likelihood, penalty = self.task.likelihood, rank * self.per_parameter(replicate)
         if self.name == "aicc":
-            count = rank + other_parameters(self.task.problem)
-            return 2 * rank + 2 * count * (count + 1) / np.maximum(rows - count - 1, 1)
-        penalty = rank * (np.log(rows) if self.name in ("bic", "ebic") else float(self.k))
+            count = rank + likelihood.other_parameters[replicate]
+            return penalty + 2 * count * (count + 1) / np.maximum(likelihood.sample_size[replicate] - count - 1, 1)
         if self.name == "ebic":
             # The log of the number of models of this size, among the terms that are not kept.
             kept = self.task.constraints.kept
@@ -87,10 +88,11 @@ class Information(Criterion):
         admitted = super().admits(replicate, rank)
         if self.name != "aicc":
             return admitted
-        return admitted & (self.task.problem.size[replicate] - rank - other_parameters(self.task.problem) > 1)
+        likelihood = self.task.likelihood
+        return admitted & ((likelihood.sample_size - likelihood.other_parameters)[replicate] - rank > 1)
 
     def of_models(self, models: Solutions, selected: Bools) -> Floats:
-        rank = models.rank(self.task.problem.matrix)
+        rank = models.rank(self.task.likelihood.matrix)
         return self.minus_two_log_l(models.replicate, models.deviance) + self.penalty(
             models.replicate, rank, selected.sum(1)
         )

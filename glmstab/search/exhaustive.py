@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from glmstab.arrays import Bools, Floats, Ints
+from glmstab.arrays import Bools, Floats, Ints, in_parts
 from glmstab.fit import Neighbours, Solutions, merge
 from glmstab.fit.linalg import diagonal, times
 from glmstab.search.criteria import Criterion, Information
@@ -25,17 +25,19 @@ HOPELESS = (
     f"squares and {MOST_TERMS} otherwise; with more, a saturated largest model, `cv` or `firth`, {MOST_LISTED:,} models"
 )
 
-_FLOATS_AT_ONCE = 600_000
+_POOLED_FLOATS = 600_000  # in the covariances of the nodes that are branched together, so that these stay in cache
+_SHARES_THAT_MATTER = (0.05, 1.5)  # t statistics: a smaller one adds nothing, and a larger one's term stays anyway
+_REACHES = (1e-9, 1e9)  # in points of AIC: a chord must have a finite, positive length
 
 Finalists = tuple[Ints, Bools, Floats]  # replicates, their models, and these models' criteria
 
 
 def exhaustive(criterion: Criterion) -> Outcome:
     task = criterion.task
-    problem = task.problem
-    most = MOST_LEAST_SQUARES_TERMS if problem.family.least_squares else MOST_TERMS
+    likelihood = task.likelihood
+    most = MOST_LEAST_SQUARES_TERMS if likelihood.quadratic else MOST_TERMS
     bounded = (task.scope & ~task.constraints.kept).sum(1) <= most
-    bounded &= isinstance(criterion, Information) and problem.nested and not task.terms.recodes
+    bounded &= isinstance(criterion, Information) and likelihood.nested and not task.terms.recodes
     parts: list[Finalists] = [(task.everyone[:0], task.scope[:0], np.zeros(0))]
     if bounded.any() and isinstance(criterion, Information):
         roots = task.fit(task.everyone[bounded], task.scope[bounded])
@@ -49,8 +51,7 @@ def exhaustive(criterion: Criterion) -> Outcome:
         if (models := allowed_models(task.constraints, scope)) is None:
             hopeless[alike] = True
             continue
-        at_once = max(1, _FLOATS_AT_ONCE // max(1, models.size))
-        for some in np.split(alike, range(at_once, len(alike), at_once)):
+        for some in (alike[part] for part in in_parts(len(alike), 8 * models.size)):
             replicate, selected = np.repeat(some, len(models)), np.tile(models, (len(some), 1))
             values = judge(criterion, replicate, selected)
             near_best = ~(values > np.repeat(values.reshape(len(some), -1).min(1), len(models)) + TOLERANCE)
@@ -80,7 +81,7 @@ class _BranchAndBound:
 
     def __init__(self, criterion: Information, roots: Solutions) -> None:
         self.criterion, self.task = criterion, criterion.task
-        self.matrix, scope = self.task.problem.matrix, self.task.scope[roots.replicate]
+        self.matrix, scope = self.task.likelihood.matrix, self.task.scope[roots.replicate]
         self.finalists: list[Finalists] = []
         self.best = np.full(len(self.task.scope), np.inf)
         if not len(roots):
@@ -91,7 +92,7 @@ class _BranchAndBound:
         self.best[found] = criterion.of_models(greedy.models[found], greedy.selected[found])
         self.finalists.append((found, greedy.selected[found], self.best[found]))
         stack = [_Nodes(roots, scope, scope & self.task.constraints.kept, np.full(scope.shape, -np.inf))]
-        at_once = max(8, _FLOATS_AT_ONCE // roots.columns.shape[1] ** 2)
+        at_once = max(8, _POOLED_FLOATS // roots.columns.shape[1] ** 2)
         while stack:
             nodes = self._judged(self._pop(stack, at_once))
             if len(nodes.models):
@@ -151,7 +152,7 @@ class _BranchAndBound:
             & task.constraints.small_enough(smallest)
             & (self.criterion.minus_two_log_l(replicate, floor) <= room)
         )
-        if task.problem.family.least_squares and self.criterion.name != "ebic":
+        if task.likelihood.quadratic and self.criterion.name != "ebic":
             # Terms dearer than every hopeful child's are pinned in all of them.
             unsettled = free & (place >= np.where(hopeful, place, place.shape[1]).min(1, keepdims=True))
             hopeful &= self._may_gain(near, unsettled, cost * unsettled, order, place)
@@ -176,11 +177,11 @@ class _BranchAndBound:
         """
         models, criterion, terms = near.parents, self.criterion, near.terms
         replicate, each = models.replicate, np.arange(len(order))[:, None]
-        own = np.pad(free[:, terms.owner] & (terms.owner >= 0), ((0, 0), (0, 2)))[each, models.columns]
+        own = np.pad(free[:, terms.owner] & (terms.owner >= 0), ((0, 0), (0, 1)))[each, models.columns]
         # Any positive weights will do. These keep the bound tight for the terms whose shares matter.
         error = np.sqrt(diagonal(models.covariance) + ~own)
-        sigma = np.sqrt(models.deviance / self.task.problem.size[replicate])[:, None]
-        scale = own / error * np.clip(np.abs(models.optimum) / (error * sigma), 0.05, 1.5) ** 1.5
+        sigma = np.sqrt(models.deviance / self.task.likelihood.size[replicate])[:, None]
+        scale = own / error * np.clip(np.abs(models.optimum) / (error * sigma), *_SHARES_THAT_MATTER) ** 1.5
         share = models.optimum**2 * scale / (times(np.abs(models.covariance), scale) + ~own)
         shares = terms.totals(self.matrix.scatter(models.columns, share))
 
@@ -189,8 +190,8 @@ class _BranchAndBound:
         saving = penalty - criterion.penalty(replicate, rank - 1, size)
         excess = criterion.minus_two_log_l(replicate, models.deviance) + penalty - self.best[replicate] - 2 * TOLERANCE
         # -2 log L is concave in the deviance: take its chord over all the deviances that could still win.
-        reach = np.clip(saving * cost.sum(1) - excess, 1e-9, 1e9)
-        slope = reach / (models.deviance * np.expm1(reach / self.task.problem.size[replicate]))
+        reach = np.clip(saving * cost.sum(1) - excess, *_REACHES)
+        slope = reach / (models.deviance * np.expm1(reach / self.task.likelihood.size[replicate]))
         change = slope[:, None] * shares - saving[:, None] * cost
         gains = np.minimum(change, 0)[each, order]
         later = (gains.sum(1, keepdims=True) - gains.cumsum(1))[each, place]

@@ -9,14 +9,15 @@ from functools import partial
 
 import numpy as np
 
-from glmstab.arrays import Bools, Floats, Ints
+from glmstab.arrays import TINY, Bools, Floats, Ints
 from glmstab.fit import Neighbours, Solutions, merge
+from glmstab.fit.likelihood import NO_CONVERGENCE
 from glmstab.fit.separation import undetermined_by_separation
-from glmstab.fit.updates import term_updates, wald_statistics, with_information
+from glmstab.fit.updates import for_wald_tests, term_updates, wald_statistics
 from glmstab.search.criteria import Criterion, Information
 from glmstab.search.race import Race
 from glmstab.search.significance import Significance, log_chi_squared_tail
-from glmstab.search.task import NO_CONVERGENCE, Outcome, Task
+from glmstab.search.task import Outcome, Task
 from glmstab.search.ties import TOLERANCE
 
 # For models, their (m, T) terms and those that may leave: the (m, T) statistics and their degrees of freedom, and a
@@ -29,15 +30,15 @@ def fastbw(criterion: Criterion, jointly: bool) -> Outcome:
     task, largest = criterion.task, criterion.task.largest
     outcome = Outcome.of(task.scope)
     outcome.start, outcome.failure = task.scope, task.faults(largest)
-    criterion.judged_by_ratio[:] = task.terms_with(undetermined_by_separation(task.problem, largest))
+    criterion.judged_by_ratio[:] = task.terms_with(undetermined_by_separation(task.likelihood, largest))
     sound, refitted = outcome.failure == "", criterion.judged_by_ratio.any(1) | task.aliasing.entangled
-    _eliminate(criterion, jointly, outcome, with_information(task.problem, largest[sound & ~refitted]), _wald_tests)
+    _eliminate(criterion, jointly, outcome, for_wald_tests(task.likelihood, largest[sound & ~refitted]), _wald_tests)
     _eliminate(criterion, jointly, outcome, largest[sound & refitted], _likelihood_ratios)
     return outcome
 
 
 def _wald_tests(task: Task, models: Solutions, selected: Bools, droppable: Bools) -> Tests:
-    matrix, (parent, term) = task.problem.matrix, np.nonzero(droppable)
+    matrix, (parent, term) = task.likelihood.matrix, np.nonzero(droppable)
     statistic, df = np.zeros(selected.shape), np.ones(selected.shape, np.intp)
     statistic[droppable], df[droppable] = wald_statistics(matrix, task.terms, models, parent, term)
 
@@ -64,7 +65,7 @@ def _eliminate(
     tests: Callable[[Task, Solutions, Bools, Bools], Tests],
 ) -> None:
     task, merit = criterion.task, partial(_merit, criterion)
-    scale = criterion.dispersion if task.problem.family.estimates_dispersion else np.ones(len(task.scope))
+    scale = criterion.dispersion if task.likelihood.estimates_dispersion else np.ones(len(task.scope))
     gone, gone_df, step = np.zeros(len(scale)), np.zeros(len(scale), np.intp), 0
     while len(models):
         replicate, each = models.replicate, np.arange(len(models))
@@ -74,7 +75,7 @@ def _eliminate(
         broken = (np.isnan(statistic) & droppable).any(1)
         outcome.failure[replicate[broken]] = NO_CONVERGENCE
         statistic /= scale[replicate, None]
-        merits = np.where(df == 0, -1e300, merit(replicate[:, None], statistic, df))
+        merits = np.where(df == 0, -1 / TINY, merit(replicate[:, None], statistic, df))
         merits[~droppable] = merits[broken] = np.inf
         term, tied = task.ties.choose_term(replicate, merits, step)
         statistic, df = statistic[each, term], df[each, term]

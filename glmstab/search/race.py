@@ -4,16 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from glmstab.arrays import Bools, Floats, Ints
+from glmstab.arrays import Bools, Floats, Ints, in_parts
 from glmstab.fit import Neighbours, Solutions, merge
 from glmstab.search.ties import TOLERANCE
-
-_FLOATS_AT_ONCE = 4_000_000
-
-
-def _chunks(count: int, floats_each: int) -> list[slice]:
-    size = max(1, _FLOATS_AT_ONCE // floats_each)
-    return [slice(first, first + size) for first in range(0, count, size)]
 
 
 class Race:
@@ -47,7 +40,7 @@ class Race:
                 rivals &= merit_of(self.floor) <= bar
                 # A move whose estimate wins is fitted in any case.
                 parent, term = np.nonzero(rivals & (guess > bar))
-                for at in _chunks(len(parent), 40 * self.near.widest):
+                for at in in_parts(len(parent), 40 * self.near.widest):
                     moves = parent[at], term[at]
                     self.floor[moves] = np.maximum(self.floor[moves], bound(*moves))
             self.fit(rivals & (merit_of(self.floor) <= bar), remember=places == 1)
@@ -55,7 +48,7 @@ class Race:
 
     def chunks(self, count: int) -> list[slice]:
         """Groups of moves that are few enough to fit at once."""
-        return _chunks(count, self.near.widest**2 + self.near.matrix.p // 8)
+        return in_parts(count, self.near.widest**2 + self.near.matrix.p // 8)
 
     def fit(self, moves: Bools, remember: bool = False) -> None:
         """Make some (m, T) moves' deviances known."""

@@ -4,14 +4,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from glmstab.arrays import Bools, Floats
+from glmstab.arrays import Bools, Floats, in_parts
 from glmstab.fit import Neighbours
 from glmstab.search.race import Race
 from glmstab.search.significance import Significance
 from glmstab.search.task import Task
 from glmstab.search.ties import TOLERANCE
 
-_FLAGS_AT_ONCE = 2_000_000
+_SINGULAR = 1e-10  # an eigenvalue of the correlations within a term
+_ROUNDING = 1e-12  # in a squared correlation
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +45,7 @@ def screen(task: Task, alpha: float | None, top: int | None) -> tuple[Bools, Boo
 
 def _log_p_values(task: Task, ceiling: Floats, places: int) -> tuple[Floats, Bools]:
     """Each term is added to the kept terms and its own parts. Terms that cannot pass may get infinity."""
-    kept, matrix, test = task.constraints.kept, task.problem.matrix, _OneAtATime(task, 1, "lr")
+    kept, matrix, test = task.constraints.kept, task.likelihood.matrix, _OneAtATime(task, 1, "lr")
     base = np.tile(kept, (len(task.scope), 1))
     simple = ~base & task.constraints.supported(base[:1])
     near = Neighbours(task.aliasing, task.terms, task.fit(task.everyone, base), base, simple)
@@ -54,9 +55,8 @@ def _log_p_values(task: Task, ceiling: Floats, places: int) -> tuple[Floats, Boo
     broken = race.broken | np.isnan(near.parents.deviance)
 
     all_replicates, all_terms = np.nonzero(~base & ~simple)
-    at_once = max(1, _FLAGS_AT_ONCE // matrix.p)
-    for first in range(0, len(all_terms), at_once):
-        replicate, term = all_replicates[first : first + at_once], all_terms[first : first + at_once]
+    for at in in_parts(len(all_terms), 2 * matrix.p):
+        replicate, term = all_replicates[at], all_terms[at]
         own = np.arange(len(kept)) == term[:, None]
         with_parts = task.constraints.closed(own | kept)
         larger, smaller = task.fit(replicate, with_parts), task.fit(replicate, with_parts & ~own)
@@ -85,7 +85,7 @@ def decorrelate(task: Task, limit: float) -> Bools:
 
 def _correlated(task: Task, replicate: int, wanted: Bools, limit: float) -> tuple[np.ndarray, Bools]:
     """The terms that own the wanted columns, and which pairs have a canonical correlation beyond the limit."""
-    covariance = task.problem.covariances(np.array([replicate]), wanted[None])[0]
+    covariance = task.likelihood.covariances(np.array([replicate]), wanted[None])[0]
     terms, starts, widths = np.unique(task.terms.owner[wanted], return_index=True, return_counts=True)
     variance = covariance.diagonal()
     scale = np.where(variance > 0, variance, np.inf) ** -0.5
@@ -93,14 +93,14 @@ def _correlated(task: Task, replicate: int, wanted: Bools, limit: float) -> tupl
     blocks = [slice(start, start + width) for start, width in zip(starts, widths, strict=True)]
     for block in (blocks[term] for term in np.flatnonzero(widths > 1)):
         sizes, axes = np.linalg.eigh(correlation[block, block])
-        whitening = axes * np.where(sizes > 1e-10, sizes, np.inf) ** -0.5
+        whitening = axes * np.where(sizes > _SINGULAR, sizes, np.inf) ** -0.5
         correlation[block] = whitening.T @ correlation[block]
         correlation[:, block] = correlation[:, block] @ whitening
     # The sum of squares of a block is the squared canonical correlation, unless both terms have several columns.
     squares = correlation**2
     if widths.max() > 1:
         squares = np.add.reduceat(np.add.reduceat(squares, starts, axis=0), starts, axis=1)
-    close = squares > limit**2 + 1e-12
+    close = squares > limit**2 + _ROUNDING
     for one, other in np.argwhere(close & np.outer(widths > 1, widths > 1)):
-        close[one, other] = np.linalg.norm(correlation[blocks[one], blocks[other]], 2) ** 2 > limit**2 + 1e-12
+        close[one, other] = np.linalg.norm(correlation[blocks[one], blocks[other]], 2) ** 2 > limit**2 + _ROUNDING
     return terms, close

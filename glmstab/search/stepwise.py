@@ -6,9 +6,10 @@ import numpy as np
 
 from glmstab.arrays import Bools, Floats, Ints
 from glmstab.fit import Neighbours, Solutions, merge
+from glmstab.fit.likelihood import NO_CONVERGENCE
 from glmstab.search.criteria import Criterion, Information
 from glmstab.search.race import Race
-from glmstab.search.task import NO_CONVERGENCE, NO_MODEL, Outcome
+from glmstab.search.task import NO_MODEL, Outcome
 from glmstab.search.ties import TOLERANCE
 
 STAY = -1
@@ -27,7 +28,7 @@ def stepwise(
 ) -> Outcome:
     """Search from the (b, T) `start`; with `first`, which are fits of it, only for the replicates that these have."""
     task = criterion.task
-    constraints, matrix = task.constraints, task.problem.matrix
+    constraints, matrix = task.constraints, task.likelihood.matrix
     outcome = Outcome.of(start)
     outcome.start = start
     if first is None:
@@ -125,8 +126,8 @@ def _next_floor(race: Race, parent: Ints, term: Ints) -> Floats:
     near = race.near
     floor = race.floor[parent]
     floor[np.arange(len(parent)), term] = near.parents.deviance[parent] - TOLERANCE
-    holds = near.selected[parent, term] & near.problem.nested & (not near.terms.recodes)
-    holds &= near.problem.convex  # a local minimum bounds nothing
+    holds = near.selected[parent, term] & near.likelihood.nested & (not near.terms.recodes)
+    holds &= near.likelihood.convex  # a local minimum bounds nothing
     return np.where(holds[:, None] & (floor < np.inf), floor, -np.inf)
 
 

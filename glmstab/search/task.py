@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from glmstab.arrays import Bools, Floats, Ints, Texts
-from glmstab.fit import Aliasing, Problem, Solutions
+from glmstab.fit import Aliasing, Likelihood, Solutions
+from glmstab.fit.likelihood import NO_CONVERGENCE
 from glmstab.search.constraints import Constraints
 from glmstab.search.ties import IN_ORDER, Ties
 from glmstab.terms import Terms
 
-NO_CONVERGENCE = "a fit did not converge"
 PERFECT_FIT = "the model fits the response perfectly, with no residual variance"
 NO_MODEL = "no model is allowed for so few rows"
 
@@ -23,7 +23,7 @@ _WIDEST_STUDIED = 200
 class Task:
     """A batch of replicates to select terms for."""
 
-    problem: Problem
+    likelihood: Likelihood
     constraints: Constraints
     scope: Bools  # (b, T) each replicate's largest model
     ties: Ties = IN_ORDER
@@ -45,7 +45,7 @@ class Task:
     @cached_property
     def aliasing(self) -> Aliasing:
         wide = self.grows and self.owned.sum(1).max() > _WIDEST_STUDIED
-        return Aliasing(self.problem, None if wide else self.owned)
+        return Aliasing(self.likelihood, None if wide else self.owned)
 
     def terms_with(self, columns: Bools) -> Bools:
         """(m, T) the terms that own any of the (m, p) columns."""
@@ -60,19 +60,19 @@ class Task:
 
     @cached_property
     def _distinct_rows(self) -> Ints:
-        return np.count_nonzero(self.problem.weights, axis=1)
+        return np.count_nonzero(self.likelihood.weights, axis=1)
 
     def unsaturated(self, replicate: Ints, rank: Ints) -> Bools:
         """A model that estimates a dispersion needs more distinct rows than coefficients."""
-        return (rank < self._distinct_rows[replicate]) | self.problem.family.discrete
+        return (rank < self._distinct_rows[replicate]) | (not self.likelihood.fits_variance)
 
     def faults(self, models: Solutions) -> Texts:
         """(m,) why each fit cannot be used, or ""."""
         faults = np.full(len(models), "", object)
         faults[np.isnan(models.deviance)] = NO_CONVERGENCE
-        if not self.problem.family.discrete:
-            saturated = ~self.unsaturated(models.replicate, models.rank(self.problem.matrix))
-            faults[saturated | (models.deviance <= self.problem.rounding[models.replicate])] = PERFECT_FIT
+        if self.likelihood.fits_variance:
+            saturated = ~self.unsaturated(models.replicate, models.rank(self.likelihood.matrix))
+            faults[saturated | (models.deviance <= self.likelihood.rounding[models.replicate])] = PERFECT_FIT
         return faults
 
 

@@ -2,22 +2,21 @@
 
 import numpy as np
 
-from glmstab.arrays import Bools, Floats, Ints
+from glmstab.arrays import Bools, Floats, Ints, in_parts
+from glmstab.fit.likelihood import NO_CONVERGENCE
 from glmstab.search.criteria import Criterion
-from glmstab.search.task import NO_CONVERGENCE, NO_MODEL, Outcome
-
-_FLOATS_AT_ONCE = 2_000_000
+from glmstab.search.task import NO_MODEL, Outcome
 
 
 def judge(criterion: Criterion, replicate: Ints, selected: Bools) -> Floats:
     """(m,) the criterion of each model: infinite if it cannot win, and NaN if its fit fails."""
     task, values = criterion.task, np.empty(len(replicate))
     widest = int(task.terms.columns(selected).sum(1).max(initial=1))
-    at_once = max(1, _FLOATS_AT_ONCE // (widest**2 + task.problem.matrix.p))
-    for first in range(0, len(replicate), at_once):
-        at = slice(first, first + at_once)
+    for at in in_parts(
+        len(replicate), 2 * (widest + task.likelihood.matrix.auxiliaries) ** 2 + task.likelihood.matrix.p
+    ):
         models = task.fit(replicate[at], selected[at])
-        admitted = criterion.admits(models.replicate, models.rank(task.problem.matrix))
+        admitted = criterion.admits(models.replicate, models.rank(task.likelihood.matrix))
         values[at] = np.where(admitted, criterion.of_models(models, selected[at]), np.inf)
     return values
 

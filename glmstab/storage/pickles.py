@@ -53,6 +53,9 @@ def attributes_of(state: bytes) -> dict[str, Any]:
 
 def run_record(run: Any) -> Record:
     job, replicates = run.job, run.replicates
+    replicates.auxiliary = None if replicates.theta is None else replicates.theta[:, None]
+    if source := getattr(job.scheme, "source", None):
+        source.auxiliary = np.array([source.theta])
     procedure, train = run.procedure, getattr(job.learner, "train", None)
     if not procedure.states("failures") and np.any(replicates.failure != ""):
         procedure = procedure.updated(failures="count")  # any number could fail
@@ -71,6 +74,8 @@ def selection_record(procedure: Procedure, design: Any, fitted: Any, metrics: An
     if procedure.criterion is not None and not procedure.states("ties"):
         procedure = procedure.updated(ties="first")
     fitted.route = fitted.users = None
+    fitted.fits.predicted, theta = fitted.fits.mean, fitted.fits.theta
+    fitted.fits.auxiliary = None if theta is None else theta[:, None]
     if hasattr(fitted.predict, "__self__"):
         fitted.resample, outcome = fitted.predict.__self__.batch.resamples, fitted.path and fitted.path.args[-1]
         # Only a shrunken model and a failure's fall-back had no steps.

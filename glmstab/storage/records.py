@@ -17,7 +17,7 @@ from glmstab.resample import Given, Scheme
 from glmstab.storage.archive import Pickled, Record
 from glmstab.storage.frames import frame_record, index_record
 
-GENERATING_MODEL = ("name", "distribution", "y", "mean", "weights", "variance", "rank", "theta")
+GENERATING_MODEL = ("name", "y", "mean", "weights", "rank", "auxiliary")
 ESTIMATES = ("coefficients", "p_values", "scoring")
 SCORES = ("training", "test", "tested_weight", "means")
 
@@ -76,11 +76,11 @@ def fit_record(fitted: Fitted) -> Record:
         "resample": {name: getattr(resample, name) for name in ("numbers", "counts", "responses", "units", "replaced")},
         "failure": str(fits.failure[0]),
         "usable": fits.usable,
-        "mean": fits.mean,
+        "predicted": fits.predicted,
         "selected": fits.selected,
         "screened": fits.screened,
         "estimates": fits.estimates and {name: getattr(fits.estimates, name) for name in ESTIMATES},
-        "theta": fits.theta,
+        "auxiliary": fits.auxiliary,
         "events": list(fits.events.items()),
         "penalised": fitted.penalised,
         "route": route and {"start": route.start, "moves": route.moves},
@@ -116,7 +116,7 @@ def replicates_record(replicates: Replicates) -> Record:
         "selected": _sparse(replicates.sparse_selected),
         "screened": _sparse(replicates.sparse_screened),
         "estimates": estimates and {name: _sparse(getattr(estimates, name)) for name in ESTIMATES},
-        "theta": replicates.theta,
+        "auxiliary": replicates.auxiliary,
         "events": [[kind, _sparse(met)] for kind, met in replicates.events.items()],
         "scores": scores and {name: getattr(scores, name) for name in SCORES},
         "partial": replicates.partial,

@@ -15,12 +15,13 @@ from glmstab.design import Design
 from glmstab.engine import Run
 from glmstab.engine.replicates import Replicates, StoredEstimates
 from glmstab.errors import GlmstabError
+from glmstab.learners import Batch
 from glmstab.learners.builtin import Builtin
 from glmstab.learners.learner import Estimates, Fits, Fitted, Route
 from glmstab.learners.rules import Rules
-from glmstab.learners.user import UserLearner, linear_of
-from glmstab.metrics import choose_metrics
-from glmstab.metrics.user import user_metric
+from glmstab.learners.user import UserLearner, recalled
+from glmstab.metrics import user_metric
+from glmstab.models.choice import choose_metrics
 from glmstab.procedure import Procedure, parse
 from glmstab.resample import Bootstrap, GeneratingModel, Given, Scheme
 from glmstab.seeding import estimators_in
@@ -37,7 +38,7 @@ def selection_from(record: Record) -> tuple[BoundProcedure, Fitted]:
     procedure = parse(record["procedure"])
     procedure = procedure if record["states_B"] else procedure.updated(B=None)
     design = _design(procedure, record["data"])
-    standard = {metric.name: metric for metric in choose_metrics(procedure.metrics, design.family)}
+    standard = {metric.name: metric for metric in choose_metrics(procedure.metrics, design.kind)}
     metrics = tuple(
         standard[name] if loss is None else replace(user_metric(loss.value), name=name)
         for name, loss in compress(record["metrics"], _available(record))
@@ -84,29 +85,34 @@ def _design(procedure: Procedure, record: Record) -> Design:
 
 
 def _fitted(model: BoundProcedure, learner: Builtin | UserLearner, record: Record) -> Fitted:
-    design, mean = model.design, record["mean"]
+    design, predicted, estimates = model.design, record["predicted"], record["estimates"]
     resample = replace(Bootstrap(units_of(design), model.seed).original(), **record["resample"])
+    if isinstance(learner, UserLearner):
+        predictor = recalled(design, resample, predicted)
+    elif estimates is None or estimates["scoring"].shape[1] != len(design.terms.owner):
+        raise _read_otherwise()
+    else:
+        predictor = Batch(design, resample).predictor(estimates["scoring"], record["auxiliary"])
     fits = Fits(
         np.array([record["failure"]], object),
         record["usable"],
-        design.y,
-        mean,
-        linear_of(design.family, mean),
-        selected=record["selected"],
-        screened=record["screened"],
-        estimates=record["estimates"] and Estimates(**record["estimates"]),
-        theta=record["theta"],
-        events=dict(record["events"]),
+        predictor,
+        record["selected"],
+        record["screened"],
+        estimates and Estimates(**estimates),
+        dict(record["events"]),
     )
     if isinstance(learner, UserLearner):
         made = _value(record["model"])
         return learner.as_recorded(design, resample, fits, None if isinstance(made, Lost) else made)
-    if fits.estimates is None or fits.estimates.scoring.shape[1] != len(design.terms.owner):
-        raise _read_otherwise()
     route = record["route"] and Route(record["route"]["start"], tuple(record["route"]["moves"]))
     fitted = learner.as_recorded(resample, fits, route, record["penalised"])
     moved = fitted.fits.events.get("out of range", np.zeros(1, bool)).any()  # a rule of the reading version's
-    if record["usable"][0] and not moved and not np.allclose(fitted.fits.mean, mean, _SAME, _SAME * np.std(design.y)):
+    if (
+        record["usable"][0]
+        and not moved
+        and not np.allclose(fitted.fits.predicted, predicted, _SAME, _SAME * np.abs(predicted).mean())
+    ):
         raise _read_otherwise()
     return replace(fitted, **record["figures"])
 
@@ -116,7 +122,8 @@ def _scheme(model: BoundProcedure, record: Record) -> Scheme:
     if given := record["given"]:
         return Given(units, model.seed, tuple(np.split(given["rows"], given["lengths"].cumsum()[:-1])))
     if source := record["generating_model"]:
-        return simulating(model.procedure.resample, units, model.seed, GeneratingModel(**source))
+        simulator = model.design.kind.simulator(source["mean"], source["auxiliary"])
+        return simulating(model.procedure.resample, units, model.seed, GeneratingModel(simulator=simulator, **source))
     return build_scheme(model.procedure, model.design, model.seed)
 
 
@@ -130,7 +137,7 @@ def _replicates(record: Record, metrics: list[bool]) -> Replicates:
         record["selected"] and _sparse(record["selected"]),
         record["screened"] and _sparse(record["screened"]),
         estimates and StoredEstimates(**{name: _sparse(each) for name, each in estimates.items()}),
-        record["theta"],
+        record["auxiliary"],
         {kind: _sparse(met) for kind, met in record["events"]},
         scores and Scores(**scores | {part: scores[part][:, metrics] for part in ("training", "test")}),
         record["partial"],

@@ -12,7 +12,7 @@ from glmstab.design import Design
 from glmstab.design.probes import add_probes
 from glmstab.engine import Run, replicate
 from glmstab.errors import GlmstabError
-from glmstab.learners import builtin_learner, kept_terms
+from glmstab.learners import Batch, builtin_learner, kept_terms
 from glmstab.procedure import Lasso, Procedure
 from glmstab.summaries import arguments
 from glmstab.summaries.tally import Tally
@@ -43,16 +43,16 @@ def path_table(
 
 def _penalty_name(run: Run) -> str:
     procedure = run.procedure
-    if run.original.rank is None or procedure.search.name == "fixed":
+    if not (run.original.has_coefficients and procedure.searching.selects):
         raise GlmstabError(
-            f"{'A learner of your own' if run.original.rank is None else '`fixed`'} has no penalty to vary.",
+            f"{'`fixed`' if run.original.has_coefficients else 'A learner of your own'} has no penalty to vary.",
             fix="A stability path needs a search, or `lasso`.",
         )
-    if procedure.criterion and procedure.criterion.name == "qaic" and not run.design.family.quasi:
+    if procedure.criterion and procedure.criterion.name == "qaic" and "likelihood criteria" in run.design.kind.supports:
         raise GlmstabError(
             "A plain penalty `k` would not allow for overdispersion, as `qaic` does.",
             procedure.span_of("criterion"),
-            f"Use the family `quasi{run.design.family.name}`, under which it does.",
+            f"Use the family `quasi{run.design.kind.name}`, under which it does.",
         )
     return "lambda" if isinstance(procedure.search, Lasso) else "k" if procedure.alpha is None else "alpha"
 
@@ -63,7 +63,7 @@ def _default_penalties(run: Run, name: str) -> list[float]:
         return [*_ALPHA, procedure.alpha or _ALPHA[0]]
     if name == "k":
         bic = procedure.criterion is not None and procedure.criterion.name == "bic"
-        return [*_K, math.log(run.design.population.sum()) if bic else 2 if procedure.k is None else procedure.k]
+        return [*_K, math.log(_sample_size(run)) if bic else 2 if procedure.k is None else procedure.k]
     assert isinstance(procedure.search, Lasso)
     kept = int(kept_terms(procedure, run.design).sum())
     nothing_enters = procedure.updated(search=f"lasso(alpha={procedure.search.alpha!r}, q=1)", max_terms=kept)
@@ -71,6 +71,10 @@ def _default_penalties(run: Run, name: str) -> list[float]:
     if not (chosen := run.original.penalty) or not largest:
         raise GlmstabError("No term can enter this lasso, so it has no range of penalties.", fix="Give `penalties`.")
     return [float(f"{value:.3g}") for value in np.geomspace(largest, min(chosen, largest / 20), _LAMBDAS)]
+
+
+def _sample_size(run: Run) -> float:
+    return float(Batch(run.design, run.scheme.original()).likelihood.sample_size[0])
 
 
 def _with_penalty(procedure: Procedure, name: str, value: float) -> Procedure:

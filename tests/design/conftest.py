@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from glmstab.design import build_design
+from glmstab.design.inference import ModelOptions
 from glmstab.procedure import parse
 from tests.design import cases
 
@@ -15,7 +16,10 @@ def frames():
 
 @pytest.fixture(scope="session")
 def design_of():
-    return lambda formula, data, **options: build_design(parse(formula).formula, data, **options)
+    def build(formula, data, family=None, event=None, **options):
+        return build_design(parse(formula).formula, data, ModelOptions(family, event=event), **options)
+
+    return build
 
 
 @pytest.fixture(scope="session")

@@ -177,12 +177,12 @@ def test_one_response_in_several_forms_gives_one_result(frames):
 )
 def test_the_event_can_be_named(response, event, named, y, design_of):
     design = design_of("y ~ 1", {"y": response}, event=event)
-    assert (design.family.name, design.event, design.y.tolist()) == ("binomial", named, y)
+    assert (design.kind.name, design.event, design.y.tolist()) == ("binomial", named, y)
 
 
-def test_counts_are_gaussian_unless_said_but_are_recognised(frames, design_of):
-    counts, numbers = (design_of(f"{name} ~ x", frames("simulated")) for name in ("count", "y"))
-    assert (counts.family.name, counts.looks_like_counts, numbers.looks_like_counts) == ("gaussian", True, False)
+def test_counts_are_gaussian_unless_said_but_are_recognised(frames):
+    counts, numbers = (str(gs.select(f"{name} ~ x", frames("simulated"))) for name in ("count", "y"))
+    assert "gaussian (inferred)" in counts and "looks like a count" in counts and "looks like a count" not in numbers
 
 
 def test_new_rows_need_only_the_selected_terms_and_may_have_other_dtypes(frames):

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from glmstab.families import FAMILY_LINKS
+from glmstab.models import KINDS
 from tests.datasets import for_r
 
 FAMILIES = {"binomial": 0.38, "gaussian": 0.22, "poisson": 0.22, "gamma": 0.1, "inverse.gaussian": 0.08}
@@ -79,7 +79,7 @@ def draw(seed, number):
     random = np.random.RandomState([seed, number])
     traits = tuple(trait for trait, share in TRAITS.items() if random.rand() < share)
     family = str(random.choice(list(FAMILIES), p=list(FAMILIES.values())))
-    link = FAMILY_LINKS[family][0] if random.rand() < 0.65 else str(random.choice(FAMILY_LINKS[family][1:]))
+    link = KINDS[family].links[0] if random.rand() < 0.65 else str(random.choice(KINDS[family].links[1:]))
     n = random.randint(6, 16) if "tiny" in traits else int(np.exp(random.uniform(np.log(20), np.log(150))))
 
     data, signal = _predictors(random, n, traits)

@@ -3,7 +3,9 @@
 paths <- commandArgs(trailingOnly = TRUE)
 source(file.path(dirname(sub("--file=", "", grep("--file=", commandArgs(), value = TRUE))), "frames.R"))
 library(splines)
+library(survival)
 suppressMessages(library(glmnet))
+glmnet.control(epsnr = 1e-14, mxitnr = 1000)  # for Cox models with strata or start times
 case <- jsonlite::read_json(paths[1])
 full <- as_frame(case$data)
 model <- terms(as.formula(case$formula), data = full)
@@ -13,14 +15,18 @@ answer <- function(rows) {
   frame <- model.frame(model, full[rows, ])
   x <- model.matrix(model, frame)
   owner <- attr(x, "assign")
-  x <- x[, owner > 0]
-  owner <- labels(model)[owner]
+  stratum <- grep("^strata", names(frame), value = TRUE)
+  owner <- c("", labels(model))[owner + 1]
+  x <- x[, !owner %in% c("", stratum)]
+  owner <- owner[!owner %in% c("", stratum)]
   settings <- list(
     x = x, y = model.response(frame), family = case$family, alpha = case$alpha, offset = model.offset(frame),
     weights = if (!is.null(case$weights)) full[rows, case$weights], intercept = attr(model, "intercept") == 1,
     penalty.factor = as.numeric(!owner %in% unlist(case$keep)), thresh = 1e-18, maxit = 1e8
   )
-  if (is.matrix(settings$y)) settings$y <- settings$y[, 2:1]  # glmnet has the events second
+  if (length(stratum)) settings$y <- stratifySurv(settings$y, frame[[stratum]])
+  if (case$family == "cox") settings$intercept <- NULL
+  if (case$family == "binomial" && is.matrix(settings$y)) settings$y <- settings$y[, 2:1]  # glmnet has the events second
   if (!is.null(case$q)) {
     # Not `pmax`, which also counts columns that leave again before the iterations converge.
     fit <- do.call(glmnet, settings)
@@ -35,7 +41,7 @@ answer <- function(rows) {
   }
   beta <- coef(fit, s = lambda)[, 1]
   nonzero <- abs(beta) > 1e-10
-  list(lambda = lambda, coefficients = as.list(beta[nonzero]), terms = I(unique(owner[nonzero[-1]])))
+  list(lambda = lambda, coefficients = as.list(beta[nonzero]), terms = I(unique(owner[tail(nonzero, ncol(x))])))
 }
 
 jsonlite::write_json(lapply(case$resamples, answer), paths[2], auto_unbox = TRUE, digits = I(7))

@@ -55,6 +55,12 @@ def wide_counts():
     return wide().copy().assign(count=lambda d: np.round(np.exp(d.tau) / 50)).drop(columns=["tau", "Class"])
 
 
+def wide_times():
+    return (
+        wide().copy().assign(time=lambda d: np.exp(-d.tau), status=np.arange(90) % 4 > 0).drop(columns=["tau", "Class"])
+    )
+
+
 BIRTHWT = "low ~ age + lwt + race + smoke + ptd + ht + ui + ftv"
 INSURANCE = "Claims ~ District + Group + Age + offset(log(Holders))"
 SPLINES = "log(medv) ~ crim + zn + indus + chas + poly(nox, 2) + rm + age + ns(lstat, df = 3)"
@@ -93,6 +99,23 @@ CASES = {
     "wide-q": Case(wide, "Class ~ .", "binomial", q=10),
     "wide-gaussian": Case(wide, "tau ~ . - Class", "gaussian", count=6),
     "wide-poisson": Case(wide_counts, "count ~ .", "poisson", count=6),
+    # Times are small, since glmnet puts a censored time after a tied event by adding 2e-14 to it.
+    "cox-min": Case(datasets.gbsg, "Surv(rfstime / 365, status) ~ .", "cox"),
+    "cox-1se-ties": Case(datasets.rossi, "Surv(week, arrest) ~ .", "cox", "1se", folds=5),
+    "cox-net-keep": Case(
+        datasets.pbc, "Surv(time / 365, status == 2) ~ .", "cox", 0.1, 0.4, keep=("sex",), weights="age"
+    ),
+    "cox-fixed-offset": Case(
+        datasets.veteran, "Surv(time, status) ~ trt + celltype + age + offset(-karno / 30)", "cox", 0.05
+    ),
+    "cox-q": Case(datasets.mgus2, "Surv(futime, death) ~ .", "cox", q=3),
+    "cox-strata": Case(
+        datasets.veteran, "Surv(time / 365, status) ~ trt + karno + age + prior + strata(celltype)", "cox", 0.04
+    ),
+    "cox-start-stop": Case(
+        datasets.heart, "Surv(start / 365, stop / 365, event) ~ age + year + surgery + transplant", "cox", 0.02
+    ),
+    "wide-cox": Case(wide_times, "Surv(time, status) ~ .", "cox", 0.1, count=4),
 }
 
 if __name__ == "__main__":

@@ -11,6 +11,13 @@ CASES = {
     "swiss": ("ols", datasets.swiss, "Fertility ~ Agriculture + Examination + Education + Catholic"),
     "boston": ("ols", datasets.boston, "medv ~ log(crim) + rm + nox + dis + ptratio + lstat"),
     "prestige": ("ols", datasets.prestige, "prestige ~ education * type + log(income) + women"),
+    "gbsg": ("cph", datasets.gbsg, "Surv(rfstime, status) ~ age + size + grade + nodes + pgr + hormon"),
+    "rossi": ("cph", datasets.rossi, "Surv(week, arrest) ~ fin + age + race + wexp + mar + prio"),
+    "heart": ("cph", datasets.heart, "Surv(start, stop, event) ~ age + year + surgery + transplant"),
+    "veteran": ("psm", datasets.veteran, "Surv(time, status) ~ trt + celltype + karno + age"),
+    "beps": ("ordinal", datasets.beps, "economy ~ vote + age + Blair + Hague + Europe"),
+    "survey": ("ordinal", datasets.survey, "Smoke ~ Sex + Age + Height + Pulse"),
+    "stage": ("ordinal", datasets.pbc, "stage ~ age + bili + albumin + protime"),
 }
 
 if __name__ == "__main__":

@@ -74,7 +74,7 @@ def test_parametric_responses_have_the_models_mean_and_variance(formula, options
     scheme = scheme_of(f"{options}, resample=parametric", data, formula)
     y = data.wins / w if "cbind" in formula else data[formula.split()[0]]
     weights = w if "w" in formula + options else np.ones(50)
-    family = family or sm.families.NegativeBinomial(alpha=1 / scheme.source.theta)
+    family = family or sm.families.NegativeBinomial(alpha=1 / scheme.source.auxiliary[0])
     fit = sm.GLM(y.to_numpy(), sm.add_constant(x), family, var_weights=weights).fit()
     resamples, deviation = scheme.draw(range(4000)), np.sqrt(fit.scale * family.variance(fit.mu) / weights)
     training, test = ((each - fit.mu) / deviation for each in (resamples.responses, resamples.fresh_responses))

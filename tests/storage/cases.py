@@ -61,6 +61,11 @@ PLAIN = {
     "comparison": lambda: gs.compare({"a": "y ~ age + sbp", "b": "y ~ bmi | bic"}, data(), B=8, seed=1),
     "tabulated": lambda: gs.tabulate({"b + a": 5, "a + a:b + b": 2, "1": 1, "<failed>": 1}),
 }
+SINCE_0_2 = {
+    "cox": lambda: run("Surv(years, y) ~ age + sbp + trt + strata(sex) | cox(ties=breslow), horizon=1.5"),
+    "weibull": lambda: run("Surv(years, y) ~ age + sbp + trt | weibull"),
+    "ordinal": lambda: run("pmin(visits, 3) ~ age + sbp + trt | ordinal(link=probit)"),
+}
 WITH_USERS_OBJECTS = {
     "estimator": lambda: run("y ~ scale(age) + trt", learner=LogisticRegression(), loss=error, n_jobs=1),
     "function": lambda: run("y ~ age + sbp + trt", learner=Inner, n_jobs=1),

@@ -25,7 +25,9 @@ def stored(result):
 
 def main(path):
     makers = cases.PLAIN | cases.WITH_USERS_OBJECTS
-    if not hasattr(cases.gs, "load"):
+    if hasattr(cases.gs, "load"):
+        makers |= cases.SINCE_0_2
+    else:
         makers["now refused"] = cases.with_what_is_now_refused
     with zipfile.ZipFile(path, "w", zipfile.ZIP_LZMA) as archive:
         for name, make in makers.items():

@@ -7,7 +7,7 @@ from functools import cache
 
 import numpy as np
 
-from glmstab.design.expr import factors, operators, restricted, rowwise, splines, statistics
+from glmstab.design.expr import factors, operators, restricted, rowwise, splines, statistics, survival
 from glmstab.design.expr.sample import Sample
 from glmstab.design.expr.scope import Scope, Site
 from glmstab.design.expr.supplied import call_supplied
@@ -49,6 +49,15 @@ FUNCTIONS: dict[str, Callable[..., Value]] = {
     "bs": splines.bs,
     "ns": splines.ns,
     "rcs": restricted.rcs,
+    "Surv": survival.surv,
+    "strata": survival.strata,
+}
+
+# Terms of R's survival models that are no functions here.
+_ELSEWHERE = {
+    "cluster": "Write the option `cluster=`.",
+    "frailty": "Mixed models are not supported. To resample whole groups, write the option `cluster=`.",
+    "tt": "Split the rows at the times at which the effect changes, and write `Surv(start, stop, status)`.",
 }
 
 # A column of the same name hides one of these.
@@ -112,7 +121,8 @@ def _call(site: Site) -> Value:
     if name not in FUNCTIONS and name not in scope.functions:
         near = did_you_mean(name.rpartition(".")[2], [*FUNCTIONS, *scope.functions])
         fix = f'Add a row-wise function with `functions={{"{name}": f}}`.'
-        raise GlmstabError(f"There is no function `{name}`.", site.node.span, f"{near} {fix}" if near else fix)
+        fix = _ELSEWHERE.get(name) or (f"{near} {fix}" if near else fix)
+        raise GlmstabError(f"There is no function `{name}`.", site.node.span, fix)
     values = [_evaluate(scope, argument.value) for argument in site.node.arguments]
     if name in scope.functions:
         return call_supplied(site, scope.functions[name], values)

@@ -13,6 +13,7 @@ from glmstab.summaries.influence import Influence
 _COLUMNS = 30
 _CELLS = 15
 _ROWS = 1500
+_CURVES = 5
 
 
 def coefficients(table: pd.DataFrame, design: Design, terms: Ints, cut: bool) -> Draw:
@@ -49,15 +50,25 @@ def coefficients(table: pd.DataFrame, design: Design, terms: Ints, cut: bool) ->
     return Draw(paint, rows_high(len(table)))
 
 
-def calibration(table: pd.DataFrame) -> Draw:
+def calibration(table: pd.DataFrame, horizon: float | None) -> Draw:
+    """An ordinal model has a curve per threshold, of which a few, evenly spaced, are drawn."""
+    names = list(table.index.unique("at_least")) if table.index.nlevels > 1 else []
+    shown = np.unique(np.linspace(0, len(names) - 1, min(len(names), _CURVES)).round().astype(int))
+    curves = {names[place]: table.loc[[names[place]]] for place in shown} or {"": table}
+
     def paint(ax: Axes) -> None:
-        ends, marker = [table.index.min(), table.index.max()], "o" if len(table) < 10 else ""
+        predicted = table.index.get_level_values("predicted")
+        ends, marker = [predicted.min(), predicted.max()], "o" if len(table) < 10 * len(curves) else ""
         ax.plot(ends, ends, ":", color=GREY, label="ideal")
-        ax.plot(table.index, table["apparent"], "--", color=GREY, marker=marker, mfc="none", label="apparent")
-        ax.plot(table.index, table["corrected"], color=INK, marker=marker, linewidth=2, label="corrected")
+        for place, (name, curve) in enumerate(curves.items()):
+            x, colour = curve.index.get_level_values("predicted"), f"C{place}" if name else INK
+            apparent = "apparent" if place == 0 else None
+            ax.plot(x, curve["apparent"], "--", color=GREY, marker=marker, mfc="none", label=apparent)
+            label = f"{short(name)} or higher, corrected" if name else "corrected"
+            ax.plot(x, curve["corrected"], color=colour, marker=marker, linewidth=2, label=label)
         ax.set(xlabel="Predicted", ylabel="Observed")
         ax.legend(frameon=False, fontsize="small")
-        title(ax, "Calibration")
+        title(ax, "Calibration" if horizon is None else f"Calibration of the risk by time {horizon:g}")
 
     return Draw(paint)
 

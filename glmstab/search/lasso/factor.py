@@ -1,32 +1,19 @@
 """The Cholesky factor of the active columns' Hessian, kept up to date as columns come and go.
 
 `lower[:size, :size]` is the factor, in the order of `active[:size]`. A row of `Z` is a column of the design.
+The Hessian is `(Z * curvature) @ Z.T - means @ means.T`, where `means` has no columns but for a Cox model.
 """
 
-from collections.abc import Callable
-from typing import Any
-
 import numpy as np
-from numba import njit
 
 from glmstab.arrays import Floats, Ints
-
-# Sums may be reordered, so that they vectorise; NaN and infinity keep their meaning.
-_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "arcp", "nsz"}}
+from glmstab.compiling import compiled
 
 # Added to the Hessian's diagonal, and not to the gradient, so it changes no solution. Where the Hessian is singular
 # it makes a step run along the flat direction until some coefficient reaches zero.
 _DAMPING = 1e-11
 _TINY = 1e-30
 _DEPENDENT = 1e-8
-
-
-def compiled(function: Callable[..., Any]) -> Any:
-    """numba's cache watches only a function's own file: after an edit here or in newton.py, touch sequence.py too."""
-    try:
-        return njit(cache=True, **_OPTIONS)(function)
-    except RuntimeError:  # numba has found no folder that it may write to
-        return njit(**_OPTIONS)(function)
 
 
 @compiled
@@ -38,7 +25,9 @@ def dot(a: Floats, b: Floats, length: int) -> float:
 
 
 @compiled
-def factorise(lower: Floats, Z: Floats, active: Ints, size: int, curvature: Floats, ridge: Floats) -> None:
+def factorise(
+    lower: Floats, Z: Floats, means: Floats, active: Ints, size: int, curvature: Floats, ridge: Floats
+) -> None:
     if size == 0:
         return
     root = np.sqrt(curvature)
@@ -49,6 +38,9 @@ def factorise(lower: Floats, Z: Floats, active: Ints, size: int, curvature: Floa
     hessian = weighted @ weighted.T
     for k in range(size):
         hessian[k, k] = hessian[k, k] * (1 + _DAMPING) + _TINY + ridge[k]
+    if means.shape[1]:
+        own = means[active[:size]]
+        hessian -= own @ own.T
     whole = np.linalg.cholesky(hessian)
     for k in range(size):
         for j in range(k + 1):
@@ -56,15 +48,16 @@ def factorise(lower: Floats, Z: Floats, active: Ints, size: int, curvature: Floa
 
 
 @compiled
-def append(lower: Floats, Z: Floats, active: Ints, size: int, curvature: Floats, ridge: float) -> bool:
+def append(lower: Floats, Z: Floats, means: Floats, active: Ints, size: int, curvature: Floats, ridge: float) -> bool:
     """Write the row of column `active[size]`, and say whether that column is independent of those before it."""
     column = Z[active[size]]
     weighted = column * curvature
-    row = lower[size]
+    row, own = lower[size], means[active[size]]
     for k in range(size):
-        row[k] = (dot(Z[active[k]], weighted, len(column)) - dot(lower[k], row, k)) / lower[k, k]
+        product = dot(Z[active[k]], weighted, len(column)) - dot(means[active[k]], own, len(own))
+        row[k] = (product - dot(lower[k], row, k)) / lower[k, k]
     diagonal = dot(column, weighted, len(column)) + ridge
-    pivot = diagonal - dot(row, row, size)
+    pivot = diagonal - dot(own, own, len(own)) - dot(row, row, size)
     row[size] = np.sqrt(max(pivot, 0.0) + _DAMPING * diagonal + _TINY)
     return pivot > _DEPENDENT * diagonal
 

@@ -11,9 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from glmstab.arrays import Bools, Floats, Ints
-from glmstab.search.lasso.factor import append, compiled, dot, factorise, remove, solve
+from glmstab.compiling import compiled
+from glmstab.search.lasso.cox import Hazards, expected_events, scaled_means
+from glmstab.search.lasso.factor import append, dot, factorise, remove, solve
 
-GAUSSIAN, BINOMIAL, POISSON = range(3)
+GAUSSIAN, BINOMIAL, POISSON, COX = range(4)
 SOLVED, DIVERGED, CROWDED = range(3)
 
 _MOST_STEPS = 1000
@@ -35,6 +37,7 @@ class PenalisedProblem(NamedTuple):
     w: Floats  # (n,) positive
     free: Bools  # (p,) unpenalised
     norms: Floats  # (p,) sqrt(sum(w z^2)), or 0 for a column that may not enter
+    hazards: Hazards
 
 
 class State(NamedTuple):
@@ -48,6 +51,10 @@ class State(NamedTuple):
     lower: Floats
     known_residual: Floats  # (n,) an earlier residual,
     known_gradient: Floats  # (p,) and every column's product with it
+    # For a Cox model, as they were when the factor was made:
+    risks: Floats  # (n,)
+    at_risk: Floats  # (E,)
+    means: Floats  # (p, E) filled in for the active columns
 
 
 @compiled
@@ -56,15 +63,36 @@ def start(problem: PenalisedProblem, eta: Floats, room: int) -> tuple[State, int
     p, n = problem.Z.shape
     active, lower = np.zeros(room, np.intp), np.empty((room, room))
     odds = np.exp(np.minimum(np.maximum(eta, -_LARGEST_EXPONENT), _LARGEST_EXPONENT))
-    by_column, by_row = np.zeros((3, p)), np.zeros((3, n))
-    state = State(by_column[0], by_column[1], eta, odds, by_row[0], by_row[1], active, lower, by_row[2], by_column[2])
-    size = 0
+    by_column, by_row = np.zeros((3, p)), np.zeros((4, n))
+    times = len(problem.hazards.events)
+    cox = by_row[3], np.empty(times), np.empty((p, times))
+    state = State(
+        by_column[0], by_column[1], eta, odds, by_row[0], by_row[1], active, lower, by_row[2], by_column[2], *cox
+    )
+    _evaluate(problem, eta, odds, state.residual, state.curvature)
+    _freeze(problem, state, 0)
+    size, curvature = 0, state.curvature if problem.family == COX else problem.w
     for j in range(p):
         if problem.free[j] and problem.norms[j] > 0 and size < room:
             active[size] = j
-            size += append(lower, problem.Z, active, size, problem.w, 0.0)
-    _evaluate(problem.family, problem.y, problem.w, eta, odds, state.residual, state.curvature)
+            size += _append(problem, state, size, curvature, 0.0)
     return state, size
+
+
+@compiled
+def _freeze(problem: PenalisedProblem, state: State, size: int) -> None:
+    """Keep the risks that were last evaluated, for a factor that is about to be made."""
+    if problem.family == COX:
+        state.risks[:], state.at_risk[:] = problem.w * state.odds, problem.hazards.at_risk[:, 0]
+        for j in state.active[:size]:
+            scaled_means(problem.hazards, state.risks, state.at_risk, problem.Z[j], state.means[j])
+
+
+@compiled
+def _append(problem: PenalisedProblem, state: State, size: int, curvature: Floats, ridge: float) -> bool:
+    j = state.active[size]
+    scaled_means(problem.hazards, state.risks, state.at_risk, problem.Z[j], state.means[j])
+    return append(state.lower, problem.Z, state.means, state.active, size, curvature, ridge)
 
 
 @compiled
@@ -88,10 +116,13 @@ def _advance(family: int, eta: Floats, odds: Floats, move: Floats, length: float
 
 
 @compiled
-def _evaluate(
-    family: int, y: Floats, w: Floats, eta: Floats, odds: Floats, residual: Floats, curvature: Floats
-) -> None:
-    if family == GAUSSIAN:
+def _evaluate(problem: PenalisedProblem, eta: Floats, odds: Floats, residual: Floats, curvature: Floats) -> None:
+    family, y, w = problem.family, problem.y, problem.w
+    if family == COX:
+        expected_events(problem.hazards, w * odds, curvature)
+        for i in range(len(y)):
+            residual[i] = w[i] * y[i] - curvature[i]
+    elif family == GAUSSIAN:
         for i in range(len(y)):
             residual[i], curvature[i] = w[i] * (y[i] - eta[i]), w[i]
     elif family == POISSON:
@@ -108,7 +139,9 @@ def _evaluate(
 def _reach(family: int, eta: Floats, move: Floats) -> tuple[float, float]:
     """Bounds on how far the log of a row's weight changes along a move, and on how far it rises."""
     change = rise = 0.0
-    if family != GAUSSIAN:
+    if family == COX:  # a row moves against the mean of a risk set
+        change = rise = move.max() - move.min()
+    elif family != GAUSSIAN:
         for i in range(len(eta)):
             distance = abs(move[i])
             if distance > rise:
@@ -165,7 +198,7 @@ def minimise(
 
     `drift` bounds the log of the ratio between the true Hessian and the factor's. Returns a status, `size` and `drift`.
     """
-    family, Z, y, w, free = problem.family, problem.Z, problem.y, problem.w, problem.free
+    family, Z, y, free = problem.family, problem.Z, problem.y, problem.free
     beta, sign, eta, residual, active, lower = (
         state.beta,
         state.sign,
@@ -184,11 +217,12 @@ def minimise(
         stale = drift > min(max(_LEAST_STALE, _STALE_A_COLUMN * size), _MOST_STALE)
         if stale and (moved or drift > _MOST_STALE or family == GAUSSIAN):
             if not moved:
-                _evaluate(family, y, w, eta, state.odds, residual, curvature)
+                _evaluate(problem, eta, state.odds, residual, curvature)
             state.curvature[:] = curvature
+            _freeze(problem, state, size)
             for k in range(size):
                 step[k] = l2 * abs(sign[active[k]])
-            factorise(lower, Z, active, size, state.curvature, step)
+            factorise(lower, Z, state.means, active, size, state.curvature, step)
             drift = 0.0
         for k in range(size):
             j = active[k]
@@ -205,7 +239,7 @@ def minimise(
                 if size == len(active):
                     return CROWDED, size, drift
                 active[size] = entering[k]
-                independent = append(lower, Z, active, size, state.curvature, l2)
+                independent = _append(problem, state, size, state.curvature, l2)
                 # A dependent column can only take another's place. Of two copies, the earlier therefore stays.
                 if independent or (settled and size == before):
                     sign[entering[k]] = np.sign(gradient[k])
@@ -251,6 +285,6 @@ def minimise(
             beta[active[blocking]] = sign[active[blocking]] = 0
             remove(lower, active, size, blocking)
             size -= 1
-        _evaluate(family, y, w, eta, state.odds, residual, curvature)
+        _evaluate(problem, eta, state.odds, residual, curvature)
         moved = True
     return DIVERGED, size, drift

@@ -1,16 +1,20 @@
 """The elastic net's solutions on one sample, on the scales that glmnet uses for penalties and coefficients."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import special
 
-from glmstab.arrays import Bools, Floats, Ints
-from glmstab.families import Family
+from glmstab.arrays import Bools, Floats, Ints, Responses
+from glmstab.fit.likelihood import CONSTANT_RESPONSE
+from glmstab.models.survival.times import NO_EVENTS, RiskSets
 from glmstab.search.lasso import newton, sequence
 
 MOST_ACTIVE = 4000
-_CODES = {"gaussian": newton.GAUSSIAN, "binomial": newton.BINOMIAL, "poisson": newton.POISSON}
+_CODES = {"gaussian": newton.GAUSSIAN, "binomial": newton.BINOMIAL, "poisson": newton.POISSON, "cox": newton.COX}
+_NO_RISK_SETS = (np.zeros(0, np.intp),) * 4, np.zeros(0)
+_LEAST_PENALTY, _LEAST_IF_WIDE = 1e-4, 0.01  # of the largest, as in glmnet
 _REASONS = {
     newton.DIVERGED: "the lasso did not converge",
     newton.CROWDED: "too many columns entered the lasso",
@@ -28,10 +32,14 @@ class DrawnRows:
     columns: Floats  # (p, n) the design, transposed; the intercept is first, if there is one
     intercept: bool
     free: Bools  # (p,) unpenalised
-    y: Floats
+    y: Responses
     weights: Floats  # prior weights, without the counts
     offset: Floats
-    family: Family
+    family: Any  # the kind of model
+
+    @property
+    def code(self) -> int:
+        return _CODES[self.family.name.removeprefix("quasi")]
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,15 +53,23 @@ def fit_path(sample: DrawnRows, counts: Floats, alpha: float, target: float = np
     """Follow glmnet's penalties down to `target`, or until more than `most` penalised columns are in, or to the end."""
     if not len(sample.columns):
         return Path(np.zeros(1), np.zeros(0, np.intp), np.zeros((0, 1)))
-    family, intercept = _CODES[sample.family.distribution], sample.intercept
+    family, intercept = sample.code, sample.intercept
     w: Floats = counts * sample.weights
     rows = np.flatnonzero(w)
     w, y, offset = w[rows] / w.sum(), sample.y[rows], sample.offset[rows]
     if family == newton.GAUSSIAN:
         y, offset = y - offset, np.zeros(len(rows))
-    if _is_constant(family, y, offset):
-        raise NoSolution("constant response")
-    Z, centres, multipliers, norms = sequence.standardise(sample.columns, rows, w, intercept)
+    risk_sets = _NO_RISK_SETS
+    if family == newton.COX:
+        sets, offset = RiskSets.of(y), offset - w @ offset
+        y, risk_sets = sets.status, (tuple(sets.sweeps), sets.events_by_time((w * sets.status)[None])[0])  # type: ignore[assignment]
+        if not y.any():
+            raise NoSolution(NO_EVENTS)
+    elif _is_constant(family, y, offset):
+        raise NoSolution(CONSTANT_RESPONSE)
+    Z, centres, multipliers, norms = sequence.standardise(
+        sample.columns, rows, w, intercept, intercept or family == newton.COX
+    )
     level = float(sample.family.link.linear(w @ y) - w @ offset) if intercept else 0.0
 
     # glmnet's ridge penalty is for a Gaussian response of variance 1, and its penalty factors have a mean of 1.
@@ -62,16 +78,27 @@ def fit_path(sample: DrawnRows, counts: Floats, alpha: float, target: float = np
         spread = np.sqrt(w @ (y - level) ** 2)
         Z, y, w = _compressed(Z, (y - level) / spread, w)
         eta = np.zeros(len(y))
+    elif family == newton.COX:
+        least_loss = -2 * special.entr(risk_sets[1]).sum()
     else:
         least_loss = 2 * w @ (special.entr(y) + (special.entr(1 - y) if family == newton.BINOMIAL else y))
     p = len(Z)
     unit = spread * max(p - sample.free.sum(), 1) / max(p - intercept, 1)
 
-    ratio = 0.01 if counts.sum() < p - intercept else 1e-4
+    ratio = _LEAST_IF_WIDE if counts.sum() < p - intercept else _LEAST_PENALTY
     room = min(p, MOST_ACTIVE, 2 * len(y) + 2 if alpha == 1 else p)
     problem = (family, Z, y, w, sample.free, norms)
     status, penalties, used, values = sequence.follow(
-        problem, eta, intercept, least_loss, float(alpha), ratio, target / unit, p if most is None else most, room
+        problem,
+        *risk_sets,
+        eta,
+        intercept,
+        least_loss,
+        float(alpha),
+        ratio,
+        target / unit,
+        p if most is None else most,
+        room,
     )
     if status != newton.SOLVED:
         raise NoSolution(_REASONS[status])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from glmstab.arrays import Bools, Floats, Ints, Texts
-from glmstab.families import Family
+from glmstab.models import ModelKind
 from glmstab.search.constraints import Constraints
 from glmstab.search.lasso.path import DrawnRows, NoSolution, fit_path
 from glmstab.search.lasso.tuning import tuned
@@ -14,7 +14,7 @@ from glmstab.search.lasso.tuning import tuned
 @dataclass(frozen=True, eq=False)
 class LassoRule:
     constraints: Constraints
-    family: Family
+    family: ModelKind
     alpha: float = 1.0
     penalty: str | float = "min"  # or "1se"
     q: int | None = None
@@ -50,9 +50,7 @@ def lasso(
     """
     terms, (b, n), p = rule.constraints.terms, counts.shape, X.shape[-1]
     X = np.broadcast_to(X, (b, n, p))
-    y, weights, offset = (
-        np.broadcast_to(np.asarray(a, float), (b, n)) for a in (y, weights, 0.0 if offset is None else offset)
-    )
+    y, weights, offset = (np.broadcast_to(a, (b, n)) for a in (y, weights, 0.0 if offset is None else offset))
     offered = np.tile(terms.largest, (b, 1))
     if allowed is not None:
         offered[:, terms.intercept :] &= allowed[:, terms.owner[terms.intercept :]]

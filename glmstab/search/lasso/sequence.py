@@ -3,20 +3,35 @@
 import numpy as np
 
 from glmstab.arrays import Bools, Floats, Ints
-from glmstab.search.lasso.factor import compiled
-from glmstab.search.lasso.newton import BINOMIAL, GAUSSIAN, POISSON, SOLVED, PenalisedProblem, State, minimise, start
+from glmstab.compiling import compiled
+from glmstab.models.survival.loops import Plan
+from glmstab.search.lasso.cox import Hazards
+from glmstab.search.lasso.newton import (
+    BINOMIAL,
+    COX,
+    GAUSSIAN,
+    POISSON,
+    SOLVED,
+    PenalisedProblem,
+    State,
+    minimise,
+    start,
+)
 
 LENGTH = 100
 _SHORTEST = 5
-_ENOUGH_EXPLAINED = 0.999
+_ENOUGH_EXPLAINED, _ENOUGH_EXPLAINED_BY_COX = 0.999, 0.99
 _LEAST_PROGRESS = 1e-5
 _LEAST_ALPHA = 1e-3  # a ridge penalty has no value at which every coefficient is zero
 _TOLERANCE = 1e-16  # of the null deviance
-_UNREACHABLE = 1e300
+_LEAST_DEVIANCE = 1e-6  # per row, so that a perfect null model still has a tolerance
+_UNREACHABLE = 1e300  # a penalty
 
 
 @compiled
-def standardise(columns: Floats, rows: Ints, w: Floats, intercept: bool) -> tuple[Floats, Floats, Floats, Floats]:
+def standardise(
+    columns: Floats, rows: Ints, w: Floats, intercept: bool, centred: bool
+) -> tuple[Floats, Floats, Floats, Floats]:
     """The `rows` of (p, n) `columns` with variance 1, and their centres, multipliers and norms. Constants become 0."""
     p, n = len(columns), len(rows)
     Z, centres, multipliers, norms = np.empty((p, n)), np.zeros(p), np.ones(p), np.ones(p)
@@ -31,7 +46,7 @@ def standardise(columns: Floats, rows: Ints, w: Floats, intercept: bool) -> tupl
         for i in range(n):
             variance += w[i] * (Z[j, i] - mean) ** 2
         multiplier = 1 / np.sqrt(variance) if variance > 0 else 0.0
-        shift = mean if intercept else -first
+        shift = mean if centred else -first
         for i in range(n):
             Z[j, i] = (Z[j, i] - shift) * multiplier
         centres[j], multipliers[j] = first + shift, multiplier
@@ -43,6 +58,8 @@ def standardise(columns: Floats, rows: Ints, w: Floats, intercept: bool) -> tupl
 def _loss(problem: PenalisedProblem, state: State) -> float:
     """The deviance, up to a constant."""
     family, y, w, eta, odds = problem.family, problem.y, problem.w, state.eta, state.odds
+    if family == COX:
+        return 2 * ((problem.hazards.events * np.log(problem.hazards.at_risk[:, 0])).sum() - (w * y * eta).sum())
     total = 0.0
     for i in range(len(y)):
         if family == GAUSSIAN:
@@ -56,7 +73,9 @@ def _loss(problem: PenalisedProblem, state: State) -> float:
 
 @compiled
 def _null_loss(problem: PenalisedProblem, eta: Floats, intercept: bool, tolerance: float) -> float:
-    alone = PenalisedProblem(problem.family, problem.Z[:1], problem.y, problem.w, problem.free[:1], problem.norms[:1])
+    alone = PenalisedProblem(
+        problem.family, problem.Z[:1], problem.y, problem.w, problem.free[:1], problem.norms[:1], problem.hazards
+    )
     state, size = start(alone, eta.copy(), len(alone.Z))
     if intercept:
         minimise(alone, state, size, np.inf, _UNREACHABLE, 0.0, tolerance)
@@ -65,16 +84,21 @@ def _null_loss(problem: PenalisedProblem, eta: Floats, intercept: bool, toleranc
 
 @compiled
 def _has_levelled(family: int, explained: Floats, m: int) -> bool:
-    if explained[m] > _ENOUGH_EXPLAINED:
+    if explained[m] > (_ENOUGH_EXPLAINED_BY_COX if family == COX else _ENOUGH_EXPLAINED):
         return True
-    if family == POISSON:
-        return explained[m] - explained[m - _SHORTEST + 1] < 10 * _LEAST_PROGRESS * explained[m]
+    if family in (POISSON, COX):
+        return (
+            explained[m] - explained[m - _SHORTEST + 1]
+            < (100 if family == COX else 10) * _LEAST_PROGRESS * explained[m]
+        )
     return explained[m] - explained[m - 1] < _LEAST_PROGRESS * (explained[m] if family == GAUSSIAN else 1.0)
 
 
 @compiled
 def follow(
     fields: tuple[int, Floats, Floats, Floats, Bools, Floats],
+    plan: Plan,
+    events: Floats,
     eta: Floats,
     intercept: bool,
     least_loss: float,
@@ -90,9 +114,10 @@ def follow(
     A `target` that is not NaN is the last penalty, and then the path never ends for want of progress. It does end once
     more than `most` penalised columns are in. Returns a status, the penalties, and the columns used with their values.
     """
-    problem = PenalisedProblem(*fields)  # numba is slow to take a named tuple from Python
+    # numba is slow to take a named tuple from Python.
+    problem = PenalisedProblem(*fields, Hazards(plan, events, np.empty((len(events), 1))))
     state, size = start(problem, eta, room)
-    tolerance = _TOLERANCE * max(_loss(problem, state) - least_loss, 1e-6)
+    tolerance = _TOLERANCE * max(_loss(problem, state) - least_loss, _LEAST_DEVIANCE)
     null_loss = _null_loss(problem, eta, intercept, tolerance)
     free_size = size
     status, size, drift = minimise(problem, state, size, np.inf, _UNREACHABLE, 0.0, tolerance)

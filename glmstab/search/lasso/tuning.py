@@ -3,7 +3,10 @@
 import numpy as np
 from scipy import special
 
-from glmstab.arrays import Floats, Ints
+from glmstab.arrays import TINY, Floats, Ints
+from glmstab.fit import Matrix
+from glmstab.models.survival.cox import Cox
+from glmstab.search.lasso.newton import BINOMIAL, COX, POISSON
 from glmstab.search.lasso.path import DrawnRows, NoSolution, Path, fit_path
 
 _FURTHEST_LOGIT = special.logit(1 - 1e-5)
@@ -18,21 +21,21 @@ def tuned(sample: DrawnRows, held_out: Floats, alpha: float, penalties: Floats, 
     held_out = held_out[held_out @ sample.weights > 0]
     if len(held_out) < 2:
         raise NoSolution("too few distinct units to cross-validate")
-    losses, weights = [], []
+    losses, weights, score = [], [], _added_deviance if sample.code == COX else _row_deviances
     for held in held_out:
         try:
             path = fit_path(sample, counts - held, alpha)
         except NoSolution as reason:
             raise NoSolution(f"{reason} in a fold of the cross-validation") from None
-        rows = np.flatnonzero(held)
-        losses.append(_deviances(sample, rows, _linear(sample, rows, path, penalties)))
-        weights.append(held[rows] * sample.weights[rows])
+        loss, weight = score(sample, counts, held, path, penalties)
+        losses.append(loss)
+        weights.append(weight)
 
-    if counts.sum() < _FEWEST_ROWS_A_FOLD * len(held_out):
+    if counts.sum() < _FEWEST_ROWS_A_FOLD * len(held_out) and sample.code != COX:
         loss, weight, size = np.concatenate(losses), np.concatenate(weights), counts.sum()
     else:
         weight, size = np.array([part.sum() for part in weights]), len(held_out)
-        loss = np.array([part @ rows for part, rows in zip(weights, losses, strict=True)]) / weight[:, None]
+        loss = np.array([part @ rows for part, rows in zip(weights, losses, strict=True)]) / (weight[:, None] + TINY)
     mean = weight @ loss / weight.sum()
     best = int(mean.argmin())
     if rule == "min":
@@ -49,9 +52,33 @@ def _linear(sample: DrawnRows, rows: Ints, path: Path, penalties: Floats) -> Flo
     return eta[:, left] + (place - left) * (eta[:, right] - eta[:, left])
 
 
-def _deviances(sample: DrawnRows, rows: Ints, eta: Floats) -> Floats:
-    if sample.family.distribution == "binomial":
+def _row_deviances(
+    sample: DrawnRows, counts: Floats, held: Floats, path: Path, penalties: Floats
+) -> tuple[Floats, Floats]:
+    """(rows, penalties) of the held-out rows, and their weights."""
+    rows = np.flatnonzero(held)
+    eta = _linear(sample, rows, path, penalties)
+    if sample.code == BINOMIAL:
         eta = np.clip(eta, -_FURTHEST_LOGIT, _FURTHEST_LOGIT)
-    elif sample.family.distribution == "poisson":
+    elif sample.code == POISSON:
         eta = np.maximum(eta, np.log(_LEAST_MEAN * sample.y.mean()))
-    return sample.family.unit_deviance(sample.y[rows, None], sample.family.link.mean(eta))
+    return sample.family.unit_deviance(sample.y[rows, None], sample.family.link.mean(eta)), held[rows] * sample.weights[
+        rows
+    ]
+
+
+def _added_deviance(
+    sample: DrawnRows, counts: Floats, held: Floats, path: Path, penalties: Floats
+) -> tuple[Floats, Floats]:
+    """(1, penalties) what the held-out rows add to a Cox model's deviance, per event; and those events' weight."""
+    n, size = len(counts), len(penalties)
+    eta, both = _linear(sample, np.arange(n), path, penalties).T, np.array([counts, counts - held])
+    breslow = Cox(settings={"ties": "breslow"}).likelihood(
+        Matrix(np.zeros((n, 0)), False), sample.y, np.tile(eta, (2, 1)), sample.weights, both.repeat(size, axis=0)
+    )
+    every, none = np.arange(2 * size), np.zeros((2 * size, 1), np.intp)
+    events = breslow.sets.events_by_time(both * sample.weights * breslow.sets.status)
+    saturated = -2 * special.entr(events).sum(1, keepdims=True)
+    together, apart = breslow.evaluate(every, none, 0.0 * none, False)[0].reshape(2, size) - saturated
+    weight = (held * sample.weights) @ breslow.sets.status
+    return (together - apart)[None] / (weight or np.inf), np.array([weight])

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from glmstab.arrays import Bools
-from glmstab.metrics import STANDARD
 from glmstab.summaries.performance.averages import weighted_mean, winsorised
 from glmstab.summaries.performance.estimators import Estimate, blended, estimate, no_information
 from glmstab.summaries.performance.study import Study
@@ -69,10 +68,11 @@ def _memorises(study: Study) -> bool:
     The original data, which test a replicate, are mostly such rows, so the ordinary correction would then flatter.
     """
     if study.replicates.estimates is not None:  # a built-in model does so only by separating all its rows
-        return study.selection_separated and study.original.binomial and bool(study.original_scored.auc[0] > _PERFECT)
+        concordance = study.kind.concordance if study.selection_separated else None
+        return concordance is not None and bool(concordance.score(study.original_scored)[0] > _PERFECT)
     if not is_wide(study) and _is_regression(study):
         return False
-    scored, column = study.scoring_too(STANDARD["brier" if study.original.binomial else "mse"])
+    scored, column = study.scoring_too(study.kind.error)
     squares = np.column_stack([scored.scores.training[:, column], scored.scores.test[:, column]])
     ((training, test),) = quantiles(squares, study.replicates.probability, [0.5])
     if test > _MEMORISES * training or is_wide(study):
@@ -102,9 +102,9 @@ def _is_regression(study: Study) -> bool:
 
 def _overfits(study: Study) -> bool:
     """Whether the replicates rank their own rows so well that the AUC's optimism has no room to show in full."""
-    if not study.original.binomial:
+    if study.kind.concordance is None:
         return False
-    scored, column = study.scoring_too(STANDARD["auc"])
+    scored, column = study.scoring_too(study.kind.concordance)
     plain = estimate(scored, "optimism")
     return bool(1 - plain.test[column] > _OVERFITS * (1 - plain.training[column]))
 

@@ -15,7 +15,7 @@ INTERVALS = ("shifted", "two-stage")
 
 # These were chosen on half of the designs of `benchmarks/simulation.py`, and are checked on the other half.
 _INFLATION = 1.3  # of the spread: a sample that flatters a model also tends to understate how much scores vary
-_INFLATION_OF_BINOMIAL_LOSSES = 1.15  # less so where no response can be an outlier
+_INFLATION_WITHOUT_OUTLIERS = 1.15  # less so where no response can be an outlier
 _DOUBT, _DOUBT_OF_A_SLOPE = 0.25, 0.9  # the share of the optimism that may be left uncorrected
 # The share of it by which a score on left-out rows may be too gloomy, as those fits had fewer rows.
 _LEARNING, _LEARNING_OF_A_SLOPE = 0.3, 0.6
@@ -30,8 +30,8 @@ def default_interval(study: Study, found: Estimate, level: float) -> Floats:
     slopes = np.array([metric.ranks and metric.calibrates for metric in study.metrics])
     left_out = np.array([not method.startswith("optimism") for method in found.method])
     t = special.stdtrit(_degrees_of_freedom(study, found), (1 + level) / 2)
-    tame = np.array([study.original.binomial and not metric.ranks for metric in study.metrics])
-    spread = np.where(tame, _INFLATION_OF_BINOMIAL_LOSSES, _INFLATION) * found.spread
+    tame = np.array([not (study.kind.has_outliers or metric.ranks) for metric in study.metrics])
+    spread = np.where(tame, _INFLATION_WITHOUT_OUTLIERS, _INFLATION) * found.spread
     spread = np.hypot(spread, _doubt_under_separation(study, found))
     good = t * np.hypot(spread, np.where(slopes, _LEARNING_OF_A_SLOPE, _LEARNING) * left_out * optimism)
     bad = t * np.hypot(spread, np.where(slopes, _DOUBT_OF_A_SLOPE, _DOUBT) * optimism)

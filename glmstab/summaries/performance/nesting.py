@@ -15,7 +15,7 @@ from glmstab.metrics import Metric
 from glmstab.resample import Resamples, Scheme
 from glmstab.resample.streams import child_seed
 from glmstab.summaries.performance.choosing import chosen_estimate
-from glmstab.summaries.performance.scoring import ScoreBatch, predictions_of
+from glmstab.summaries.performance.scoring import ScoreBatch
 from glmstab.summaries.performance.study import Study
 
 # Outer resamples handled together: enough to spread the cost of a batch, few enough for workers to share them.
@@ -64,7 +64,7 @@ class _Validate:
 
     def __call__(self, resamples: Resamples, fits: Fits) -> tuple[Floats, Floats]:
         design, scheme, size = self.job.design, self.job.scheme, self.size
-        predictions, scorer = predictions_of(design, fits), ScoreBatch(design, scheme, self.metrics).scorer
+        predictions, scorer = fits.predictions, ScoreBatch(design, scheme, self.metrics).scorer
         (truths,) = scorer.score(predictions, resamples.population, usable=fits.usable)
         estimates = np.full_like(truths, np.nan)
         inner = {number: scheme.within(number) for number in resamples.numbers[fits.usable].tolist()}

@@ -10,7 +10,6 @@ from glmstab.summaries.performance.pooling import pool_size
 from glmstab.summaries.performance.study import study_of
 from glmstab.summaries.performance.tables import performance
 
-_ON_LINK_SCALE = ["log_loss", "deviance", "r2", "citl", "slope", "R2", "Intercept", "Slope", "Emax", "D", "U", "Q", "g"]
 _HEADINGS = {"optimism": "corrected for optimism", "oob": "out-of-bag", ".632+": "by .632+"}
 _GUARDS = {
     "bounded": "separated fits are scored as if no more certain than half an event in all the data",
@@ -33,7 +32,7 @@ def performance_summary(run: Run) -> PerformanceSummary | None:
     table = performance(run)
     estimators = _estimators(table)
     main = max(estimators, key=lambda name: len(estimators[name]))
-    remarks = [_kind_of_r2(run)] if "r2" in table.index else []
+    remarks = _meanings(run, table)
     if main != "optimism" and not run.scheme.out_of_bag:
         remarks.append(f"The ordinary correction would flatter, as {_why_not_optimism(run, main)}.")
     elif ".632+" in estimators and main != ".632+":
@@ -47,9 +46,7 @@ def performance_summary(run: Run) -> PerformanceSummary | None:
     if run.scheme.out_of_bag:
         shown = shown.drop(columns=["test", "optimism"], errors="ignore").rename(columns={"corrected": "out-of-bag"})
     heading = f"Performance, {_HEADINGS[main]}, with 95% limits"
-    return PerformanceSummary(
-        heading, shown, " ".join(remarks), _undefined_note(run, table) + _certainty_note(run, table)
-    )
+    return PerformanceSummary(heading, shown, " ".join(remarks), _undefined_note(run, table))
 
 
 def describe_validation(run: Run) -> str:
@@ -67,7 +64,7 @@ def describe_validation(run: Run) -> str:
     }
     sentences = [wording[method].format(", ".join(names)) for method, names in _estimators(table).items()]
     sentences += _guard_sentences(table)
-    sentences += [_kind_of_r2(run)] if "r2" in table.index else []
+    sentences += _meanings(run, table)
     return " ".join([*sentences, "Confidence limits were t intervals from the spread of the resampled scores."])
 
 
@@ -99,19 +96,14 @@ def _why_not_optimism(run: Run, method: str) -> str:
     return "the candidates are too many for the rows" if is_wide(study_of(run)) else "the procedure overfits heavily"
 
 
-def _kind_of_r2(run: Run) -> str:
-    kinds = {"binomial": "McFadden's", "gaussian": "the share of variance explained"}
-    return f"r2 is {kinds.get(run.design.family.distribution, 'the share of deviance explained')}."
-
-
-def _certainty_note(run: Run, table: pd.DataFrame) -> tuple[str, ...]:
-    fits, affected = run.original.fits, table.index.intersection(_ON_LINK_SCALE)
-    if fits.estimates is not None or run.design.family.distribution != "binomial" or not len(affected):
-        return ()
-    if not ((fits.mean == 0) | (fits.mean == 1)).any():
-        return ()
-    spoiled = ", ".join(affected)
-    return (f"The learner predicts probabilities of exactly 0 or 1, and a row that contradicts one spoils {spoiled}.",)
+def _meanings(run: Run, table: pd.DataFrame) -> list[str]:
+    kind, timed = run.design.kind, [name for name in table.index if name in ("auc", "brier", "oe", "ici")]
+    said = [f"r2 is {kind.r2_is}."] if "r2" in table.index else []
+    if kind.horizon is not None and timed:
+        said.append(
+            f"{_spelled(timed)} {'are' if timed[1:] else 'is'} at time {kind.horizon:g}, weighted for censoring."
+        )
+    return said
 
 
 def _undefined_note(run: Run, table: pd.DataFrame) -> tuple[str, ...]:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from glmstab import engine
-from glmstab.arrays import Floats, Ints
+from glmstab.arrays import TINY, Floats, Ints, Responses
 from glmstab.metrics import Predictions, Scored
 from glmstab.resample import Bootstrap, Folds, streams
 from glmstab.summaries.performance.averages import standard_deviation
@@ -27,11 +27,11 @@ class _Entries(NamedTuple):
     position: Ints  # of the replicate in the run
     row: Ints
     copies: Floats
-    y: Floats
+    y: Responses
     mean: Floats
     linear: Floats
     offset: Floats
-    theta: Floats
+    auxiliary: Floats  # (entries, q)
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,16 +49,20 @@ class Pools:
         design, rows, counts, predictions = self.study.job.design, self.rows, self.counts, self.predictions
         if copies is not None:
             rows, predictions = rows[0], predictions.take(np.zeros(len(copies), np.intp))
-            counts = counts[0] * copies[:, rows]
-        size = counts if design.trials is None else counts * design.trials[rows]
-        return Scored(predictions, counts * design.weights[rows], size.sum(axis=1))
+            counts, predictions = (
+                counts[0] * copies[:, rows],
+                predictions.against(self.predictions.y.reshape(-1, len(rows))[0]),
+            )
+        elif len(rows) == 1:
+            rows = rows[0]
+        return predictions.scored(counts, design.weights[rows], None if design.trials is None else design.trials[rows])
 
 
 def pool_size(study: Study) -> int:
     """How many consecutive replicates are scored together: a split's folds, or enough to cover the data once."""
     if isinstance(study.job.scheme, Folds):
         return study.job.scheme.folds
-    size = round(float(study.population @ study.job.design.weights) / max(study.scores.tested_weight.mean(), 1e-300))
+    size = round(float(study.population @ study.job.design.weights) / max(study.scores.tested_weight.mean(), TINY))
     return min(size, len(study.replicates)) if size >= _SMALLEST_POOL else 1
 
 
@@ -68,29 +72,35 @@ def pools(study: Study) -> Iterator[Pools]:
         left_out, positions = resamples.left_out, study.replicates.numbers.searchsorted(resamples.numbers)
         at = np.nonzero(left_out)
         offset = 0 if predictions.offset is None else predictions.offset
-        columns = left_out, predictions.y, predictions.mean, predictions.linear, offset, predictions.shape_parameter
-        waiting.append(_Entries(positions[at[0]], at[1], *(np.broadcast_to(c, left_out.shape)[at] for c in columns)))
+        columns = left_out, predictions.y, predictions.mean, predictions.linear, offset
+        auxiliary = np.zeros((len(at[0]), 0)) if predictions.auxiliary is None else predictions.auxiliary[at[0], 0]
+        values = (np.broadcast_to(column, left_out.shape)[at] for column in columns)
+        waiting.append(_Entries(positions[at[0]], at[1], *values, auxiliary))  # type: ignore[call-arg]
         first_unfinished = (positions[-1] + 1) // size * size
         if sum(len(part.row) for part in waiting) > _SCORED_AT_ONCE and (waiting[0].position < first_unfinished).any():
             entries = engine.join(waiting)
             finished = entries.position < first_unfinished
-            yield _gathered(study, _Entries(*(values[finished] for values in entries)), size)
+            yield from _gathered(study, _Entries(*(values[finished] for values in entries)), size)
             waiting = [] if finished.all() else [_Entries(*(values[~finished] for values in entries))]
     if waiting and len((entries := engine.join(waiting)).row):
-        yield _gathered(study, entries, size)
+        yield from _gathered(study, entries, size)
 
 
-def _gathered(study: Study, entries: _Entries, size: int) -> Pools:
+def _gathered(study: Study, entries: _Entries, size: int) -> Iterator[Pools]:
     numbers, starts, lengths = np.unique(entries.position // size, return_index=True, return_counts=True)
     real = np.arange(lengths.max()) < lengths[:, None]
     table = _Entries(*(values[starts[:, None] + np.arange(lengths.max()) * real] for values in entries))
-    counts, design = table.copies * real, study.job.design
-    # A pool has one null model, and so one theta: that of its folds' mean overdispersion.
-    theta = None if study.replicates.theta is None else counts.sum(axis=1) / (counts / table.theta).sum(axis=1)
-    offset = None if design.offset is None else table.offset
-    return Pools(
-        study, numbers, table.row, counts, Predictions(design.family, table.y, table.mean, table.linear, offset, theta)
+    counts, original = table.copies * real, study.original
+    offset, auxiliary = (
+        None if original.offset is None else table.offset,
+        None if original.auxiliary is None else table.auxiliary,
     )
+    every = type(original)(original.kind, table.y, table.mean, table.linear, offset, auxiliary).pooled(counts)
+    if not every.shares_response:
+        yield Pools(study, numbers, table.row, counts, every)
+        return
+    for at in (slice(pool, pool + 1) for pool in range(len(numbers))):
+        yield Pools(study, numbers[at], table.row[at], counts[at], every.take(at).against(table.y[at.start]))
 
 
 def pooled_scores(study: Study) -> tuple[Floats, Floats]:

@@ -1,10 +1,10 @@
 """What a worker keeps of a batch's predictions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from glmstab.arrays import Floats
+from glmstab.arrays import Bools, Floats
 from glmstab.design import Design
 from glmstab.learners.learner import Fits
 from glmstab.metrics import Metric, Predictions, Scorer
@@ -22,10 +22,6 @@ class Scores:
     means: Floats | None = None  # (k, n) a user's learner's predictions, for the run's first k replicates
 
 
-def predictions_of(design: Design, fits: Fits) -> Predictions:
-    return Predictions(design.family, fits.y, fits.mean, fits.linear, fits.offset, fits.theta)
-
-
 @dataclass(frozen=True, eq=False)
 class ScoreBatch:
     """The engine's `score`: training and test scores for each replicate of a batch."""
@@ -40,17 +36,20 @@ class ScoreBatch:
         return Scorer(self.metrics, self.design.weights, self.design.trials)
 
     def __call__(self, resamples: Resamples, fits: Fits) -> Scores:
-        predictions, scorer = predictions_of(self.design, fits), self.scorer
+        scores, returned = self.of(resamples, fits.predictions, fits.usable), fits.predictor.analysed.returned
+        if self.keeps_from is None or returned is None:
+            return scores
+        return replace(scores, means=returned[resamples.numbers < self.keeps_from + KEPT_PREDICTIONS // self.design.n])
+
+    def of(self, resamples: Resamples, predictions: Predictions, usable: Bools) -> Scores:
+        scorer = self.scorer
         tested, counts = self.tested(resamples, predictions)
         if tested is predictions:
-            training, test = scorer.score(predictions, resamples.counts, counts, usable=fits.usable)
+            training, test = scorer.score(predictions, resamples.counts, counts, usable=usable)
         else:
-            (training,) = scorer.score(predictions, resamples.counts, usable=fits.usable)
-            (test,) = scorer.score(tested, counts, usable=fits.usable)
-        means = None
-        if self.keeps_from is not None and fits.estimates is None:
-            means = fits.mean[resamples.numbers < self.keeps_from + KEPT_PREDICTIONS // self.design.n]
-        return Scores(training, test, np.zeros(len(resamples)) + counts @ self.design.weights, means)
+            (training,) = scorer.score(predictions, resamples.counts, usable=usable)
+            (test,) = scorer.score(tested, counts, usable=usable)
+        return Scores(training, test, np.zeros(len(resamples)) + counts @ self.design.weights)
 
     def tested(self, resamples: Resamples, predictions: Predictions) -> tuple[Predictions, Floats]:
         """The predictions with the responses that test them, and the counts of the rows that do."""

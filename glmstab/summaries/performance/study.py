@@ -9,14 +9,14 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from glmstab import engine
-from glmstab.arrays import Bools, Floats, Ints
+from glmstab.arrays import Bools, Floats, Ints, rows_of
 from glmstab.engine import Job, Replicates, Run
-from glmstab.learners import predict
-from glmstab.learners.learner import Fits
-from glmstab.learners.user import linear_of
+from glmstab.learners import Batch
+from glmstab.learners.user import recalled
 from glmstab.metrics import Metric, Predictions, Scored
+from glmstab.models import ModelKind
 from glmstab.resample import Resamples
-from glmstab.summaries.performance.scoring import ScoreBatch, Scores, predictions_of
+from glmstab.summaries.performance.scoring import ScoreBatch, Scores
 
 Value = TypeVar("Value")
 _VISITED_AT_A_TIME = 200_000  # predictions
@@ -37,6 +37,10 @@ class Study:
     @property
     def scoring(self) -> ScoreBatch:
         return ScoreBatch(self.job.design, self.job.scheme, self.metrics)
+
+    @property
+    def kind(self) -> ModelKind:
+        return self.job.design.kind
 
     @property
     def scores(self) -> Scores:
@@ -68,7 +72,8 @@ class Study:
     def scoring_by(self, metrics: tuple[Metric, ...]) -> "Study":
         """The same replicates under other metrics."""
         other = replace(self, metrics=metrics)
-        scores = engine.join([other.scoring(resamples, fits) for resamples, fits in self._batches()])
+        scores = engine.join([other.scoring.of(*batch) for batch in self._batches()])
+        scores = replace(scores, means=None if self.scores is None else self.scores.means)
         return replace(other, replicates=replace(self.replicates, scores=scores))
 
     def scoring_too(self, metric: Metric) -> tuple["Study", int]:
@@ -91,53 +96,39 @@ class Study:
         solver stopped.
         """
         other, at = replace(self, bounded=True), np.flatnonzero(self.separated)
-        again = engine.join([other.scoring(resamples, fits) for resamples, fits in other._batches(at)])
+        again = engine.join([other.scoring.of(*batch) for batch in other._batches(at)])
         training, test = self.scores.training.copy(), self.scores.test.copy()
         training[at], test[at] = again.training, again.test
         scores = replace(self.scores, training=training, test=test)
         return replace(other, replicates=replace(self.replicates, scores=scores))
 
-    def _bound(self, linear: Floats, offset: Floats | None) -> Floats:
-        design = self.job.design
-        link, units = design.family.link, self.population * (design.weights > 0)
-        if design.family.distribution == "binomial":
-            trials = design.binomial_trials
-            least = 0.5 / ((units if trials is None else units * trials).sum() + 1)
-            return np.clip(linear, *link.linear(np.array([least, 1 - least])))
-        exposure = np.zeros(design.n) if offset is None else offset
-        return np.maximum(linear, exposure + np.log(0.5 / (np.exp(exposure) @ units))[..., None])
-
     def revisit(self) -> Iterator[tuple[Resamples, Predictions]]:
         """The usable replicates in order, a bounded batch at a time."""
-        for resamples, fits in self._batches():
-            predictions, usable = predictions_of(self.job.design, fits), np.flatnonzero(fits.usable)
-            if len(usable) == len(resamples):
+        for resamples, predictions, usable in self._batches():
+            if usable.all():
                 yield resamples, predictions
-            elif len(usable):
-                yield resamples.take(usable), predictions.take(usable)
+            elif len(at := np.flatnonzero(usable)):
+                yield resamples.take(at), predictions.take(at)
 
-    def _batches(self, among: Ints | None = None) -> Iterator[tuple[Resamples, Fits]]:
+    def _batches(self, among: Ints | None = None) -> Iterator[tuple[Resamples, Predictions, Bools]]:
         """Predictions come from stored coefficients, else from storage, and only else from fitting again."""
         design, replicates = self.job.design, self.replicates
         among = np.arange(len(replicates)) if among is None else among
         size = self.job.batch_size if design.learns else max(1, _VISITED_AT_A_TIME // design.n)
         stored = None if self.scores is None else self.scores.means
         for part in np.split(among, range(size, len(among), size)):
-            resamples = self.job.scheme.draw(replicates.numbers[part])
-            usable: Bools = replicates.usable[part]
+            resamples, usable = self.job.scheme.draw(replicates.numbers[part]), replicates.usable[part]
             if replicates.estimates is not None:
-                y, mean, linear, offset = predict(design, resamples, replicates.estimates.scoring[part].toarray())
+                scoring, auxiliary = replicates.estimates.scoring[part].toarray(), rows_of(replicates.auxiliary, part)
+                predictions = Batch(design, resamples).predictor(scoring, auxiliary).predictions
                 if self.bounded and (separated := self.separated[part]).any():
-                    linear = np.where(separated[:, None], self._bound(linear, offset), linear)
-                    mean = design.family.link.mean(linear)
+                    predictions = predictions.bounded(separated, design.units * self.population / design.population)
             elif stored is not None and part[-1] < len(stored):
-                y, offset = self.job.learner.observed(design, resamples)  # type: ignore[attr-defined]
-                mean, linear = stored[part], linear_of(design.family, stored[part])
+                predictions = recalled(design, resamples, stored[part]).predictions
             else:
                 fits = self.job.learner.fit(design, resamples)
-                y, mean, linear, offset, usable = fits.y, fits.mean, fits.linear, fits.offset, usable & fits.usable
-            theta = None if replicates.theta is None else replicates.theta[part]
-            yield resamples, Fits(replicates.failure[part], usable, y, mean, linear, offset=offset, theta=theta)
+                predictions, usable = fits.predictions, usable & fits.usable
+            yield resamples, predictions, usable
 
 
 _STUDIES: WeakKeyDictionary[Run, Study] = WeakKeyDictionary()
@@ -147,5 +138,5 @@ def study_of(run: Run) -> Study:
     if run not in _STUDIES:
         fits = run.original.fits
         separated = bool(np.any(fits.events.get("separated", False)))
-        _STUDIES[run] = Study(run.job, run.metrics, run.replicates, predictions_of(run.design, fits), separated)
+        _STUDIES[run] = Study(run.job, run.metrics, run.replicates, fits.predictions, separated)
     return _STUDIES[run]

@@ -65,10 +65,8 @@ def paired_differences(run: Run, reference: Run) -> pd.DataFrame:
     study, other = _scored_study(run), _scored_study(reference)
     mine, theirs = chosen_estimate(study, None), chosen_estimate(other, None)
     place = _metric_index(other).get_indexer(_metric_index(study))
-    # A deviance has its family's scale, and a negative binomial one also that of its own model's theta.
-    families = {run.design.family.distribution, reference.design.family.distribution}
-    if run is not reference and (len(families) > 1 or families == {"negbin"}):
-        place[_metric_index(study).isin(["deviance", "r2"])] = -1
+    if run is not reference:  # a deviance, say, has its family's scale
+        place[[metric.basis != other.metrics[at].basis for metric, at in zip(study.metrics, place, strict=True)]] = -1
     with np.errstate(invalid="ignore"):
         comparable = (place >= 0) & ~np.isnan(mine.corrected + theirs.corrected[place])
         gaps = mine.each - np.where(comparable, theirs.each[:, place], np.nan)

@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from glmstab.families import get_family
+from glmstab.models import KINDS
 from glmstab.search.lasso.path import DrawnRows, fit_path
 
 
@@ -25,7 +25,7 @@ def awkward(seed, name):
     }[name].astype(float)
     columns = np.vstack([np.ones(n), (X * 10.0 ** random.integers(-6, 7, p)).T])
     weights = np.exp(random.choice([0, 2]) * random.standard_normal(n))
-    sample = DrawnRows(np.ascontiguousarray(columns), True, np.arange(p + 1) == 0, y, weights, offset, get_family(name))
+    sample = DrawnRows(np.ascontiguousarray(columns), True, np.arange(p + 1) == 0, y, weights, offset, KINDS[name]())
     return sample, random.multinomial(n, np.ones(n) / n).astype(float)
 
 

@@ -1,0 +1,1 @@
+"""Generalised linear models. Only the registry and the lasso import this package."""

@@ -1,0 +1,82 @@
+"""The ordinal model, in which a greater linear predictor means a higher level."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from glmstab.arrays import Floats, Responses
+from glmstab.fit import Matrix
+from glmstab.metrics import Metric, rms
+from glmstab.models.base import ModelKind, RCall
+from glmstab.models.latent import Latent, Logistic, Normal, SmallestExtreme
+from glmstab.models.ordinal.likelihood import CumulativeLikelihood
+from glmstab.models.ordinal.scores import METRICS, MIDDLE_BRIER, OrdinalPredictions
+from glmstab.models.predictor import Predictor, Rows
+
+ABSENT_LEVEL = "an absent level of the response"
+_LATENT = {"logit": Logistic(), "probit": Normal(), "cloglog": SmallestExtreme()}
+
+
+class OrdinalPredictor(Predictor):
+    def on(self, rows: Rows) -> OrdinalPredictions:
+        levels, linear = np.arange(len(self.kind.levels)), rows.linear - self.centre
+        absent = self.counts @ (self.prior[:, None] * (self.analysed.y[:, None] == levels)) == 0
+        found = OrdinalPredictions(
+            self.kind, rows.y, linear, linear, rows.offset, self.per_row, {ABSENT_LEVEL: absent}, drawn=self.drawn(rows)
+        )
+        return replace(found, mean=sum(map(found.above, levels[:-1]), np.ones(1)))
+
+    def answer(self, rows: Rows, type: str, times: Floats, warn: bool) -> Floats | dict[Any, Floats]:
+        if type == "link":
+            return rows.linear[0]
+        predictions = self.on(rows)
+        return {label: predictions.probability(level)[0] for level, label in enumerate(self.kind.levels)}
+
+
+class Ordinal(ModelKind):
+    name, response, links = "ordinal", "levels", tuple(_LATENT)
+    absorbs_intercept = True
+    predictor = OrdinalPredictor
+    metric_names = default_metrics = tuple(metric.name for metric in METRICS)
+    metrics: Mapping[str, Metric] = {metric.name: metric for metric in METRICS}
+    r2_is = "McFadden's"
+    has_outliers = False
+
+    @property
+    def link(self) -> str:
+        return self.link_name or self.links[0]
+
+    @property
+    def latent(self) -> Latent:
+        return _LATENT[self.link]
+
+    @property
+    def auxiliary_names(self) -> tuple[str, ...]:
+        return tuple(map("|".join, pairwise(self.levels)))
+
+    def likelihood(
+        self, matrix: Matrix, y: Responses, offset: Floats | None, prior: Floats, counts: Floats
+    ) -> CumulativeLikelihood:
+        return CumulativeLikelihood(matrix, y, offset, prior, counts, latent=self.latent)
+
+    def reported_auxiliary(self, predictor: Predictor) -> Floats:
+        return super().reported_auxiliary(predictor) + predictor.centre[0]
+
+    @property
+    def rms_indexes(self) -> tuple[Metric, ...]:
+        first = rms.indexes("Dxy", "R2", "Intercept", "Slope", "Emax", "D", "U", "Q")
+        return (*first, MIDDLE_BRIER, *rms.indexes("g", "gp")) if self.link == "logit" else ()
+
+    @property
+    def concordance(self) -> Metric:
+        return self.metrics["c"]
+
+    @property
+    def r_call(self) -> RCall:
+        method = "logistic" if self.link == "logit" else self.link
+        # By default polr stops too early to tell close models apart.
+        arguments = f'method = "{method}", control = list(reltol = 1e-13, maxit = 1000)'
+        return RCall("MASS::polr", arguments, "MASS::stepAIC", sample_size="nrow(rows)")

@@ -1,0 +1,73 @@
+"""A batch of fitted models, ready to predict."""
+
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+
+from glmstab.arrays import Floats, Responses
+from glmstab.errors import GlmstabWarning
+from glmstab.metrics import Predictions
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Some rows, with their linear predictors under each model of a batch."""
+
+    y: Responses  # (n,) or (b, n)
+    linear: Floats  # (b, n) with the offset
+    offset: Floats | None = None  # (n,) or (b, n)
+    returned: Floats | None = None  # (b, n) what a user's learner predicted, from which `linear` comes
+
+
+@dataclass(frozen=True, eq=False)
+class Predictor:
+    """What it needs beyond the coefficients, such as a baseline hazard, comes from each model's own resample."""
+
+    kind: Any
+    analysed: Rows
+    counts: Floats  # (b, n)
+    prior: Floats  # (n,)
+    auxiliary: Floats | None = None  # (b, q)
+    reference: float = 0.0  # for one model: the linear predictor that is reported as 0
+
+    types: ClassVar[tuple[str, ...]] = ("response", "link")  # that `answer` takes
+    # For a hard case that some of a user's new rows meet: the warning, given their `count` and the `total`.
+    warnings: ClassVar[Mapping[str, str]] = {}
+
+    def on(self, rows: Rows) -> Predictions:
+        raise NotImplementedError
+
+    def answer(self, rows: Rows, type: str, times: Floats, warn: bool) -> Floats | dict[Any, Floats]:
+        """What `Selection.predict` gives for one model: (n,) values, or several such columns by their labels."""
+        predictions = self.warned(self.on(rows)) if warn else self.on(rows)
+        return predictions.mean[0] if type == "response" else predictions.linear[0]
+
+    @cached_property
+    def predictions(self) -> Predictions:
+        with np.errstate(all="ignore"):
+            return self.on(self.analysed)
+
+    @cached_property
+    def centre(self) -> Floats:
+        """(b, 1) each model's mean linear predictor. Without an intercept, only differences from it mean anything."""
+        weights = self.counts * self.prior
+        return np.vecdot(weights, self.analysed.linear)[:, None] / weights.sum(1, keepdims=True)
+
+    @property
+    def per_row(self) -> Floats | None:
+        """The auxiliary parameters as `Predictions` holds them."""
+        return None if self.auxiliary is None else self.auxiliary[:, None]
+
+    def drawn(self, rows: Rows) -> Floats | None:
+        return self.counts if rows is self.analysed else None
+
+    def warned(self, predictions: Predictions) -> Predictions:
+        for case, met in predictions.cases.items():
+            if case in self.warnings and met.any():
+                said = self.warnings[case].format(count=met.sum(), total=met.size, name=self.kind.name)
+                warnings.warn(said, GlmstabWarning, stacklevel=4)
+        return predictions

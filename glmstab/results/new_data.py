@@ -1,0 +1,85 @@
+"""A fitted model's predictions and scores on a user's new rows."""
+
+import warnings
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from glmstab.arrays import Floats
+from glmstab.design import Design, Learned
+from glmstab.design.response import has_gap
+from glmstab.errors import GlmstabError, GlmstabWarning
+from glmstab.learners.learner import Fitted
+from glmstab.metrics import Metric, Scorer
+from glmstab.models import Rows
+from glmstab.models.choice import choose_metrics
+from glmstab.summaries import arguments
+
+
+def predict(design: Design, fitted: Fitted, newdata: Any, type: str, time: float | Iterable[float] | None) -> Any:
+    predictor = fitted.fits.predictor
+    times = _times(design, arguments.choice("type", type, predictor.types), time)
+    index: pd.Index | None
+    rows, index = predictor.analysed, design.index
+    if newdata is not None:
+        new = _read(design, fitted, newdata, response=False) if len(times) and design.kind.strata else None
+        rows, index = fitted.on_rows(newdata, new), newdata.index if isinstance(newdata, pd.DataFrame) else None
+    with np.errstate(all="ignore"):
+        answer = predictor.answer(rows, type, times, warn=newdata is not None)
+    if isinstance(answer, dict) and not (len(times) and not isinstance(time, Iterable)):
+        return pd.DataFrame(answer, index).rename_axis(columns="time" if len(times) else "level")
+    return pd.Series(answer[times[0]] if isinstance(answer, dict) else answer, index, name="prediction", copy=True)
+
+
+def _times(design: Design, type: str, time: float | Iterable[float] | None) -> Floats:
+    if type != "survival":
+        if time is not None:
+            raise GlmstabError("`time` is for predicted survival.", fix='Add type="survival".')
+        return np.zeros(0)
+    if time is None and design.kind.horizon is None:
+        raise GlmstabError("Survival is predicted at a time.", fix="Add, say, `time=365`.")
+    given = arguments.several("time", design.kind.horizon if time is None else time)
+    return np.array([0.0 if each == 0 else arguments.number("time", each, 0, np.inf) for each in given])
+
+
+def _read(design: Design, fitted: Fitted, newdata: Any, response: bool) -> Learned:
+    # A built-in model needs only its own columns. A user's function reads the frame itself, and is never imputed for.
+    needed = np.full(len(design.terms.labels), design.recipe.impute)
+    if fitted.has_coefficients and fitted.fits.selected is not None:
+        needed = fitted.fits.selected[0]
+    return (fitted.learned or design.learn(design.population[None])).apply(newdata, response, needed, stratum=True)
+
+
+def evaluate(design: Design, fitted: Fitted, metrics: tuple[Metric, ...], newdata: Any) -> pd.Series:
+    """The metrics of a fitted model on new rows, which hold the response and any weights or exposure."""
+    metrics, new = metrics or choose_metrics(None, design.kind), _read(design, fitted, newdata, response=True)
+    _report_filling(new, total := len(new.y))
+    rows, predictor = fitted.on_rows(newdata, new), fitted.fits.predictor
+    scored = np.flatnonzero(new.complete & ~has_gap(new.y) & ~np.isnan(rows.linear[0] + new.weights))
+    if not len(scored):
+        raise GlmstabError("No row of the new data is complete, so there is nothing to score.")
+    if len(scored) < total:
+        message = f"{total - len(scored)} of {total} new rows are incomplete, and were not scored."
+        warnings.warn(message, GlmstabWarning, stacklevel=3)
+    rows = Rows(*(None if values is None else values[..., scored] for values in vars(rows).values()))  # type: ignore[arg-type]
+    with np.errstate(all="ignore"):
+        predictions = predictor.warned(predictor.on(rows))
+    counts = np.ones(len(scored)) if new.population is None else new.population[scored]
+    weights = new.weights[scored] / np.maximum(counts, 1)  # the scorer multiplies by the counts itself
+    values = Scorer(metrics, weights, None if new.trials is None else new.trials[scored]).score(predictions, counts)[
+        0, 0
+    ]
+    return pd.Series(values, pd.Index([metric.name for metric in metrics], name="metric"), name="test")
+
+
+def _report_filling(new: Learned, rows: int) -> None:
+    for column in (column for column, count in new.imputed.items() if count == rows):
+        raise GlmstabError(
+            f"`{column}` is missing in every new row, so the scores would be those of a model without it.",
+            fix="Supply the column, or validate a model that does not use it.",
+        )
+    if new.imputed:
+        filled = ", ".join(f"{count:,} of `{column}`" for column, count in new.imputed.items())
+        warnings.warn(f"Missing values of the {rows:,} new rows were imputed: {filled}.", GlmstabWarning, stacklevel=4)
