@@ -14,8 +14,8 @@ from glmstab.fit.separation import undetermined_by_separation
 from glmstab.fit.solver import fit_from
 from glmstab.metrics.scored import Scored
 
-# In points of AIC. Either leaves about seven digits of a slope: an exact Newton step doubles those that it starts with.
-_AFTER_EXACT_STEPS, _OTHERWISE = 1e-9, 1e-13
+# In points of AIC per row. Either leaves about seven digits of a slope, since an exact step doubles the digits.
+_AFTER_EXACT_STEPS, _OTHERWISE = 2e-12, 2e-16
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +59,7 @@ class Recalibration:
         replicate = np.flatnonzero(wanted)
         active = np.tile([likelihood.matrix.intercept, sloped], (len(replicate), 1))
         precision = np.inf if likelihood.quadratic else _AFTER_EXACT_STEPS if likelihood.self_concordant else _OTHERWISE
+        precision *= likelihood.matrix.n
         if near is None:
             return cls(likelihood, fit(likelihood, replicate, active, precision))
         columns = likelihood.columns(replicate, active)

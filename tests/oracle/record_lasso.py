@@ -103,7 +103,7 @@ CASES = {
     "cox-min": Case(datasets.gbsg, "Surv(rfstime / 365, status) ~ .", "cox"),
     "cox-1se-ties": Case(datasets.rossi, "Surv(week, arrest) ~ .", "cox", "1se", folds=5),
     "cox-net-keep": Case(
-        datasets.pbc, "Surv(time / 365, status == 2) ~ .", "cox", 0.1, 0.4, keep=("sex",), weights="age"
+        datasets.pbc, "Surv(time / 365, status == 2) ~ . - age", "cox", 0.1, 0.4, keep=("sex",), weights="age"
     ),
     "cox-fixed-offset": Case(
         datasets.veteran, "Surv(time, status) ~ trt + celltype + age + offset(-karno / 30)", "cox", 0.05

@@ -193,7 +193,7 @@ class GLMScored(Scored):
 
     @property
     def _wild(self) -> Bools:
-        """Whether the predictions are so bad, as under separation, that they are no start for their own recalibration."""
+        """Whether the predictions are too bad, as under separation, to start their own recalibration from."""
         return self.predictions.kind.has_edge & (self.deviance > _WILD * self.null_deviance)
 
     @property

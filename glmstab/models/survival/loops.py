@@ -1,131 +1,79 @@
-"""Sums over risk sets, compiled. docs/numerics.md has the formulas.
+"""Cox's partial likelihood and its derivatives, compiled. docs/numerics.md has the formulas."""
 
-Under separation, risks differ by more than a float can hold. So a number here is a mantissa and a level, and stands for
-the mantissa times exp(STEP * level). In an ordinary fit every level is 0.
-"""
+from typing import NamedTuple
 
 import numpy as np
 
 from glmstab.arrays import Floats, Ints
-from glmstab.compiling import compiled, inlined
+from glmstab.compiling import compiled
+from glmstab.models.survival.sums import STEP, factor, summed
+from glmstab.models.survival.times import Setting
 
-STEP = 200.0
-EMPTY = -(2**40)  # the level of 0
-_DOWN_A_LEVEL = np.exp(-STEP)
 _WILD = 50.0  # a linear predictor
 
-Plan = tuple[Ints, Ints, Ints, Ints]  # the fields of `Sweeps`: numba is slow to take a named tuple from Python
 
+class _Sums(NamedTuple):
+    """One model's. The l-th of d tied events has the denominator S - f T, with f = l / d, or 0 by Breslow's rule."""
 
-@inlined
-def _factor(levels: int) -> float:
-    """exp(STEP * levels) for levels of at most 0; what is two levels down is lost in rounding."""
-    return 1.0 if levels == 0 else _DOWN_A_LEVEL if levels == -1 else 0.0
-
-
-@inlined
-def _add(into: Floats, place: int, level: int, values: Floats, row: int, other: int) -> int:
-    """Add `values[row]` at the level `other` to `into[place]` at `level`, and return the level of the sum."""
-    top = max(level, other)
-    own, added = _factor(level - top), _factor(other - top)
-    for j in range(into.shape[1]):
-        into[place, j] = own * into[place, j] + added * values[row, j]
-    return top
-
-
-@compiled
-def over_rows(plan: Plan, values: Floats, levels: Ints, sums: Floats, sum_levels: Ints) -> None:
-    """(E, q) `sums` of (n, q) `values` over the rows at risk at each time."""
-    rows, ends, times, opens = plan
-    running, level = np.zeros((1, values.shape[1])), EMPTY
-    sums[:], sum_levels[:] = 0.0, EMPTY
-    for step in range(len(times)):
-        if opens[step]:
-            running[:], level = 0.0, EMPTY
-        for piece in range(ends[step], ends[step + 1]):
-            level = _add(running, 0, level, values, rows[piece], levels[rows[piece]])
-        time = times[step]
-        sum_levels[time] = _add(sums, time, sum_levels[time], running, 0, level)
+    risks: Floats  # (n, k + 1) each row's risk r, and then r x
+    levels: Ints
+    at_risk: Floats  # (E, k + 1) their sums S
+    time_levels: Ints
+    failing: Floats  # (E, k + 3) their sums T over the events, and then the events' number and weight
+    # (E, 5) sums over a time's events, each times their mean weight: of 1 and f over the denominator, and of 1, f and
+    # f^2 over its square.
+    hazards: Floats
+    hazard_levels: Ints
+    drawn: Ints  # the rows with any weight
+    present: Ints  # the times with any event
 
 
 @compiled
-def over_times(plan: Plan, values: Floats, levels: Ints, sums: Floats, sum_levels: Ints) -> None:
-    """(n, q) `sums` of (E, q) `values` over the times at which each row is at risk."""
-    rows, ends, times, opens = plan
-    running, level = np.zeros((1, values.shape[1])), EMPTY
-    sums[:], sum_levels[:] = 0.0, EMPTY
-    for step in range(len(times) - 1, -1, -1):
-        level = _add(running, 0, level, values, times[step], levels[times[step]])
-        for piece in range(ends[step], ends[step + 1]):
-            row = rows[piece]
-            sum_levels[row] = _add(sums, row, sum_levels[row], running, 0, level)
-        if opens[step]:
-            running[:], level = 0.0, EMPTY
-
-
-@compiled
-def _workspace(n: int, size: int, k: int) -> tuple[Floats, Ints, Floats, Ints, Floats, Floats, Ints]:
-    rows, times = np.empty(n, np.intp), np.empty(size, np.intp)
-    return (
-        np.empty((n, k + 1)),
-        rows,
-        np.empty((size, k + 1)),
-        times,
-        np.empty((size, k + 3)),
-        np.empty((size, 5)),
-        times.copy(),
-    )
+def _workspace(n: int, size: int, k: int) -> _Sums:
+    by_row, by_time = np.empty((2, n), np.intp), np.empty((3, size), np.intp)
+    risks, at_risk, failing = np.empty((n, k + 1)), np.empty((size, k + 1)), np.empty((size, k + 3))
+    return _Sums(risks, by_row[0], at_risk, by_time[0], failing, np.empty((size, 5)), by_time[1], by_row[1], by_time[2])
 
 
 @compiled
 def _sum_up(
-    plan: Plan,
-    status: Floats,
-    last: Ints,
-    efron: bool,
-    eta: Floats,
-    counts: Floats,
-    prior: Floats,
-    X: Floats,
-    columns: Ints,
-    space: tuple[Floats, Ints, Floats, Ints, Floats, Floats, Ints],
-) -> float:
-    """Fill one model's workspace, and return its log partial likelihood.
+    setting: Setting, eta: Floats, counts: Floats, prior: Floats, X: Floats, columns: Ints, sums: _Sums
+) -> tuple[float, int, int]:
+    """Fill the `sums`, and return the log partial likelihood and the numbers `drawn` and `present`.
 
-    `risks` holds each row's risk r, and then r x. `at_risk` and `failing` hold their sums at each time, and `failing`
-    then the number of events and their weight. The l-th of d tied events has the denominator S - f T, with f = l / d
-    under Efron's rule and 0 under Breslow's. `hazards` holds the sums over those events, each times their mean weight,
-    of 1 and f over the denominator, and of 1, f and f^2 over its square.
+    Rows and times are listed before they are visited, since a resample would make a test of each unforeseeable.
     """
-    risks, levels, at_risk, time_levels, failing, hazards, hazard_levels = space
-    k, total = len(columns), 0.0
+    over_rows, _, status, last, size, efron = setting
+    risks, levels, at_risk, time_levels, failing, hazards, hazard_levels, drawn, present = sums
+    k, failed, total = len(columns), np.empty(len(eta), np.intp), 0.0
+    rows = events = times = 0
     for row in range(len(eta)):
-        weight = counts[row] * prior[row]
-        if weight > 0:
-            level = 0 if abs(eta[row]) < STEP / 2 else int(np.rint(eta[row] / STEP))
-            levels[row], risks[row, 0] = level, weight * np.exp(eta[row] - STEP * level)
-        else:
-            levels[row], risks[row, 0] = EMPTY, 0.0
+        drawn[rows] = failed[events] = row
+        rows += counts[row] * prior[row] > 0
+        events += counts[row] * prior[row] * status[row] > 0
+    risks[:], levels[:] = 0.0, int(np.rint(eta.min() / STEP))
+    for row in drawn[:rows]:
+        levels[row] = level = 0 if abs(eta[row]) < STEP / 2 else int(np.rint(eta[row] / STEP))
+        risks[row, 0] = risk = counts[row] * prior[row] * np.exp(eta[row] - STEP * level)
         for j in range(k):
-            risks[row, j + 1] = risks[row, 0] * X[columns[j], row]
-    over_rows(plan, risks, levels, at_risk, time_levels)
+            risks[row, j + 1] = risk * X[columns[j], row]
+    summed(over_rows, risks, levels, at_risk, time_levels)
 
     failing[:] = 0.0
-    for row in range(len(eta)):
-        weight, time = counts[row] * prior[row] * status[row], last[row]
-        if weight > 0:
-            factor = _factor(levels[row] - time_levels[time])
-            for j in range(k + 1):
-                failing[time, j] += factor * risks[row, j]
-            failing[time, k + 1] += counts[row]
-            failing[time, k + 2] += weight
-            total += weight * (eta[row] - STEP * time_levels[time])
+    for row in failed[:events]:
+        weight, time = counts[row] * prior[row], last[row]
+        share = factor(levels[row] - time_levels[time])
+        for j in range(k + 1):
+            failing[time, j] += share * risks[row, j]
+        failing[time, k + 1] += counts[row]
+        failing[time, k + 2] += weight
+        total += weight * (eta[row] - STEP * time_levels[time])
 
-    hazards[:] = 0.0
-    for time in range(len(failing)):
-        if failing[time, k + 2] == 0:
-            hazard_levels[time] = EMPTY
-            continue
+    hazards[:], hazard_levels[:] = 0.0, -levels.max()
+    for time in range(size):
+        present[times] = time
+        times += failing[time, k + 2] > 0
+    for time in present[:times]:
         hazard_levels[time] = -time_levels[time]
         tied = max(1, int(failing[time, k + 1] + 0.5)) if efron else 1
         weight = failing[time, k + 2] / tied
@@ -139,15 +87,12 @@ def _sum_up(
             hazards[time, 2] += hazard / left
             hazards[time, 3] += hazard / left * gone
             hazards[time, 4] += hazard / left * gone * gone
-    return total
+    return total, rows, times
 
 
 @compiled
 def derivatives(
-    plan: Plan,
-    status: Floats,
-    last: Ints,
-    efron: bool,
+    setting: Setting,
     eta: Floats,
     counts: Floats,
     prior: Floats,
@@ -155,100 +100,83 @@ def derivatives(
     source: Ints,
     columns: Ints,
     trace: float,
-    size: int,
     deviance: Floats,
     hessian: Floats,
 ) -> None:
     """Write each model's deviance, its Hessian in the (m, k) `columns`, and over `eta` its martingale residuals."""
-    n, k = eta.shape[1], columns.shape[1]
-    space = _workspace(n, size, k)
-    risks, levels, at_risk, time_levels, failing, hazards, hazard_levels = space
+    (_, over_times, status, last, size, _), n, k = setting, eta.shape[1], columns.shape[1]
+    sums = _workspace(n, size, k)
+    risks, levels, at_risk, time_levels, failing, hazards, hazard_levels, drawn, present = sums
     increments, exposure, exposure_levels = np.empty((size, 1)), np.empty((n, 1)), np.empty(n, np.intp)
-    rising, falling = np.empty((n, k)), np.empty((2 * size, k))
+    residuals, rising, falling = np.empty(n), np.empty((n, k)), np.empty((2 * size, k))
     for model in range(len(eta)):
-        own = X[source[model]]
-        deviance[model] = -2 * _sum_up(
-            plan, status, last, efron, eta[model], counts[model], prior, own, columns[model], space
-        )
-        increments[:, 0] = hazards[:, 0]
-        over_times(plan, increments, hazard_levels, exposure, exposure_levels)
-        drawn = 0
-        for row in range(n):
+        total, rows, times = _sum_up(setting, eta[model], counts[model], prior, X[source[model]], columns[model], sums)
+        for time in range(size):
+            increments[time, 0] = hazards[time, 0]
+        summed(over_times, increments, hazard_levels, exposure, exposure_levels)
+        residuals[:] = 0.0
+        for place, row in enumerate(drawn[:rows]):
             weight, risk, time = counts[model, row] * prior[row], risks[row, 0], last[row]
-            if not weight > 0:
-                eta[model, row] = 0.0
-                continue
-            expected = risk * exposure[row, 0] * _factor(levels[row] + exposure_levels[row])
-            if status[row] > 0:
-                expected -= risk * hazards[time, 1] * _factor(levels[row] - time_levels[time])
+            exposed = exposure[row, 0] * factor(min(0, levels[row] + exposure_levels[row]))
+            if size:
+                exposed -= status[row] * hazards[time, 1] * factor(min(0, levels[row] - time_levels[time]))
+            residuals[row] = weight * status[row] - risk * exposed
             if k:
-                root = np.sqrt(expected + weight * trace / max(1.0, (eta[model, row] / _WILD) ** 2)) / risk
+                root = np.sqrt(risk * exposed + weight * trace / max(1.0, (eta[model, row] / _WILD) ** 2)) / risk
                 for j in range(k):
-                    rising[drawn, j] = root * risks[row, j + 1]
-                drawn += 1
-            eta[model, row] = weight * status[row] - expected
+                    rising[place, j] = root * risks[row, j + 1]
+        deviance[model] = -2 * total
+        for row in range(n):
+            eta[model, row] = residuals[row]
         if not k:
             continue
         # The outer products of the risk sets' means: a sum over tied events has rank two.
         means = 0
-        for time in range(size):
-            if hazards[time, 2] > 0:
-                root, share = np.sqrt(hazards[time, 2]), hazards[time, 3] / hazards[time, 2]
-                for j in range(k):
-                    falling[means, j] = root * (at_risk[time, j + 1] - share * failing[time, j + 1])
-                means += 1
-                if share > 0:
-                    root = np.sqrt(max(hazards[time, 4] - share * hazards[time, 3], 0.0))
-                    for j in range(k):
-                        falling[means, j] = root * failing[time, j + 1]
-                    means += 1
-        hessian[model] = rising[:drawn].T @ rising[:drawn] - falling[:means].T @ falling[:means]
+        for time in present[:times]:
+            root, share = np.sqrt(hazards[time, 2]), hazards[time, 3] / hazards[time, 2]
+            second = np.sqrt(max(hazards[time, 4] - share * hazards[time, 3], 0.0))
+            for j in range(k):
+                falling[means, j] = root * (at_risk[time, j + 1] - share * failing[time, j + 1])
+                falling[means + 1, j] = second * failing[time, j + 1]
+            means += 1 + (second > 0)
+        np.dot(rising[:rows].T, rising[:rows], hessian[model])
+        between = falling[:means].T @ falling[:means]
+        for i in range(k):
+            for j in range(k):
+                hessian[model, i, j] -= between[i, j]
 
 
 @compiled
-def log_hazards(
-    plan: Plan, status: Floats, last: Ints, efron: bool, eta: Floats, counts: Floats, prior: Floats, out: Floats
-) -> None:
+def log_hazards(setting: Setting, eta: Floats, counts: Floats, prior: Floats, out: Floats) -> None:
     """Write the (m, E) logarithms of the jumps in the baseline hazard."""
-    space, none = _workspace(eta.shape[1], out.shape[1], 0), np.empty(0, np.intp)
+    sums, none = _workspace(eta.shape[1], out.shape[1], 0), np.empty(0, np.intp)
     for model in range(len(eta)):
-        _sum_up(plan, status, last, efron, eta[model], counts[model], prior, eta, none, space)
+        _sum_up(setting, eta[model], counts[model], prior, eta, none, sums)
         for time in range(out.shape[1]):
-            out[model, time] = np.log(space[5][time, 0]) + STEP * space[6][time]
+            out[model, time] = np.log(sums.hazards[time, 0]) + STEP * sums.hazard_levels[time]
 
 
 @compiled
-def score_residuals(
-    plan: Plan,
-    status: Floats,
-    last: Ints,
-    efron: bool,
-    eta: Floats,
-    counts: Floats,
-    prior: Floats,
-    X: Floats,
-    size: int,
-    out: Floats,
-) -> None:
+def score_residuals(setting: Setting, eta: Floats, counts: Floats, prior: Floats, X: Floats, out: Floats) -> None:
     """Write (m, n, k + 1) each row's share of the score in the (m, k, n) columns, and then its expected events."""
-    k, n = X.shape[1], X.shape[2]
-    space, columns = _workspace(n, size, k), np.arange(k)
-    risks, levels, at_risk, time_levels, failing, hazards, hazard_levels = space
+    (_, over_times, status, last, size, _), k, n = setting, X.shape[1], X.shape[2]
+    sums, columns = _workspace(n, size, k), np.arange(k)
+    risks, levels, at_risk, time_levels, failing, hazards, hazard_levels, _, _ = sums
     increments, exposure, exposure_levels = np.empty((size, k + 1)), np.empty((n, k + 1)), np.empty(n, np.intp)
     for model in range(len(eta)):
-        _sum_up(plan, status, last, efron, eta[model], counts[model], prior, X[model], columns, space)
+        _sum_up(setting, eta[model], counts[model], prior, X[model], columns, sums)
         for time in range(size):
             for j in range(k + 1):  # the hazard, and then the hazard times the mean of each column
                 increments[time, j] = hazards[time, 2] * at_risk[time, j] - hazards[time, 3] * failing[time, j]
-        over_times(plan, increments, hazard_levels, exposure, exposure_levels)
+        summed(over_times, increments, hazard_levels, exposure, exposure_levels)
         for row in range(n):
             weight, time = counts[model, row] * prior[row] * status[row], last[row]
-            risk, expected = risks[row, 0] * _factor(levels[row] + exposure_levels[row]), 0.0
+            risk, expected = risks[row, 0] * factor(min(0, levels[row] + exposure_levels[row])), 0.0
             for j in range(k + 1):
                 exposed, mean = risk * exposure[row, j], 0.0
                 if weight > 0:
                     lost = hazards[time, 3] * at_risk[time, j] - hazards[time, 4] * failing[time, j]
-                    exposed -= risks[row, 0] * lost * _factor(levels[row] - time_levels[time])
+                    exposed -= risks[row, 0] * lost * factor(levels[row] - time_levels[time])
                     mean = (hazards[time, 0] * at_risk[time, j] - hazards[time, 1] * failing[time, j]) / failing[
                         time, k + 2
                     ]

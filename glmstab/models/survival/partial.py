@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -22,7 +22,7 @@ def log_hazards(sets: RiskSets, efron: bool, linear: Floats, counts: Floats, pri
 
     out = np.empty((len(linear), len(sets.times)))
     arrays = (np.require(values, float, ["C", "W"]) for values in (np.nan_to_num(linear), counts, prior))
-    loops.log_hazards(tuple(sets.sweeps), sets.status, sets.last, efron, *arrays, out)
+    loops.log_hazards(sets.setting(efron), *arrays, out)
     return out
 
 
@@ -32,10 +32,6 @@ class PartialLikelihood(WithinGroups):
     efron: bool
 
     convex = self_concordant = separable = True
-
-    @property
-    def _fixed(self) -> tuple[Any, ...]:
-        return tuple(self.sets.sweeps), self.sets.status, self.sets.last, self.efron
 
     def evaluate(self, replicate: Ints, columns: Ints, beta: Floats, curved: bool) -> Sums:
         from glmstab.models.survival.loops import derivatives
@@ -49,7 +45,7 @@ class PartialLikelihood(WithinGroups):
             eta[wild] = 0
             design = X, tile.source * (not matrix.shared), np.ascontiguousarray(tile.columns[:, : width * curved])
             rows = eta, np.require(tile.of(self.counts), float, ["C", "W"]), prior
-            derivatives(*self._fixed, *rows, *design, LEAST_CURVATURE, len(self.sets.times), deviance[at], hessian[at])
+            derivatives(self.sets.setting(self.efron), *rows, *design, LEAST_CURVATURE, deviance[at], hessian[at])
             score[at] = tile.cross(eta)
             deviance[at][wild] = np.nan
         return deviance, score, hessian
@@ -104,7 +100,7 @@ class PartialLikelihood(WithinGroups):
         (count, k), X = columns.shape, self.matrix.gather(self.sources(replicate), columns)
         scores, counts = np.empty((count, self.matrix.n, k + 1)), np.ascontiguousarray(self.counts[replicate])
         rows = self.all_linear(replicate, columns, beta), counts, np.require(self.prior, float, ["C", "W"])
-        score_residuals(*self._fixed, *rows, np.ascontiguousarray(X), len(self.sets.times), scores)
+        score_residuals(self.sets.setting(self.efron), *rows, np.ascontiguousarray(X), scores)
         expected = scores[:, :, k].clip(0)
         roots = np.concatenate([centred_within(X, expected, self.groups[replicate]), np.ones_like(X[:, :1])], axis=1)
         roots = (roots * np.sqrt(expected[:, None])).swapaxes(1, 2)

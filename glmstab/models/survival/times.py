@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
@@ -11,16 +10,11 @@ from glmstab.arrays import Floats, Ints, Responses
 NO_EVENTS = "no events"
 
 
-class Sweeps(NamedTuple):
-    """A plan for summing over every risk set with additions alone, since a subtraction would lose the small risks.
-
-    A sweep is a run of steps through neighbouring event times. Rows join it, and stay to its end.
-    """
-
-    rows: Ints  # in the order in which they join
-    ends: Ints  # (steps + 1,) step s takes in rows[ends[s] : ends[s + 1]]
-    times: Ints  # (steps,)
-    opens: Ints  # (steps,) 1 where a sweep begins
+# How to sum: values are taken in an order, with a 1 where a running sum begins again; then the running sums at some
+# places are added to their targets. It is a plain tuple, since numba is slow to take a named one from Python.
+Plan = tuple[Ints, Ints, Ints, Ints]
+# The two plans, each row's status and last time, the number of times, and whether ties are Efron's.
+Setting = tuple[Plan, Plan, Floats, Ints, int, bool]
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,9 +37,12 @@ class RiskSets:
         return cls(np.ascontiguousarray(y["status"]), first, last, values[times], strata)
 
     @cached_property
-    def sweeps(self) -> Sweeps:
-        """Rows at risk from their stratum's first event share one sweep. Any other is cut in two at the roundest binary
-        number in its span, so that each part ends where many others do, and there are at most E log E steps.
+    def plans(self) -> tuple[Plan, Plan]:
+        """For sums over each time's rows, and over each row's times. Both only add: to subtract would lose small risks.
+
+        A sweep steps through neighbouring event times. Rows join it, and stay to its end. Rows at risk from their
+        stratum's first event share one sweep. Any other is cut in two at the roundest binary number in its span, so
+        that each part ends where many others do, and there are at most E log E steps.
         """
         rows = np.flatnonzero(self.first <= self.last)
         first, last = self.first[rows], self.last[rows]
@@ -60,9 +57,13 @@ class RiskSets:
         np.maximum.at(lengths, sweep, distance + 1)
         closing, of_step = lengths.cumsum() - 1, np.repeat(np.arange(len(keys)), lengths)
         step, to_go = closing[sweep] - distance, closing[of_step] - np.arange(len(of_step))
-        ends = np.append(0, np.bincount(step, minlength=len(of_step)).cumsum())
-        times, opens = anchors[of_step] + (1 - 2 * upwards[of_step]) * to_go, to_go == lengths[of_step] - 1
-        return Sweeps(rows[np.argsort(step, kind="stable")], ends, times, opens.astype(np.intp))
+        times, order = anchors[of_step] + (1 - 2 * upwards[of_step]) * to_go, np.argsort(step, kind="stable")
+        joined = np.bincount(step, minlength=len(of_step)).cumsum()
+        over_rows = rows[order], np.diff(sweep[order], prepend=-1).clip(0, 1), joined - 1, times
+        return over_rows, (times[::-1].copy(), (to_go[::-1] == 0).astype(np.intp), len(times) - 1 - step, rows)
+
+    def setting(self, efron: bool) -> Setting:
+        return *self.plans, self.status, self.last, len(self.times), efron
 
     def events_by_time(self, weights: Floats) -> Floats:
         """(b, E) the sums of (b, n) weights over the rows that fail at each time."""

@@ -9,13 +9,14 @@ import numpy as np
 
 from glmstab.arrays import Floats, Ints
 from glmstab.compiling import compiled
-from glmstab.models.survival.loops import Plan, over_rows, over_times
+from glmstab.models.survival.sums import summed
+from glmstab.models.survival.times import Plan
 
 
 class Hazards(NamedTuple):
     """A model with no risk sets has no times."""
 
-    plan: Plan
+    plans: tuple[Plan, Plan]
     events: Floats  # (E,) their weight at each time
     at_risk: Floats  # (E, 1) the sum of the risks
 
@@ -24,14 +25,14 @@ class Hazards(NamedTuple):
 def _over_rows(hazards: Hazards, values: Floats, sums: Floats) -> None:
     """A penalty keeps the risks within the range of a float, so all are at level 0."""
     levels: Ints = np.zeros(len(values), np.intp)
-    over_rows(hazards.plan, values.reshape(-1, 1), levels, sums, np.empty(len(sums), np.intp))
+    summed(hazards.plans[0], values.reshape(-1, 1), levels, sums, np.empty(len(sums), np.intp))
 
 
 @compiled
 def expected_events(hazards: Hazards, risks: Floats, out: Floats) -> None:
     _over_rows(hazards, risks, hazards.at_risk)
     jumps, levels = hazards.events.reshape(-1, 1) / hazards.at_risk, np.zeros(len(hazards.events), np.intp)
-    over_times(hazards.plan, jumps, levels, out.reshape(-1, 1), np.empty(len(out), np.intp))
+    summed(hazards.plans[1], jumps, levels, out.reshape(-1, 1), np.empty(len(out), np.intp))
     out *= risks
 
 

@@ -13,7 +13,7 @@ from glmstab.search.lasso import newton, sequence
 
 MOST_ACTIVE = 4000
 _CODES = {"gaussian": newton.GAUSSIAN, "binomial": newton.BINOMIAL, "poisson": newton.POISSON, "cox": newton.COX}
-_NO_RISK_SETS = (np.zeros(0, np.intp),) * 4, np.zeros(0)
+_NO_RISK_SETS = ((np.zeros(0, np.intp),) * 4,) * 2, np.zeros(0)
 _LEAST_PENALTY, _LEAST_IF_WIDE = 1e-4, 0.01  # of the largest, as in glmnet
 _REASONS = {
     newton.DIVERGED: "the lasso did not converge",
@@ -62,7 +62,7 @@ def fit_path(sample: DrawnRows, counts: Floats, alpha: float, target: float = np
     risk_sets = _NO_RISK_SETS
     if family == newton.COX:
         sets, offset = RiskSets.of(y), offset - w @ offset
-        y, risk_sets = sets.status, (tuple(sets.sweeps), sets.events_by_time((w * sets.status)[None])[0])  # type: ignore[assignment]
+        y, risk_sets = sets.status, (sets.plans, sets.events_by_time((w * sets.status)[None])[0])  # type: ignore[assignment]
         if not y.any():
             raise NoSolution(NO_EVENTS)
     elif _is_constant(family, y, offset):

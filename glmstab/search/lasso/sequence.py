@@ -4,7 +4,7 @@ import numpy as np
 
 from glmstab.arrays import Bools, Floats, Ints
 from glmstab.compiling import compiled
-from glmstab.models.survival.loops import Plan
+from glmstab.models.survival.times import Plan
 from glmstab.search.lasso.cox import Hazards
 from glmstab.search.lasso.newton import (
     BINOMIAL,
@@ -97,7 +97,7 @@ def _has_levelled(family: int, explained: Floats, m: int) -> bool:
 @compiled
 def follow(
     fields: tuple[int, Floats, Floats, Floats, Bools, Floats],
-    plan: Plan,
+    plans: tuple[Plan, Plan],
     events: Floats,
     eta: Floats,
     intercept: bool,
@@ -115,7 +115,7 @@ def follow(
     more than `most` penalised columns are in. Returns a status, the penalties, and the columns used with their values.
     """
     # numba is slow to take a named tuple from Python.
-    problem = PenalisedProblem(*fields, Hazards(plan, events, np.empty((len(events), 1))))
+    problem = PenalisedProblem(*fields, Hazards(plans, events, np.empty((len(events), 1))))
     state, size = start(problem, eta, room)
     tolerance = _TOLERANCE * max(_loss(problem, state) - least_loss, _LEAST_DEVIANCE)
     null_loss = _null_loss(problem, eta, intercept, tolerance)
