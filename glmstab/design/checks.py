@@ -10,7 +10,7 @@ from glmstab.design.expr.source import Source
 from glmstab.design.expr.values import Value
 from glmstab.errors import GlmstabError
 from glmstab.language import deparse
-from glmstab.language.syntax import Chain, Name, Node, Number
+from glmstab.language.syntax import Chain, Name, Node
 
 
 def refuse_cluster_factor(values: Mapping[str, Value], clusters: Ints) -> None:
@@ -29,13 +29,12 @@ def refuse_cluster_factor(values: Mapping[str, Value], clusters: Ints) -> None:
 
 
 def refuse_random_effect(source: Source, node: Node) -> None:
-    """R's `glm` would read `(1 | site)` as a logical "or"."""
+    """R's `glm` would read `(age | site)` as a logical "or". The parser has refused `(1 | site)` already."""
     if not (isinstance(node, Chain) and node.operators == ("|",)):
         return
-    left, right = node.operands
-    effects = isinstance(left, Number) or (isinstance(left, Chain) and left.operators[0] in ("+", "-", "*"))
+    right = node.operands[1]
     groups = source.column(right) if isinstance(right, Name) and right.name in source else None
-    if effects or (groups is not None and (groups.labelled or (np.nan_to_num(groups.data) > 1).any())):
+    if groups is not None and (groups.labelled or (np.nan_to_num(groups.data) > 1).any()):
         raise GlmstabError(
             f"`({deparse(node)})` is a random effect, and mixed models are not supported.",
             node.span,

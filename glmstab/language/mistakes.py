@@ -50,7 +50,7 @@ def refuse_foreign(formula: Formula) -> None:
                 raise GlmstabError(_LIST[0], node.span, _LIST[1])
             case Group(Chain((Number(1) | Chain((Number(0 | 1), *_), ("+", *_)), _), ("|",))):
                 fix = "Remove it, and resample whole groups with the option `cluster=`."
-                raise GlmstabError("glmstab fits no random effects.", node.span, fix)
+                raise GlmstabError("This is a random effect, and mixed models are not supported.", node.span, fix)
 
 
 def _span(text: str, token: Token) -> Span:

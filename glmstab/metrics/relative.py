@@ -14,6 +14,8 @@ from glmstab.metrics.metric import Metric, constant
 from glmstab.metrics.recalibration import Recalibration, Regressor
 from glmstab.metrics.scored import Predictions, Scored
 
+_WILD = 15  # predictors further than this from their mean, as under separation, are a poor start for a slope
+
 
 @dataclass(frozen=True, eq=False)
 class RelativePredictions(Predictions):
@@ -73,7 +75,9 @@ class RelativeScored(Scored):
 
     @cached_property
     def line(self) -> Recalibration:
-        return Recalibration.fit(self._likelihood, self._informative & ~self.is_flat, True, self._as_given)
+        (line, auxiliary), unit = self._as_given, np.mean(np.atleast_2d(self.predictions.unit), axis=1, keepdims=True)
+        start = np.where(line[:, 1:] < _WILD * unit, line, np.nan), auxiliary
+        return Recalibration.fit(self._likelihood, self._informative & ~self.is_flat, True, start)
 
     @cached_property
     def null(self) -> Recalibration:

@@ -58,7 +58,7 @@ def ours(case):
 
 def _linear(selection):
     """A start for R. The means will not do: under separation they round to 0 and 1."""
-    return {"linear": selection._fitted.fits.linear[0].clip(-1e300, 1e300).tolist()}
+    return {"linear": selection._fitted.fits.predictions.linear[0].clip(-1e300, 1e300).tolist()}
 
 
 def _our_starts(case, our, model):

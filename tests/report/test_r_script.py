@@ -42,6 +42,15 @@ def in_r(script, folder, **environment):
         ("log(mpg) ~ 0 + wt + poly(hp, 2) + qsec + drat | weights=gear, freq=carb", datasets.mtcars),
         ("Days ~ Eth + Sex + Lrn | negbin", datasets.quine),
         ('`2nd outcome` ~ . | link=cloglog, event="it\'s", weights=w, both', awkward),
+        ("Surv(time, status) ~ trt + karno * age + prior + strata(celltype) | both, bic", datasets.veteran),
+        ("Surv(start, stop, event) ~ age + year + surgery | cox(ties=breslow), forward, cluster=id", datasets.heart),
+        (
+            "Surv(time, status == 1) ~ sex + age + year + ulcer + offset(age / 99) | weights=thickness",
+            datasets.melanoma,
+        ),
+        ("Surv(time, status) ~ age + sex + ph.karno + wt.loss | loglogistic, bic", datasets.lung),
+        ("rating ~ temp * contact + bottle | both", datasets.wine),
+        ("carb ~ qsec + am + vs | ordinal(link=probit), k=1", datasets.mtcars),
     ],
 )
 def test_r_selects_the_same_models(procedure, data, tmp_path):

@@ -10,6 +10,8 @@ from glmstab.models.survival.sums import STEP, factor, summed
 from glmstab.models.survival.times import Setting
 
 _WILD = 50.0  # a linear predictor
+# The Hessian is a difference. Where one row dominates each risk set, this share of its first part is all that is left.
+_CANCELLED = 2e-15
 
 
 class _Sums(NamedTuple):
@@ -142,8 +144,10 @@ def derivatives(
         np.dot(rising[:rows].T, rising[:rows], hessian[model])
         between = falling[:means].T @ falling[:means]
         for i in range(k):
+            least = _CANCELLED * hessian[model, i, i]
             for j in range(k):
                 hessian[model, i, j] -= between[i, j]
+            hessian[model, i, i] = max(hessian[model, i, i], 0.0) + least
 
 
 @compiled

@@ -7,6 +7,7 @@ import numpy as np
 
 from glmstab.arrays import LARGEST_EXPONENT, Floats, Responses
 from glmstab.fit import Matrix
+from glmstab.fit.likelihood import NO_CONVERGENCE
 from glmstab.metrics import Metric, rms
 from glmstab.models.base import Fault, RCall
 from glmstab.models.latent import Latent, Logistic, Normal, SmallestExtreme
@@ -60,6 +61,11 @@ class Parametric(Survival):
     @property
     def rms_indexes(self) -> tuple[Metric, ...]:
         return rms.indexes("Dxy", "R2", "Intercept", "Slope", "D", "U", "Q", "g")
+
+    def remedy(self, reason: str, can_stratify: bool) -> str | None:
+        if reason == NO_CONVERGENCE:
+            return "With about as many parameters as distinct events, the scale tends to 0. Use fewer terms, or `cox`."
+        return super().remedy(reason, can_stratify)
 
     @property
     def description(self) -> str:

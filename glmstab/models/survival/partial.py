@@ -66,20 +66,29 @@ class PartialLikelihood(WithinGroups):
         low, high = self.range_of_moves(replicate, columns, change)
         return high - low
 
-    def find_groups(self) -> Ints:
-        """Rows are compared only at the event times that a resample has."""
+    def _spans(self) -> tuple[Bools, Ints, Ints]:
+        """The (b, E) event times that each resample has, and each row's (b, n) first and last among them."""
         present = self.sets.events_by_time(self.weights) > 0
         before = np.pad(present.cumsum(1), ((0, 0), (1, 0)))
-        return linked(before[:, self.sets.first], before[:, self.sets.last + 1] - 1, self.weights > 0)
+        return present, before.take(self.sets.first, axis=1), before.take(self.sets.last + 1, axis=1) - 1
+
+    def find_groups(self) -> Ints:
+        return linked(*self._spans()[1:], self.weights > 0)
 
     def without_perfect_rows(self, models: Solutions, reached: Floats) -> Self:
-        """A row counts only at the times between which it expects any event."""
-        own, sets = self.subset(models.replicate), self.sets
+        """A row counts only at the times at which it expects any event."""
+        from glmstab.models.survival.rivals import rival_groups
+
+        own = self.subset(models.replicate)
         linear = own.all_linear(np.arange(len(models)), models.columns, models.beta)
-        jumps = log_hazards(sets, self.efron, linear, own.counts, self.prior)
-        least = np.log(reached / (own.weights + TINY)) - linear  # a jump at which a row expects enough
-        first, last = _span_above(jumps, least, sets.first, sets.last)
-        return replace(own, given_groups=linked(first, last, own.weights > 0))
+        jumps, groups = (
+            log_hazards(self.sets, self.efron, linear, own.counts, self.prior),
+            np.empty(linear.shape, np.intp),
+        )
+        least = np.where(own.weights > 0, np.log(reached / (own.weights + TINY)) - linear, np.inf)
+        for model, (present, first, last) in enumerate(zip(*own._spans(), strict=True)):
+            rival_groups(_running_maxima(jumps[model, present]), least[model], first, last, groups[model])
+        return replace(own, given_groups=groups)
 
     def held_out_deviance(self, replicate: Ints, held: Floats, active: Bools, raw: Floats, auxiliary: Floats) -> Floats:
         """What the rows add to the deviance of the others, after Verweij and van Houwelingen (1993)."""
@@ -110,19 +119,9 @@ class PartialLikelihood(WithinGroups):
         return scores, roots[:, :, None]
 
 
-def _span_above(values: Floats, least: Floats, first: Ints, last: Ints) -> tuple[Ints, Ints]:
-    """(m, n) the first and last places in each row's span at which (m, E) `values` exceed its `least`.
-
-    Maxima over runs of 1, 2, 4, ... places let each end move inwards in log E steps.
-    """
-    size, each = values.shape[1], np.arange(len(values))[:, None]
+def _running_maxima(values: Floats) -> Floats:
+    """(powers, E) the greatest of the 1, 2, 4, ... values from each place."""
     maxima = [values]
-    while 2 ** len(maxima) <= size:
-        half = 2 ** (len(maxima) - 1)
-        maxima.append(np.maximum(maxima[-1][:, :-half], maxima[-1][:, half:]))
-    first, last = (np.tile(ends, (len(values), 1)) for ends in (first, last))
-    for power, runs in reversed(list(enumerate(maxima))):
-        length, final = 2**power, runs.shape[1] - 1
-        first += length * ((last - first >= length - 1) & (runs[each, first.clip(0, final)] <= least))
-        last -= length * ((last - first >= length - 1) & (runs[each, (last - length + 1).clip(0, final)] <= least))
-    return first, last
+    while (half := 2 ** (len(maxima) - 1)) < len(values):
+        maxima.append(np.append(np.maximum(maxima[-1][:-half], maxima[-1][half:]), maxima[-1][-half:]))
+    return np.array(maxima)
