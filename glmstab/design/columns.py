@@ -1,51 +1,65 @@
-"""Variables' values to columns of the design matrix. formulaic gets neutral names and ready values, never text."""
+"""Variables' values to columns of the design matrix. formulaic gives the contrasts and forms the products.
+
+It gets neutral names and ready values, never text. The resamples of a batch are stacked, so that one call serves all.
+"""
 
 import math
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
-from formulaic import SimpleFormula
+from formulaic import ModelMatrix, SimpleFormula
 from formulaic.parser.types import Factor, Term
+from formulaic.transforms.contrasts import TreatmentContrasts
 
-from glmstab.arrays import Floats
+from glmstab.arrays import FLOATS_AT_ONCE, Bools, Floats
 from glmstab.design.expr.values import Value
 from glmstab.terms import Coding, Terms
-
-# Interactions are expanded about so many cells at a time, so that the matrix is not held twice.
-_CELLS_AT_ONCE = 4_000_000
 
 
 def fill_columns(X: Floats, terms: Terms, wanted: Iterable[int], values: Mapping[str, Value]) -> None:
     """Write the columns of the wanted terms into X, which is (b, n, p). The values are conformed."""
-    starts = np.searchsorted(terms.owner, np.arange(len(terms.labels) + 1)).tolist()
+    starts = terms.bounds.tolist()
     waiting: list[int] = []
     cells = 0
     for term in wanted:
         first, *others = terms.codings[term]
         if not others:
-            X[..., starts[term] : starts[term + 1]] = _coded(first, values[first.variable]).swapaxes(1, 2)
+            X[..., starts[term] : starts[term + 1]] = _coded(first, values[first.variable])
             continue
         waiting.append(term)
         cells += math.prod(X.shape[:2]) * (starts[term + 1] - starts[term])
-        if cells > _CELLS_AT_ONCE:
+        if cells > FLOATS_AT_ONCE:  # so that the matrix is not held twice
             _expand(X, terms, waiting, starts, values)
             waiting, cells = [], 0
     if waiting:
         _expand(X, terms, waiting, starts, values)
 
 
-def _coded(coding: Coding, value: Value) -> Floats:
-    """(B, width, n)"""
+def as_model_matrix(columns: pd.DataFrame) -> ModelMatrix:
+    """The same columns as formulaic's type, with their labels looked up and not parsed."""
+    formula = SimpleFormula([Term([Factor(label, eval_method="lookup")]) for label in columns], _ordering="none")
+    matrix = formula.get_model_matrix(columns.reset_index(drop=True), ensure_full_rank=False, na_action="ignore")
+    return ModelMatrix(matrix.__wrapped__.set_axis(columns.index), matrix.model_spec)
+
+
+@lru_cache(maxsize=32)
+def _indicators(levels: int, width: int) -> Bools:
+    """(levels, width) treatment coding, or a column for every level."""
+    coding = TreatmentContrasts().get_coding_matrix(range(levels), reduced_rank=width < levels, sparse=True)
+    return coding.astype(bool).toarray(order="C")
+
+
+def _coded(coding: Coding, value: Value) -> Floats | Bools:
+    """(B, n, width). A factor's rows are looked up in its coding matrix, which is far cheaper than to code each."""
     if not coding.levels:
-        return value.data
-    if coding.contrasts is None:
-        return value.data[:, None] == np.arange(coding.levels - coding.width, coding.levels)[:, None]
-    return coding.contrasts.T[:, np.nan_to_num(value.data).astype(np.intp)].swapaxes(0, 1)
+        return value.data.swapaxes(1, 2)
+    matrix = _indicators(coding.levels, coding.width) if coding.contrasts is None else coding.contrasts
+    return matrix.take(np.nan_to_num(value.data).astype(np.intp), axis=0)
 
 
 def _expand(X: Floats, terms: Terms, wanted: list[int], starts: list[int], values: Mapping[str, Value]) -> None:
-    """The resamples of a batch are stacked, so that one call serves them all."""
     factors: dict[tuple[str, int, bool], Factor] = {}
     context = {}
 
@@ -53,7 +67,7 @@ def _expand(X: Floats, terms: Terms, wanted: list[int], starts: list[int], value
         key = coding.variable, coding.width, coding.contrasts is None
         if key not in factors:
             name = f"v{len(factors)}"
-            columns = _coded(coding, values[coding.variable]).astype(float, copy=False).swapaxes(0, 1)
+            columns = np.moveaxis(_coded(coding, values[coding.variable]), 2, 0).astype(float, order="C", copy=False)
             context[name] = {str(j): np.broadcast_to(column, X.shape[:2]).ravel() for j, column in enumerate(columns)}
             factors[key] = Factor(name, eval_method="lookup")
         return factors[key]

@@ -6,8 +6,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from formulaic import ModelMatrix
 
 from glmstab.design import Design
+from glmstab.design.columns import as_model_matrix
 from glmstab.document import Document
 from glmstab.errors import GlmstabError
 from glmstab.learners.learner import Fitted
@@ -81,6 +83,22 @@ class Selection(Shown):
     def model(self) -> Any:
         """The selected model as a fitted statsmodels result."""
         return self._own(self._fitted.statsmodels, "statsmodels fit")()
+
+    def model_matrix(self, newdata: Any = None) -> ModelMatrix:
+        """The selected model's columns under R's labels, as formulaic's `ModelMatrix` of a frame.
+
+        They are for the analysed rows, or for `newdata` under the transforms that this fit learned.
+        """
+        columns, learned = (
+            self._own(self._fitted.columns, "model matrix"),
+            self._own(self._fitted.learned, "model matrix"),
+        )
+        index: pd.Index | None = self._design.index
+        if newdata is not None:
+            learned = learned.apply(newdata, terms=self._own(self._fitted.fits.selected, "terms")[0])
+            index = newdata.index if isinstance(newdata, pd.DataFrame) else None
+        X = learned.X if learned.X.ndim == 2 else learned.X[0]
+        return as_model_matrix(pd.DataFrame(X[:, columns], index, self.coefficients.index.tolist()))
 
     @readable
     def path(self) -> pd.DataFrame:

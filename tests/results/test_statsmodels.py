@@ -1,5 +1,6 @@
 """`Selection.model` is the selection's own fit. Expected figures are from R's `summary(glm(...))`."""
 
+import formulaic
 import numpy as np
 import pytest
 
@@ -56,3 +57,16 @@ def test_a_replicate_that_lacks_a_level_has_a_model():
     assert any(CARS.carb[rows].nunique() < 6 for rows in result.resamples())
     for replicate in map(result.replicate, range(10)):
         assert np.asarray(replicate.model.predict(CARS)) == pytest.approx(replicate.predict(CARS).to_numpy())
+
+
+@pytest.mark.parametrize(
+    "formula", ["low ~ ns(age, 2) * race + smoke", "low ~ 1", "Surv(lwt, low) ~ race:age", "Surv(lwt, low) ~ 1"]
+)
+def test_the_model_matrix_gives_the_linear_predictor(formula):
+    data = datasets.birthwt().set_axis([f"p{row % 100}" for row in range(189)])
+    selection = gs.select(f"{formula} | fixed", data)
+    X = selection.model_matrix()
+    assert isinstance(X, formulaic.ModelMatrix) and X.index.equals(data.index)
+    assert list(X.model_spec.column_names) == list(X.columns) == list(selection.coefficients.index)
+    assert np.ptp(X.to_numpy() @ selection.coefficients.to_numpy() - selection.predict(type="link")) < 1e-9
+    np.testing.assert_allclose(selection.model_matrix(data.head(3)).to_numpy(float), X.to_numpy(float)[:3])

@@ -12,6 +12,7 @@ from glmstab.models.survival.times import Setting
 _WILD = 50.0  # a linear predictor
 # The Hessian is a difference. Where one row dominates each risk set, this share of its first part is all that is left.
 _CANCELLED = 2e-15
+_BLOCK = 1024  # the Hessian is summed over so many rows or times at once, which stay in the processor's cache
 
 
 class _Sums(NamedTuple):
@@ -93,6 +94,33 @@ def _sum_up(
 
 
 @compiled
+def _write_hessian(sums: _Sums, rows: Ints, times: Ints, roots: Floats, block: Floats, hessian: Floats) -> None:
+    """The outer products of the rows, less those of the risk sets' means. A sum over tied events has rank two."""
+    risks, at_risk, failing, hazards, k = sums.risks, sums.at_risk, sums.failing, sums.hazards, len(hessian)
+    hessian[:] = 0.0
+    for start in range(0, len(rows), _BLOCK):
+        filled = 0
+        for row in rows[start : start + _BLOCK]:
+            for j in range(k):
+                block[filled, j] = roots[row] * risks[row, j + 1]
+            filled += 1
+        hessian += block[:filled].T @ block[:filled]
+    least = _CANCELLED * np.diag(hessian)
+    for start in range(0, len(times), _BLOCK):
+        filled = 0
+        for time in times[start : start + _BLOCK]:
+            root, share = np.sqrt(hazards[time, 2]), hazards[time, 3] / hazards[time, 2]
+            second = np.sqrt(max(hazards[time, 4] - share * hazards[time, 3], 0.0))
+            for j in range(k):
+                block[filled, j] = root * (at_risk[time, j + 1] - share * failing[time, j + 1])
+                block[filled + 1, j] = second * failing[time, j + 1]
+            filled += 1 + (second > 0)
+        hessian -= block[:filled].T @ block[:filled]
+    for j in range(k):
+        hessian[j, j] = max(hessian[j, j], 0.0) + least[j]
+
+
+@compiled
 def derivatives(
     setting: Setting,
     eta: Floats,
@@ -108,46 +136,28 @@ def derivatives(
     """Write each model's deviance, its Hessian in the (m, k) `columns`, and over `eta` its martingale residuals."""
     (_, over_times, status, last, size, _), n, k = setting, eta.shape[1], columns.shape[1]
     sums = _workspace(n, size, k)
-    risks, levels, at_risk, time_levels, failing, hazards, hazard_levels, drawn, present = sums
+    risks, levels, _, time_levels, _, hazards, hazard_levels, drawn, present = sums
     increments, exposure, exposure_levels = np.empty((size, 1)), np.empty((n, 1)), np.empty(n, np.intp)
-    residuals, rising, falling = np.empty(n), np.empty((n, k)), np.empty((2 * size, k))
+    residuals, roots, block = np.empty(n), np.empty(n), np.empty((2 * min(n, _BLOCK), k))
     for model in range(len(eta)):
         total, rows, times = _sum_up(setting, eta[model], counts[model], prior, X[source[model]], columns[model], sums)
         for time in range(size):
             increments[time, 0] = hazards[time, 0]
         summed(over_times, increments, hazard_levels, exposure, exposure_levels)
         residuals[:] = 0.0
-        for place, row in enumerate(drawn[:rows]):
+        for row in drawn[:rows]:
             weight, risk, time = counts[model, row] * prior[row], risks[row, 0], last[row]
             exposed = exposure[row, 0] * factor(min(0, levels[row] + exposure_levels[row]))
             if size:
                 exposed -= status[row] * hazards[time, 1] * factor(min(0, levels[row] - time_levels[time]))
             residuals[row] = weight * status[row] - risk * exposed
             if k:
-                root = np.sqrt(risk * exposed + weight * trace / max(1.0, (eta[model, row] / _WILD) ** 2)) / risk
-                for j in range(k):
-                    rising[place, j] = root * risks[row, j + 1]
+                roots[row] = np.sqrt(risk * exposed + weight * trace / max(1.0, (eta[model, row] / _WILD) ** 2)) / risk
         deviance[model] = -2 * total
         for row in range(n):
             eta[model, row] = residuals[row]
-        if not k:
-            continue
-        # The outer products of the risk sets' means: a sum over tied events has rank two.
-        means = 0
-        for time in present[:times]:
-            root, share = np.sqrt(hazards[time, 2]), hazards[time, 3] / hazards[time, 2]
-            second = np.sqrt(max(hazards[time, 4] - share * hazards[time, 3], 0.0))
-            for j in range(k):
-                falling[means, j] = root * (at_risk[time, j + 1] - share * failing[time, j + 1])
-                falling[means + 1, j] = second * failing[time, j + 1]
-            means += 1 + (second > 0)
-        np.dot(rising[:rows].T, rising[:rows], hessian[model])
-        between = falling[:means].T @ falling[:means]
-        for i in range(k):
-            least = _CANCELLED * hessian[model, i, i]
-            for j in range(k):
-                hessian[model, i, j] -= between[i, j]
-            hessian[model, i, i] = max(hessian[model, i, i], 0.0) + least
+        if k:
+            _write_hessian(sums, drawn[:rows], present[:times], roots, block, hessian[model])
 
 
 @compiled
