@@ -34,9 +34,25 @@ step_negbin <- function() {
   on_resample(function() stepAIC(glm.nb(model, resample), direction = "backward", trace = 0))
 }
 
-rms_validate <- function(..., B = 100) {
-  suppressMessages(library(rms))
-  fit <- lrm(formula(terms(model, data = full)), full, x = TRUE, y = TRUE)
+step_cox <- function() {
+  library(survival)
+  on_resample(function() step(coxph(model, resample), direction = "backward", trace = 0))
+}
+
+step_weibull <- function() {
+  library(survival)
+  on_resample(function() MASS::stepAIC(survreg(model, resample), direction = "backward", trace = 0))
+}
+
+step_ordinal <- function() {
+  library(MASS)
+  full$y <<- ordered(full$y)
+  on_resample(function() stepAIC(polr(model, resample), direction = "backward", trace = 0))
+}
+
+rms_validate <- function(..., fitter = lrm, B = 100) {
+  suppressMessages({library(survival); library(rms)})
+  fit <- fitter(formula(terms(model, data = full)), full, x = TRUE, y = TRUE)
   function() {
     capture.output(validate(fit, B = B, ...))
     B

@@ -17,7 +17,10 @@ _EFFECTS = (0.8, -0.5, 0.3, 0.2, 0.1, 0.1)
 
 
 def simulated(n: int, p: int, family: str = "binomial", seed: int = 1) -> pd.DataFrame:
-    """Normal x1 to xp, with a correlation of 0.5 between neighbours, and a `y` that depends on the first six."""
+    """Normal x1 to xp, with a correlation of 0.5 between neighbours, and a `y` that depends on the first six.
+
+    A survival time comes with an `event`, which is 0 for about a third of the rows.
+    """
     random = np.random.default_rng(seed)
     X = np.asfortranarray(random.standard_normal((n, p)))
     for j in range(1, p):
@@ -29,9 +32,14 @@ def simulated(n: int, p: int, family: str = "binomial", seed: int = 1) -> pd.Dat
         "poisson": lambda: random.poisson(np.exp(eta + 1)),
         "negbin": lambda: random.poisson(np.exp(eta + 1) * random.gamma(2, 1 / 2, n)),
         "gamma": lambda: np.exp(eta / 2) * random.gamma(4, 1 / 4, n),
+        "survival": lambda: random.exponential(np.exp(-eta)),
+        "ordinal": lambda: np.digitize(eta + random.logistic(size=n), [-2.2, -1.2, -0.2, 0.8]),
     }
     frame = pd.DataFrame(X, columns=[f"x{j + 1}" for j in range(p)], copy=False)
     frame.insert(0, "y", draw[family]())
+    if family == "survival":
+        censored_at = random.exponential(4, n)
+        frame = frame.assign(y=np.minimum(frame["y"], censored_at), event=(frame["y"] < censored_at).astype(int))
     return frame
 
 
@@ -62,6 +70,7 @@ def _sum(first: int, last: int) -> str:
 
 _LOGISTIC = partial(simulated, 500, 15)
 _GAUSSIAN = partial(simulated, 500, 15, "gaussian")
+_SURVIVAL = partial(simulated, 500, 15, "survival")
 _SPLINES = f"y ~ ns(x1, df = 3) + ns(x2, df = 3) + ns(x3, df = 3) + {_sum(4, 15)}"
 
 TARGETS = {
@@ -97,6 +106,22 @@ TARGETS = {
     "negbin": Workload(
         "Negative binomial, quine, all two-way terms", datasets.quine, "Days ~ (Eth + Sex + Age + Lrn)^2",
         "negbin, backward, aic", 1000, "step_negbin()", "stepAIC(glm.nb())", 50,
+    ),
+    "cox": Workload(
+        "Cox, backward AIC, 500 x 15", _SURVIVAL, "Surv(y, event) ~ .", "cox, backward, aic", 1000,
+        "step_cox()", "step(coxph())", 250,
+    ),
+    "cox-rms": Workload(
+        "Cox, backward AIC, 500 x 15", _SURVIVAL, f"Surv(y, event) ~ {_sum(1, 15)}", "cox, backward, aic", 1000,
+        "rms_validate(bw = TRUE, type = 'individual', fitter = cph)", 'rms::validate(bw=TRUE, type="individual")', 7,
+    ),
+    "weibull": Workload(
+        "Weibull, backward AIC, 500 x 15", _SURVIVAL, "Surv(y, event) ~ .", "weibull, backward, aic", 1000,
+        "step_weibull()", "stepAIC(survreg())", 200,
+    ),
+    "ordinal": Workload(
+        "Ordinal, five levels, backward AIC, 500 x 15", partial(simulated, 500, 15, "ordinal"), "y ~ .",
+        "ordinal, backward, aic", 1000, "step_ordinal()", "stepAIC(polr())", 800,
     ),
     "exhaustive-15": Workload(
         "Gaussian, exhaustive, 500 x 15", _GAUSSIAN, "y ~ .", "gaussian, exhaustive, aic", 1000,
