@@ -23,10 +23,8 @@ _FLUNG = 1e5  # a scaled coefficient beside which the other rows' predictors are
 _WILD = 20  # a step's promised gain, over all that there is to gain
 _LONGEST_STRIDE = 10
 # Ranges of the ratio of one step's gain to that of the step before:
-_QUICK, _STALLED = (
-    0.2,
-    0.5,
-)  # below the first a stale covariance still serves; above the second, steps have stopped shrinking
+_QUICK = 0.2  # below this a stale covariance still serves
+_STALLED = 0.5  # above this, steps have stopped shrinking
 _CRAWLING = (0.8, 1.2)
 _DIVERGING = (0.3, 0.45)  # about 1/e
 _SMALL_GAIN = 0.3
@@ -100,7 +98,8 @@ class _Iteration:
         lower &= np.isfinite(value + score.sum(1))
         if not lower.all():
             self._retreat(at[~lower], curved)
-            at, trial, value, score, hessian = (part[lower] for part in (at, trial, value, score, hessian))
+            kept = np.flatnonzero(lower)
+            at, trial, value, score, hessian = at[kept], trial[kept], value[kept], score[kept], hessian[kept]
 
         self.step[at] = step = self._newton_step(at, score, hessian) if curved else times(self.covariance[at], score)
         gain = np.abs(np.vecdot(score, step))
@@ -152,15 +151,17 @@ class _Iteration:
         if not likelihood.self_concordant:
             # Steps crawl where an approximate Hessian is far too large.
             self.stride[at] = np.where(_between(progress, _CRAWLING), np.minimum(_LONGEST_STRIDE, self.longest[at]), 1)
-        if likelihood.fits_variance:
+        if likelihood.fits_variance or done.all():
             return
         # Diverging coefficients move one unit a step, and leave 1/e of the gain: take the remaining steps at once.
         diverging = _between(progress, _DIVERGING) & (gain < _SMALL_GAIN) & (gain > 100 * self.rounding[at])
-        remaining = np.log(gain / (tolerance / 3 if self.ridge is None else 3 * RIDGE)).clip(1, self.longest[at])
+        if diverging.any():
+            remaining = np.log(gain / (tolerance / 3 if self.ridge is None else 3 * RIDGE))
+            self.stride[at[diverging]] = np.minimum(np.maximum(remaining, 1), self.longest[at])[diverging]
         # No step can gain more than there is. One that promises to comes from rows far on the wrong side.
         most = likelihood.most_gain(replicate, value)
-        wild = gain > _WILD * most
-        self.stride[at] = np.where(diverging, remaining, np.where(wild, most / gain, self.stride[at]))
+        if (wild := gain > _WILD * most).any():
+            self.stride[at] = np.where(wild & ~diverging, most / gain, self.stride[at])
         if not self.effort.patient:
             lost = at[wild | (np.abs(self.beta[at]).max(1) > _FLUNG)]
             self.going[lost] = self.converged[lost] = False

@@ -7,6 +7,8 @@ from pytest import approx
 from sklearn.base import BaseEstimator
 
 import glmstab as gs
+from glmstab.fit import Matrix
+from glmstab.models import KINDS
 from tests import datasets
 from tests.models.samples import sample
 
@@ -225,3 +227,12 @@ def test_a_lasso_keeps_a_level_with_no_events():
     data = DATA.assign(status=DATA.status * (DATA.f != "c"))
     ours, rest = (gs.select(f"{COX} + f | lasso(lambda=1e-6), keep=f", rows) for rows in (data, data[data.f != "c"]))
     assert ours.coefficients["fc"] == -np.inf and ours.coefficients["x"] == approx(rest.coefficients["x"], abs=1e-4)
+
+
+def test_a_row_at_the_edge_of_its_range_keeps_its_information_however_it_is_rounded():
+    X, y, one = np.array([[1.0, 0], [1, 1], [1, 2]]), np.array([0.0, 1, 4]), np.zeros(1, np.intp)
+    likelihood = KINDS["poisson"]("sqrt").likelihood(Matrix(X, False), y, None, np.ones(3), np.ones((1, 3)))
+    columns, scaled = np.array([[0, 1]]), X / likelihood.matrix.scale
+    for intercept in (1e-16, 0, -1e-16):
+        beta = likelihood.matrix.from_raw_units(columns, np.array([[intercept, 1]]))
+        assert likelihood.information(one, columns, beta)[0] == approx(4 * scaled.T @ scaled)

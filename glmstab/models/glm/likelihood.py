@@ -13,6 +13,7 @@ from glmstab.fit.likelihood import IMPOSSIBLE, Borders, Derivatives, Sums
 from glmstab.fit.linalg import inverse, times
 from glmstab.fit.matrix import Tile
 from glmstab.models.glm.duality import dual_floor
+from glmstab.models.glm.links import EDGE
 from glmstab.models.glm.losses import Canonical, Loss
 from glmstab.models.glm.starts import fit_with_care
 
@@ -39,6 +40,14 @@ class GLM(Likelihood):
         y, weights, eta = tile.of(self.y), tile.of(self.weights), self.linear(tile, beta)
         curvature: Any = None if not curved else "expected" if expected else "observed"
         return self._loss_on(tile, beta).derivatives(y, weights, eta, curvature)
+
+    def _at_estimates(self, tile: Tile, beta: Floats) -> Derivatives:
+        """With Fisher's curvature. Rounding may put an optimum at the edge just past it, and that row still counts."""
+        eta = self.linear(tile, beta)
+        if self.bounded:
+            low, high = self.family.linear_range
+            eta = np.where(eta <= low, low + EDGE, np.where(eta >= high, high - EDGE, eta))
+        return self._loss_on(tile, beta).derivatives(tile.of(self.y), tile.of(self.weights), eta, "expected")
 
     def evaluate(self, replicate: Ints, columns: Ints, beta: Floats, curved: bool) -> Sums:
         deviance, score, hessian = self.add_up(replicate, columns, curved, lambda t: self.derivatives(t, beta, curved))
@@ -216,7 +225,7 @@ class GLM(Likelihood):
         """(m,) Pearson's statistic over the residual degrees of freedom."""
         pearson = np.zeros(len(replicate))
         for tile in self.tiles(replicate, columns):
-            _, residual, curvature = self.derivatives(tile, beta, expected=True)
+            _, residual, curvature = self._at_estimates(tile, beta)
             assert curvature is not None
             pearson[tile.models] += np.vecdot(residual, residual / np.maximum(curvature, TINY))
         left = self.size[replicate] - (columns < self.matrix.p).sum(1)
@@ -249,12 +258,12 @@ class GLM(Likelihood):
 
     def information(self, replicate: Ints, columns: Ints, beta: Floats) -> Floats:
         """Fisher's, on the coefficients."""
-        return self.add_up(replicate, columns, True, lambda tile: self.derivatives(tile, beta, expected=True))[2]
+        return self.add_up(replicate, columns, True, lambda tile: self._at_estimates(tile, beta))[2]
 
     def row_parts(self, replicate: Ints, columns: Ints, beta: Floats) -> tuple[Floats, Floats]:
         scores, roots = np.empty((2, len(columns), self.matrix.n, columns.shape[1]))
         for tile in self.tiles(replicate, columns, curved=True):
-            (_, residual, curvature), X = self.derivatives(tile, beta, expected=True), tile.gathered.swapaxes(1, 2)
+            (_, residual, curvature), X = self._at_estimates(tile, beta), tile.gathered.swapaxes(1, 2)
             assert curvature is not None
             scores[tile.models, tile.rows] = X * residual[:, :, None]
             roots[tile.models, tile.rows] = X * np.sqrt(curvature)[:, :, None]
