@@ -18,6 +18,7 @@ NEW_ROWS = 20_000
 _EFFECTS = np.array([1, -0.7, 0.5, 0.4, -0.3])  # of the first five columns; the others are noise
 _SIGNAL = {"no": 0, "weak": 0.4, "moderate": 0.9, "strong": 1.7}  # about the SD of the true linear predictor
 _NEIGHBOUR_CORRELATION = 0.3
+_SURVIVAL = ("cox", "weibull", "lognormal")  # all get Weibull times, of which about half are censored
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,8 @@ class Simulated:
 
     @property
     def procedure(self) -> str:
-        return f"y ~ . | {self.family}" + ", cluster=centre" * bool(self.clusters)
+        response = "Surv(y, event)" if self.family in _SURVIVAL else "y"
+        return f"{response} ~ . | {self.family}" + ", cluster=centre" * bool(self.clusters)
 
     def sample(self, random: np.random.Generator) -> pd.DataFrame:
         return self._draw(random, self.rows, self.clusters)
@@ -62,6 +64,11 @@ class Simulated:
             y = random.binomial(1, expit(linear - 0.7))
         elif self.family == "poisson":
             y = random.poisson(np.exp(0.5 + 0.4 * linear))
+        elif self.family == "ordinal":
+            y = np.digitize(linear + random.logistic(size=rows), [-1.5, 0, 1.2])
+        elif self.family in _SURVIVAL:
+            times = random.exponential(np.exp(-linear)) ** 0.7, random.uniform(0, 2, rows)
+            y, extra["event"] = np.minimum(*times), 1 * np.less(*times)
         else:
             y = linear + random.standard_normal(rows)
         return pd.DataFrame(x.T).add_prefix("x").assign(y=y, **extra)
@@ -130,7 +137,8 @@ class Design:
     learner: Callable[[str], Any] | None = None
 
     def __str__(self) -> str:
-        how = [f"`{value}`" for name, value in self.options.items() if name != "B"]
+        shown = {name: value for name, value in self.options.items() if name != "B"}
+        how = [f"`{value}`" if isinstance(value, str) else f"`{name}={value}`" for name, value in shown.items()]
         return ", ".join(
             [str(self.population), *how, *([self.learner.__name__.replace("_", " ")] if self.learner else [])]
         )
@@ -149,6 +157,7 @@ _WAGES = "wage education experience ethnicity smsa region parttime"
 _VISITS = "visits health chronic adl age gender married school income insurance"
 _SCHOOLS = "mAch school minrty sx ses meanses sector"
 _BREAST = "death age meno size grade nodes pgr er hormon chemo"
+_FOLLOW_UP = "dtime " + _BREAST
 _EXAMS = "normexam school schgend schavg standLRT sex"
 
 TUNING = (
@@ -217,4 +226,12 @@ HELD_OUT = (
     Design(Simulated("poisson", 200, 10, "moderate"), {"search": "fixed"}),
     Design(Simulated("gaussian", 300, 8, "moderate", 30), {"resample": "cv(folds=30)"}),
     Design(Simulated("binomial", 300, 10, "moderate"), {"resample": "pairs"}),
+    Design(Simulated("cox", 200, 10, "no"), {"horizon": 0.8}),
+    Design(Simulated("cox", 150, 15, "moderate"), {"horizon": 0.8}),
+    Design(Simulated("cox", 500, 8, "strong", 25), {"horizon": 0.8}),
+    Design(Cohort("survival", "rotterdam", "Surv(dtime, death) ~ . | cox", _FOLLOW_UP, 300), {"horizon": 1826}),
+    Design(Simulated("weibull", 200, 10, "moderate"), {"horizon": 0.8}),
+    Design(Simulated("lognormal", 300, 8, "weak")),
+    Design(Simulated("ordinal", 150, 12, "moderate")),
+    Design(Simulated("ordinal", 400, 8, "weak", 30)),
 )

@@ -63,12 +63,13 @@ def main() -> None:
     parser.add_argument("--save", metavar="CSV", help="write every metric's figures here")
     asked, began, tables = parser.parse_args(), time.monotonic(), {}
     designs, seed = (TUNING, 1) if asked.tuning else (HELD_OUT, 2)
-    print_row("Design", "Estimator", "AUC bias", "r2 bias", "95%", "90%", "80%", "Width", header=True)
+    print_row("Design", "Estimator", "AUC or c bias", "r2 bias", "95%", "90%", "80%", "Width", header=True)
     for design in [designs[number] for number in asked.only] if asked.only else designs:
         count = asked.data_sets * 2 // 5 if design.slow else asked.data_sets
         jobs = (delayed(study)(design, seed, number, number < asked.published) for number in range(count))
         tables[str(design)] = table = summarise(pd.concat(Parallel(asked.jobs)(jobs)))
-        biases = (f"{table.bias[name]:+.3f}" if name in table.index else "" for name in ("auc", "r2"))
+        ranking = "c" if "c" in table.index else "auc"
+        biases = (f"{table.bias[name]:+.3f}" if name in table.index else "" for name in (ranking, "r2"))
         covers = (table[f"covers {level}"] for level in LEVELS)
         ranges = (f"{100 * each.min():.0f}-{100 * each.max():.0f}" for each in covers)
         widest = f"{table.width.max():.2f} {table.width.idxmax()}"

@@ -198,3 +198,13 @@ def test_a_model_that_separates_all_its_rows_is_judged_out_of_bag_and_may_fail_b
     table, truth = result.performance(), result.selection.evaluate(simulated(5000, 24, 1, 2))
     assert table.apparent["auc"] == 1 and "the model separates all its rows" in " ".join(str(result).split())
     assert truth["log_loss"] > 5 and ((table.lower < truth) & (truth < table.upper)).all()
+
+
+@pytest.mark.parametrize(("response", "metric"), [("delta", "auc"), ("Surv(time, delta)", "c")])
+def test_limits_do_not_collapse_where_nearly_half_the_replicates_select_nothing(response, metric):
+    data, procedure = datasets.load("KMsurv", "tongue"), f"{response} ~ type | k=2.5, B=200"
+    for seed in range(5):
+        run = gs.bootstrap(procedure, data, seed=seed)
+        scores, found = run.scores().xs(metric, level="metric"), run.performance().loc[metric]
+        assert 0.35 < run.inclusion().frequency.iloc[0] < 0.65
+        assert found.upper - found.lower > 2 * 1.96 * (scores.training - scores.test).std()

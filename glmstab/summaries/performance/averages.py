@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from glmstab.arrays import Floats
+from glmstab.arrays import Bools, Floats
 from glmstab.summaries.quantiles import quantiles
 
 _MAD_TO_SD = 1.4826  # for a normal distribution
 _WILD = 5  # such standard deviations from the median
+_EQUAL = 1e-11  # a relative difference that is rounding
 
 
 def weighted_mean(values: Floats, weights: Floats) -> Floats:
@@ -22,13 +23,27 @@ def central(values: Floats, probability: Floats, level: float) -> Floats:
 
 
 def median_and_mad(values: Floats, probability: Floats) -> tuple[Floats, Floats]:
-    """Of each column. The median absolute deviation is scaled to estimate a standard deviation."""
+    """Of each column. The median absolute deviation is scaled to estimate a standard deviation.
+
+    In it, equal values count once. Or else the replicates that select nothing, which all score alike, could shrink it
+    until every other replicate looked wild.
+    """
     (median,) = quantiles(values, probability, [0.5])
-    return median, _MAD_TO_SD * quantiles(np.abs(values - median), probability, [0.5])[0]
+    deviations = np.where(_repeats(values), np.nan, np.abs(values - median))
+    return median, _MAD_TO_SD * quantiles(deviations, probability, [0.5])[0]
+
+
+def _repeats(values: Floats) -> Bools:
+    """In each column, all but one of each set of equal values."""
+    order, repeats = values.argsort(axis=0, kind="stable"), np.zeros(values.shape, bool)
+    rising = np.take_along_axis(values, order, axis=0)
+    with np.errstate(invalid="ignore"):
+        np.put_along_axis(repeats, order[1:], np.diff(rising, axis=0) <= _EQUAL * np.abs(rising[:-1]), axis=0)
+    return repeats & np.isfinite(values)
 
 
 def winsorised(values: Floats, median: Floats, mad: Floats) -> Floats:
-    """With wild values pulled in. Where most are equal there is no scale by which to call any wild."""
+    """With wild values pulled in. Where all are equal there is no scale by which to call any wild."""
     reach = np.where(mad > 0, _WILD * mad, np.inf)
     return np.clip(values, median - reach, median + reach)
 

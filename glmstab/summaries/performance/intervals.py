@@ -45,9 +45,9 @@ def default_interval(study: Study, found: Estimate, level: float) -> Floats:
     )
     # Some models really are catastrophic on new data, so what a median set aside still counts on the bad side.
     low, high = central(found.extremes, study.replicates.probability, level)
-    return np.array(
-        [np.where(losses, limits[0], np.fmin(limits[0], low)), np.where(losses, np.fmax(limits[1], high), limits[1])]
-    )
+    lower = np.where(losses, limits[0], np.fmin(limits[0], low))
+    upper = np.where(losses, np.fmax(limits[1], high), limits[1])
+    return np.where(np.isnan(found.corrected), np.nan, [lower, upper])
 
 
 def _doubt_under_separation(study: Study, found: Estimate) -> Floats:
