@@ -1,4 +1,4 @@
-"""Stability of GLM term selection, and performance corrected for optimism.
+"""Stability of term selection in GLMs, survival and ordinal models, and performance corrected for optimism.
 
 >>> import glmstab as gs
 >>> print(gs.bootstrap("y ~ age * trt | aic, hierarchy, B=500, cluster=clinic", gs.example("clinics")))

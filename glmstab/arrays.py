@@ -18,6 +18,7 @@ Responses = NDArray[Any]  # a number per row, or a record of numbers where one w
 FLOATS_AT_ONCE = 4_000_000
 # A floor for a divisor or for the argument of a logarithm, far below any figure that means something.
 TINY = 1e-300
+SHARE_ROUNDING = 1e-12  # in a frequency or a sum of probabilities
 # Beyond this an exponential's square overflows, and a row of weight 0 would turn a sum into NaN.
 LARGEST_EXPONENT = 300.0
 

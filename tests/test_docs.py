@@ -5,6 +5,9 @@ from pathlib import Path
 
 import matplotlib
 import pytest
+import statsmodels.api as sm
+
+from glmstab.models import KINDS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -23,6 +26,14 @@ def anchors(page):
     return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
+@pytest.fixture(autouse=True)
+def only_the_built_in_families():
+    before = set(KINDS)
+    yield
+    for name in set(KINDS) - before:
+        del KINDS[name]
+
+
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name)
 def test_examples_run(page, tmp_path, monkeypatch):
     matplotlib.use("Agg")
@@ -36,6 +47,16 @@ def test_examples_run(page, tmp_path, monkeypatch):
 def test_the_readme_shows_real_output(capsys):
     exec(blocks(PAGES[0], "python")[0], {})
     assert capsys.readouterr().out == blocks(PAGES[0], "text")[0]
+
+
+def test_the_worked_family_is_the_tweedie_of_statsmodels():
+    (code,), names = blocks(ROOT / "docs" / "extending.md", "python"), {"__name__": "__main__"}
+    exec(code, names)
+    data, fit = names["gs"].example("clinics"), names["res"].selection
+    family = sm.families.Tweedie(var_power=1.5)
+    theirs = sm.GLM(data["visits"], fit.model_matrix(), family, exposure=data["years"]).fit(tol=1e-12)
+    assert len(code.splitlines()) < 60 and fit.terms
+    assert [*fit.coefficients, fit.deviance] == pytest.approx([*theirs.params, theirs.deviance], rel=1e-6)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

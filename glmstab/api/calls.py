@@ -33,13 +33,14 @@ def bootstrap(
     ----------
     procedure
         `formula | option, option, ...`, with R's meaning of the formula, which is the largest model searched.
+        The model is a GLM, a survival model of `Surv(time, status)`, or an ordinal model.
     data
         A pandas frame, a polars frame, a dict of columns, or the path of a file. It is never changed.
     resamples
         Resamples of your own: a row of 0-based positions into the analysed rows for each. Their number is B.
     learner
         In place of the search: a scikit-learn estimator, or a function from a training frame to a function that
-        predicts the mean response for a frame.
+        predicts the mean response for a frame, or for a survival response a risk score.
     loss
         A function of `(y, prediction)` that gives a loss a row, for one more row of `performance()`.
     prepare

@@ -6,7 +6,7 @@ import numpy as np
 
 from glmstab import procedure as forms
 from glmstab import resample
-from glmstab.arrays import Ints
+from glmstab.arrays import SHARE_ROUNDING, Ints
 from glmstab.binding.simulating import simulated_scheme
 from glmstab.design import Design
 from glmstab.errors import GlmstabError
@@ -74,7 +74,7 @@ def _cluster_of(procedure: Procedure, design: Design, row: int) -> str:
 
 def _draws(share: float, units: Units) -> Ints:
     """The share of each stratum, rounded down but not to nothing."""
-    whole = np.floor(share * units.sizes * (1 + 1e-12)).astype(np.int64)  # 0.29 * 100 is just below 29
+    whole = np.floor(share * units.sizes * (1 + SHARE_ROUNDING)).astype(np.int64)  # 0.29 * 100 is just below 29
     return np.clip(whole, 1, None).clip(max=units.sizes)
 
 

@@ -13,6 +13,8 @@ from glmstab.learners.learner import Fitted
 from glmstab.procedure import Procedure
 from glmstab.resample import GeneratingModel, Scheme, Units
 
+_WHOLE = 1e-8  # the tolerance for a number of trials
+
 
 def simulated_scheme(
     procedure: Procedure, form: forms.Simulated, design: Design, units: Units, seed: int, original: Fitted | None
@@ -75,7 +77,7 @@ def _weights(procedure: Procedure, design: Design) -> Floats:
         return design.weights
     if design.trials is not None:
         return design.trials * (design.weights > 0)
-    if (fractional := np.abs(design.weights - np.rint(design.weights)) > 1e-8).any():
+    if (fractional := np.abs(design.weights - np.rint(design.weights)) > _WHOLE).any():
         row = int(fractional.argmax())
         raise GlmstabError(
             f"`parametric` reads binomial weights as numbers of trials, and row {design.index[row]} "

@@ -13,7 +13,8 @@ from glmstab.language.syntax import Name
 
 _ROW_NAMES = re.compile(r"rownames?|row[._ ]names?|unnamed: 0|\.\.\.1|", re.IGNORECASE)
 _ID = re.compile(
-    r"(?i:(^|[\W_])(id|uid|uuid|idx|identifier)($|[\W_])|^(pat|patient|subj|subject|study|case|person|record|row)id$)"
+    r"(?i:(^|[\W_])(id|uid|uuid|idx|identifier)($|[\W_]))"
+    r"|(?i:^(p|pt|pat|patient|u?subj|subject|study|case|person|record|row)id$)"
     r"|[a-z](Id|ID)$"
 )
 _PERSON = re.compile(r"patient|subject|subj|participant|respondent", re.IGNORECASE)  # may have several rows

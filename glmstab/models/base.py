@@ -52,6 +52,7 @@ class ModelKind:
     predictor: ClassVar[type[Predictor]]
     metric_names: ClassVar[tuple[str, ...]]  # all that any instance has
     r2_is: ClassVar[str]
+    when_penalised: ClassVar[str] = ""  # a clause on how the lasso's likelihood differs from its own
     steps_count_auxiliaries: ClassVar[bool] = True  # whether R's table of steps charges for them
 
     @classmethod

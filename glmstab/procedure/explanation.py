@@ -92,6 +92,7 @@ def _search(p: Options, pool: str) -> str:
             method = "lasso" if alpha == 1 else f"elastic net (alpha = {alpha:g})"
             tuned = f"lambda.{penalty} of {folds}-fold cross-validation" if isinstance(penalty, str) else None
             rule = f"until {q} have entered" if q else f"at {tuned or f'lambda = {penalty}'}"
+            rule += KINDS[p.family].when_penalised if p.family else ""
             return f"{method} on {pool} {rule}" + (", then an unpenalised refit" if refit else "")
         case forms.Abe(tau=tau):
             return f"augmented backward elimination (tau = {tau:g}) from {pool}"

@@ -29,7 +29,8 @@ def predict(design: Design, fitted: Fitted, newdata: Any, type: str, time: float
     with np.errstate(all="ignore"):
         answer = predictor.answer(rows, type, times, warn=newdata is not None)
     if isinstance(answer, dict) and not (len(times) and not isinstance(time, Iterable)):
-        return pd.DataFrame(answer, index).rename_axis(columns="time" if len(times) else "level")
+        table = pd.DataFrame(answer, index).rename_axis(columns="time" if len(times) else "level")
+        return table.rename(columns=int) if len(times) and (times % 1 == 0).all() else table
     return pd.Series(answer[times[0]] if isinstance(answer, dict) else answer, index, name="prediction", copy=True)
 
 

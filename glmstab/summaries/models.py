@@ -5,12 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from glmstab.arrays import Bools, Floats, Ints
+from glmstab.arrays import SHARE_ROUNDING, Bools, Floats, Ints
 from glmstab.summaries import arguments
 from glmstab.summaries.labels import EMPTY, FAILED, model_label
 from glmstab.summaries.tally import Tally
-
-_ROUNDING = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +89,7 @@ def models_table(models: DistinctModels, cover: float | None = None) -> pd.DataF
     table = table[~models.failed]  # a failure is in the denominator, but covers nothing
     if models.failed.any():
         table = table.assign(cumulative=table["frequency"].cumsum())
-    return table.iloc[: table["cumulative"].searchsorted(cover - _ROUNDING) + 1]
+    return table.iloc[: table["cumulative"].searchsorted(cover - SHARE_ROUNDING) + 1]
 
 
 def sizes_table(tally: Tally) -> pd.DataFrame:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from glmstab.arrays import Bools
+from glmstab.arrays import SHARE_ROUNDING, Bools
 from glmstab.summaries import arguments
 from glmstab.summaries.labels import model_label
 from glmstab.summaries.tally import Tally
@@ -16,7 +16,7 @@ def stability_index(tally: Tally, free: Bools) -> tuple[float, float]:
     tally = tally.with_models() if tally.failed.any() else tally
     frequency, count = tally.inclusion.frequency * free, int(tally.counted.sum())
     size, terms = frequency.sum(), free.sum()
-    if count < 2 or not 1e-12 < size < terms - 1e-12:
+    if count < 2 or not SHARE_ROUNDING < size < terms - SHARE_ROUNDING:
         return np.nan, np.nan
     chance = size * (1 - size / terms)
     ratio = (frequency * (1 - frequency)).sum() / chance
@@ -42,7 +42,7 @@ def false_selections_table(tally: Tally, free: Bools, cutoffs: float | Iterable[
     levels = np.array([arguments.number("cutoff", cutoff, 0.5, 1) for cutoff in arguments.several("cutoff", cutoffs)])
     frequency = tally.inclusion.frequency
     size = frequency[free].sum()
-    stable = free & (frequency >= levels[:, None] - 1e-12)
+    stable = free & (frequency >= levels[:, None] - SHARE_ROUNDING)
     columns = {
         "bound": size**2 / (max(free.sum(), 1) * (2 * levels - 1)),
         "q": size,

@@ -18,6 +18,7 @@ _STAND_IN_CORRELATION = -0.3
 _STAND_IN_ERRORS = 4
 # Beside a term that is nearly always selected, a few replicates make a large correlation.
 _STAND_IN_SHORTFALL = 0.05
+_NO_VARIANCE = 1e-14  # of a term that is always selected, or never
 
 
 class StandIns(NamedTuple):
@@ -63,7 +64,7 @@ def most_variable(tally: Tally, most: int) -> Ints:
     frequency = tally.inclusion.frequency
     spread = frequency * (1 - tally.failed_share - frequency)
     widest = np.argsort(-spread, kind="stable")[:most]
-    return np.sort(widest[spread[widest] > 1e-14])
+    return np.sort(widest[spread[widest] > _NO_VARIANCE])
 
 
 def strongest_stand_ins(tally: Tally) -> StandIns | None:
@@ -89,7 +90,7 @@ def _pairs(tally: Tally, terms: Ints) -> tuple[Ints, Ints, dict[str, Floats]]:
     with np.errstate(invalid="ignore", divide="ignore"):
         expected = alone[first] * alone[second] / np.float64(success)
         variance = alone * (success - alone) / np.float64(success)
-        spread = np.sqrt(np.where(variance > 1e-14, variance, np.nan))
+        spread = np.sqrt(np.where(variance > _NO_VARIANCE, variance, np.nan))
         correlation = np.clip((both - expected) / (spread[first] * spread[second]), -1, 1)
     either = np.minimum(alone[first] + alone[second] - both, 1)
     return first, second, {"frequency": both, "expected": expected, "either": either, "correlation": correlation}

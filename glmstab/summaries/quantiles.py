@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from glmstab.arrays import Floats
+from glmstab.arrays import SHARE_ROUNDING, Floats
 
 
 def quantiles(values: Floats, probability: Floats, levels: Sequence[float]) -> Floats:
@@ -20,7 +20,7 @@ def quantiles(values: Floats, probability: Floats, levels: Sequence[float]) -> F
     if (probability != probability[0]).any():
         order = np.argsort(values, axis=0)
         mass = np.cumsum(probability[order], axis=0)
-        ranks = [(mass < level * mass[known - 1, columns] * (1 - 1e-12)).sum(axis=0) for level in levels]
+        ranks = [(mass < level * mass[known - 1, columns] * (1 - SHARE_ROUNDING)).sum(axis=0) for level in levels]
         return values[order[ranks, columns], columns]
     ordered = np.sort(values.T, axis=1)
     place = np.multiply.outer(levels, np.maximum(known - 1, 0)).round(9)

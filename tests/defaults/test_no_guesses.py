@@ -49,6 +49,7 @@ def test_the_dot_leaves_out_row_names_and_says_so():
     [
         {"X": np.arange(1, 201)},
         {"patient_id": np.arange(200) // 2 + 7000},
+        {"pid": np.arange(200) * 7},
         {"subject": np.arange(200) // 4},
         {"Unnamed: 0": np.arange(200) * 3},
         {"code": [f"P{number:03}" for number in range(200)]},

@@ -236,3 +236,7 @@ def test_a_row_at_the_edge_of_its_range_keeps_its_information_however_it_is_roun
     for intercept in (1e-16, 0, -1e-16):
         beta = likelihood.matrix.from_raw_units(columns, np.array([[intercept, 1]]))
         assert likelihood.information(one, columns, beta)[0] == approx(4 * scaled.T @ scaled)
+
+
+def test_a_cox_lasso_says_whose_rule_for_ties_it_follows():
+    assert "Breslow's rule for ties in the penalised fits" in flat(gs.parse("Surv(t, s) ~ a + b | cox, lasso").explain())

@@ -10,6 +10,7 @@ from glmstab.design.expr.values import Value, collated
 
 MAX_RANGE = 100_000
 
+_FUZZ = 1e-10  # R's, at the end of a range
 _ARITHMETIC = {
     "+": np.add,
     "-": np.subtract,
@@ -107,5 +108,5 @@ def _range(left: Value, right: Value) -> Value:
     start, stop = left.data.item(), right.data.item()
     if abs(stop - start) >= MAX_RANGE:
         raise right.error(f"makes a range of more than {MAX_RANGE:,} numbers.")
-    steps = np.arange(int(abs(stop - start) + 1e-10) + 1)
+    steps = np.arange(int(abs(stop - start) + _FUZZ) + 1)
     return Value("number", (start + np.sign(stop - start) * steps)[None], per_row=False)

@@ -10,6 +10,8 @@ from glmstab.design.expr.scope import Site
 from glmstab.design.expr.source import read_series
 from glmstab.design.expr.values import Value, columns_value
 
+_OF_ITSELF, _OF_THE_LARGEST = 1e-5, 1e-6  # by which a value may differ, since a function may work in single precision
+
 
 def call_supplied(site: Site, function: Callable[..., Any], values: list[Value]) -> Value:
     """Columns go in as Series. A batch goes in as one long column, which a row-wise function cannot tell."""
@@ -73,7 +75,8 @@ def same_cells(first: pd.DataFrame, second: pd.DataFrame) -> bool:
             return True
         if pd.api.types.is_float_dtype(one) and pd.api.types.is_float_dtype(other):
             x, y = one.to_numpy(float, na_value=np.nan), other.to_numpy(float, na_value=np.nan)
-            return np.allclose(x, y, rtol=1e-5, atol=1e-6 * np.abs(y[np.isfinite(y)]).max(initial=0), equal_nan=True)
+            largest = np.abs(y[np.isfinite(y)]).max(initial=0)
+            return np.allclose(x, y, rtol=_OF_ITSELF, atol=_OF_THE_LARGEST * largest, equal_nan=True)
         return one.astype(object).where(one.notna(), None).tolist() == (
             other.astype(object).where(other.notna(), None).tolist()
         )

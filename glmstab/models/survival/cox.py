@@ -97,6 +97,7 @@ class Cox(Survival):
     supports = frozenset({"likelihood criteria", "lasso", "learner", "horizon", "strata", "entry"})
     absorbs_intercept = predicts_hazard = True
     predictor = CoxPredictor
+    when_penalised = ", with Breslow's rule for ties in the penalised fits"
     r2_is = "Nagelkerke's, after recalibration"
 
     @property
