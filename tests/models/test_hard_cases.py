@@ -239,4 +239,6 @@ def test_a_row_at_the_edge_of_its_range_keeps_its_information_however_it_is_roun
 
 
 def test_a_cox_lasso_says_whose_rule_for_ties_it_follows():
-    assert "Breslow's rule for ties in the penalised fits" in flat(gs.parse("Surv(t, s) ~ a + b | cox, lasso").explain())
+    assert "Breslow's rule for ties in the penalised fits" in flat(
+        gs.parse("Surv(t, s) ~ a + b | cox, lasso").explain()
+    )

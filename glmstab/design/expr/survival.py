@@ -19,7 +19,10 @@ def surv(
     )
     expected = "counting" if len(times) == 2 else "right"
     if type is not None and site.labels(type, "type") != (expected,):
-        raise site.error("takes right-censored times alone, with or without a start.", "Left and interval censoring are not supported.")
+        raise site.error(
+            "takes right-censored times alone, with or without a start.",
+            "Left and interval censoring are not supported.",
+        )
     columns = []
     for value in times:
         assert value is not None

@@ -1,5 +1,7 @@
 """Plots of coefficients, predictions and influence."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -13,7 +15,9 @@ from glmstab.summaries.influence import Influence
 _COLUMNS = 30
 _CELLS = 15
 _ROWS = 1500
-_CURVES = 5
+_MARKERS = "os^Dv"  # one per curve
+_CURVES = len(_MARKERS)
+_SKEWED = 20  # the greatest prediction over the median, beyond which linear axes would show little else
 
 
 def coefficients(table: pd.DataFrame, design: Design, terms: Ints, cut: bool) -> Draw:
@@ -65,7 +69,10 @@ def calibration(table: pd.DataFrame, horizon: float | None) -> Draw:
             apparent = "apparent" if place == 0 else None
             ax.plot(x, curve["apparent"], "--", color=GREY, marker=marker, mfc="none", label=apparent)
             label = f"{short(name)} or higher, corrected" if name else "corrected"
-            ax.plot(x, curve["corrected"], color=colour, marker=marker, linewidth=2, label=label)
+            marks: dict[str, Any] = (
+                {"marker": _MARKERS[place], "markevery": None if marker else 12} if name else {"marker": marker}
+            )
+            ax.plot(x, curve["corrected"], color=colour, linewidth=2, label=label, **marks)
         ax.set(xlabel="Predicted", ylabel="Observed")
         ax.legend(frameon=False, fontsize="small")
         title(ax, "Calibration" if horizon is None else f"Calibration of the risk by time {horizon:g}")
@@ -81,6 +88,8 @@ def instability(table: pd.DataFrame) -> Draw:
         prediction, opacity = shown["prediction"], float(np.clip(120 / len(shown), 0.2, 0.8))
         ax.vlines(prediction, shown["lower"], shown["upper"], color=INK, alpha=opacity, linewidth=0.8)
         ax.plot(prediction, prediction, ".", color=ax.xaxis.label.get_color(), ms=2)
+        if shown["lower"].min() > 0 and shown["upper"].max() > max(_SKEWED * prediction.median(), 1):
+            ax.set(xscale="log", yscale="log")
         ax.set(xlabel="Prediction of the original model", ylabel="Middle 95% of the replicates' predictions")
         title(ax, "Prediction instability", len(shown), len(table), "rows")
 
