@@ -89,9 +89,8 @@ def _merged(times: Floats) -> Floats:
     """Times that differ only by rounding become the least of them."""
     values, place = np.unique(times, return_inverse=True)
     tolerance = _SAME_TIME * np.nansum(values) / len(values)
-    return np.maximum.accumulate(np.where(np.diff(values, prepend=-np.inf) <= tolerance, -np.inf, values))[
-        place
-    ].reshape(times.shape)
+    least = np.maximum.accumulate(np.where(np.diff(values, prepend=-np.inf) <= tolerance, -np.inf, values))
+    return least[place].reshape(times.shape)
 
 
 def has_gap(y: Responses) -> Bools:

@@ -91,11 +91,8 @@ class _Iteration:
     def advance(self, at: Ints, curved: bool, known: Sums | None = None) -> None:
         trial = self.beta[at] + self.stride[at, None] * self.step[at]
         value, score, hessian = known or self._evaluate(at, trial, curved)
-        lower = (
-            value
-            <= self.objective[at] + self.rounding[at] + _RELATIVE_ROUNDING * np.abs(value) + self.likelihood.jitter
-        )
-        lower &= np.isfinite(value + score.sum(1))
+        slack = self.rounding[at] + _RELATIVE_ROUNDING * np.abs(value) + self.likelihood.jitter
+        lower = (value <= self.objective[at] + slack) & np.isfinite(value + score.sum(1))
         if not lower.all():
             self._retreat(at[~lower], curved)
             kept = np.flatnonzero(lower)
@@ -142,9 +139,8 @@ class _Iteration:
         error, tolerance = gain, precision * likelihood.unit(replicate, value)
         if likelihood.self_concordant:
             # An exact Newton step leaves an error of its gain times its longest move in any linear predictor.
-            error = gain * np.minimum(
-                1, likelihood.rough_move(replicate, self.start.columns[at], self.beta[at], step) / 3
-            )
+            move = likelihood.rough_move(replicate, self.start.columns[at], self.beta[at], step)
+            error = gain * np.minimum(1, move / 3)
         # Once steps stop shrinking, rounding has the last word.
         done = (error <= tolerance) | ((error <= self.rounding[at]) & ~(progress < _STALLED))
         self.converged[at], self.going[at] = done, ~done & np.isfinite(gain)

@@ -144,7 +144,8 @@ class SelectedModel:
             likelihood = design.kind.likelihood(matrix, batch.y, rest, design.weights, batch.resamples.counts)
             level = fit(likelihood, np.zeros(1, np.intp), np.full((1, 1), design.terms.intercept), FULL_PRECISION)
             if np.isnan(level.deviance[0]):
-                raise GlmstabError(f"No intercept fits the coefficients shrunken by {slope:.3g}.")
+                fix = design.kind.against_separation if self.final.separated.any() else None
+                raise GlmstabError(f"The model cannot be fitted with its coefficients times {slope:.3g}.", fix=fix)
             for each in (scoring, coefficients):
                 each[:, : design.terms.intercept] += likelihood.coefficients(level.columns, level.optimum)[0, 0]
             auxiliary = likelihood.auxiliary(level.replicate, level.columns, level.optimum)

@@ -69,9 +69,8 @@ def evaluate(design: Design, fitted: Fitted, metrics: tuple[Metric, ...], newdat
         predictions = predictor.warned(predictor.on(rows))
     counts = np.ones(len(scored)) if new.population is None else new.population[scored]
     weights = new.weights[scored] / np.maximum(counts, 1)  # the scorer multiplies by the counts itself
-    values = Scorer(metrics, weights, None if new.trials is None else new.trials[scored]).score(predictions, counts)[
-        0, 0
-    ]
+    scorer = Scorer(metrics, weights, None if new.trials is None else new.trials[scored])
+    values = scorer.score(predictions, counts)[0, 0]
     return pd.Series(values, pd.Index([metric.name for metric in metrics], name="metric"), name="test")
 
 

@@ -12,11 +12,10 @@ def judge(criterion: Criterion, replicate: Ints, selected: Bools) -> Floats:
     """(m,) the criterion of each model: infinite if it cannot win, and NaN if its fit fails."""
     task, values = criterion.task, np.empty(len(replicate))
     widest = int(task.terms.columns(selected).sum(1).max(initial=1))
-    for at in in_parts(
-        len(replicate), 2 * (widest + task.likelihood.matrix.auxiliaries) ** 2 + task.likelihood.matrix.p
-    ):
+    matrix = task.likelihood.matrix
+    for at in in_parts(len(replicate), 2 * (widest + matrix.auxiliaries) ** 2 + matrix.p):
         models = task.fit(replicate[at], selected[at])
-        admitted = criterion.admits(models.replicate, models.rank(task.likelihood.matrix))
+        admitted = criterion.admits(models.replicate, models.rank(matrix))
         values[at] = np.where(admitted, criterion.of_models(models, selected[at]), np.inf)
     return values
 

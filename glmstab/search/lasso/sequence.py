@@ -87,10 +87,8 @@ def _has_levelled(family: int, explained: Floats, m: int) -> bool:
     if explained[m] > (_ENOUGH_EXPLAINED_BY_COX if family == COX else _ENOUGH_EXPLAINED):
         return True
     if family in (POISSON, COX):
-        return (
-            explained[m] - explained[m - _SHORTEST + 1]
-            < (100 if family == COX else 10) * _LEAST_PROGRESS * explained[m]
-        )
+        least = (100 if family == COX else 10) * _LEAST_PROGRESS
+        return explained[m] - explained[m - _SHORTEST + 1] < least * explained[m]
     return explained[m] - explained[m - 1] < _LEAST_PROGRESS * (explained[m] if family == GAUSSIAN else 1.0)
 
 

@@ -62,9 +62,8 @@ def _row_deviances(
         eta = np.clip(eta, -_FURTHEST_LOGIT, _FURTHEST_LOGIT)
     elif sample.code == POISSON:
         eta = np.maximum(eta, np.log(_LEAST_MEAN * sample.y.mean()))
-    return sample.family.unit_deviance(sample.y[rows, None], sample.family.link.mean(eta)), held[rows] * sample.weights[
-        rows
-    ]
+    deviances = sample.family.unit_deviance(sample.y[rows, None], sample.family.link.mean(eta))
+    return deviances, held[rows] * sample.weights[rows]
 
 
 def _added_deviance(
