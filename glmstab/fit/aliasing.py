@@ -52,8 +52,10 @@ class Aliasing:
         active = wanted & ~self.empty[replicate]
         doubtful = np.flatnonzero(self.entangled[replicate])
         floats = wanted.shape[1] + wanted.sum(1).max(initial=0) ** 2 + (self._whole.null[0].size if self.known else 0)
-        for at in (doubtful[part] for part in in_parts(len(doubtful), floats)):
-            active[at] = self._reduce(replicate[at], wanted[at])[0]
+        accurate = self._whole.accurate[replicate[doubtful]] if self.known else np.zeros(len(doubtful), bool)
+        for alike in (doubtful[accurate], doubtful[~accurate]):
+            for at in (alike[part] for part in in_parts(len(alike), floats)):
+                active[at] = self._reduce(replicate[at], wanted[at])[0]
         return active
 
     def fit(self, replicate: Ints, wanted: Bools) -> Solutions:

@@ -7,15 +7,15 @@ from glmstab.fit.likelihood import Likelihood
 from glmstab.fit.solutions import Solutions
 
 _SHORTEST_MOVE = 1e-3  # below this the charge's formula cancels, and a longer move only loosens the bound
-_SLACK = 1e-4  # of the charge, for the rounding in a covariance
 
 
 def curvature_floor(
-    likelihood: Likelihood, parents: Solutions, direction: Floats, statistic: Floats, drops: bool
+    likelihood: Likelihood, parents: Solutions, direction: Floats, statistic: Floats, drops: bool, doubt: Floats
 ) -> Floats:
     """From a move's Wald or score statistic and its change in beta, for a self-concordant likelihood.
 
-    It is a point of the dual problem, in which every row is charged as if it moved as far as any does.
+    It is a point of the dual problem, in which every row is charged as if it moved as far as any does. The
+    charge is raised by the `doubt`, which is the relative error that rounding may have left in the covariance.
     """
     own, at = np.sqrt(parents.gain), (parents.replicate, parents.columns, parents.beta)
     if drops:
@@ -28,4 +28,4 @@ def curvature_floor(
         far = likelihood.longest_move(*at, parents.step + direction)
     far = np.maximum(far, _SHORTEST_MOVE)
     charge = 2 * length**2 * ((1 - far) * np.log1p(-far) + far) / far**2
-    return np.where(far < 1, parents.deviance + reward - charge * (1 + _SLACK), -np.inf)
+    return np.where(far < 1, parents.deviance + reward - charge * (1 + doubt), -np.inf)

@@ -18,6 +18,7 @@ IMPOSSIBLE = 1e100  # the deviance of a held-out row that a model rules out, so 
 ROUNDING_PER_ROW = 1e-14  # in a deviance
 # Separated rows keep this trace of curvature, so that a Hessian never loses rank.
 LEAST_CURVATURE = 1e-14
+_NARROW = 4  # columns, whose Gram matrix is as quickly summed again as looked up
 _BORDER_WIDTH = 24  # outside columns per Hessian: more would waste work on their pairs, and fewer on the rows
 
 Sums = tuple[Floats, Floats, Floats]  # (m,) objective, (m, k) score, (m, k, k) Hessian
@@ -205,6 +206,22 @@ class Likelihood:
 
     def gram(self, replicate: Ints, columns: Ints) -> Floats:
         """(m, k, k) the inner products of the `identifying_rows`."""
+        if self.recalls_grams(replicate, columns):
+            size = self.matrix.pad + 1
+            return self._whole_grams.take(((size * replicate[:, None] + columns) * size)[:, :, None] + columns[:, None])
+        return self._summed_grams(replicate, columns)
+
+    def recalls_grams(self, replicate: Ints, columns: Ints) -> bool:
+        """Whether the Gram matrices of all the columns are at hand, or would cost little more than these."""
+        worth = 2 * len(replicate) >= len(self.counts) and _NARROW < self.matrix.p <= 1.3 * columns.shape[1]
+        return worth or "_whole_grams" in vars(self)
+
+    @cached_property
+    def _whole_grams(self) -> Floats:
+        count = len(self.counts)
+        return self._summed_grams(np.arange(count), np.tile(np.arange(self.matrix.pad + 1), (count, 1)))
+
+    def _summed_grams(self, replicate: Ints, columns: Ints) -> Floats:
         grams = np.zeros((*columns.shape, columns.shape[1]))
         for tile in self.tiles(replicate, columns, curved=True):
             grams[tile.models] += tile.gram(tile.of(self.weights))

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 import numpy as np
+from scipy.linalg import lapack
 
 from glmstab.arrays import Bools, Floats
 
@@ -11,6 +12,9 @@ from glmstab.arrays import Bools, Floats
 _ALIASED = 1e-13
 ONLY_ROUNDING = 1e-13  # a difference this small, beside the numbers that were subtracted
 _NUDGES = (1e-15, 1e-12, 1e-6)  # of a diagonal, until LAPACK takes the matrices
+_CHOLESKY_NUDGES = (1e-15, 1e-14, 1e-13, 1e-11)
+_WIDE = 20  # columns, from which a loop over LAPACK's Cholesky routines is quicker than NumPy's batch
+_ILL = 1e8  # a variance inflation factor
 
 
 def diagonal(matrices: Floats) -> Floats:
@@ -31,9 +35,37 @@ def inverse(matrices: Floats) -> Floats:
         (a, b), (_, d) = matrices.transpose(1, 2, 0)
         determinant = a * d * (1 + 2 * _NUDGES[0]) - b * b
         return np.array([[d, -b], [-b, a]]).transpose(2, 0, 1) / determinant[:, None, None]
-    inverses = _despite_singularity(np.linalg.inv, matrices)
+    if matrices.shape[1] >= _WIDE:
+        inverses = _by_cholesky(matrices)
+    else:
+        inverses = _despite_singularity(np.linalg.inv, matrices)
+        if len(ill := np.flatnonzero(np.abs(diagonal(inverses) * diagonal(matrices)).max(1, initial=0) > _ILL)):
+            inverses[ill] = _by_cholesky(matrices[ill])
     diagonal(inverses)[~real] = 0
     return inverses
+
+
+def _by_cholesky(matrices: Floats) -> Floats:
+    """NumPy finds each column of an inverse with its own rounding, so near singularity the columns contradict each
+    other, and a Newton step is thrown far off. These are each the inverse of one matrix near the given one.
+    """
+    original, inverses = diagonal(matrices), matrices.astype(float, order="C")
+    nudged = [np.where(original > 0, original * (1 + nudge), 1) for nudge in _CHOLESKY_NUDGES]
+    diagonal(inverses)[:] = nudged[0]
+    for place, each in enumerate(inverses):
+        # The transpose is in Fortran's order, so LAPACK works in place.
+        failed = lapack.dpotrf(each.T, overwrite_a=True)[1]
+        for diagonals in nudged[1:] if failed else ():
+            each[:] = matrices[place]
+            np.fill_diagonal(each, diagonals[place])
+            if not (failed := lapack.dpotrf(each.T, overwrite_a=True)[1]):
+                break
+        if failed:
+            each[:] = np.tril(_despite_singularity(np.linalg.inv, matrices[place, None])[0])
+        else:
+            lapack.dpotri(each.T, overwrite_c=True)
+    diagonal(inverses)[:] /= 2
+    return inverses + inverses.swapaxes(1, 2)
 
 
 def solution(matrices: Floats, vectors: Floats) -> Floats:

@@ -250,4 +250,7 @@ class Tile:
             at = place.take((self.columns * len(place))[:, :, None] + self.columns[:, None, :])
             at += np.arange(0, packed.size, len(products))[:, None, None]
             return packed.take(at)
-        return (self.gathered * weights[:, None, :]) @ self.gathered.swapaxes(1, 2)
+        # BLAS needs only half the work for a matrix times its own transpose.
+        rooted = self.matrix.gather(self.source, self.columns, self.rows) if self.whole else self.gathered.copy()
+        rooted *= np.sqrt(np.maximum(weights, 0))[:, None, :]
+        return rooted @ rooted.swapaxes(1, 2)

@@ -17,8 +17,10 @@ from glmstab.fit.updates import Entering, Leaving, Update
 from glmstab.terms import Terms
 
 # Near collinearity or a near-perfect fit would let rounding into an update. These limit a Hessian's condition number,
-_EXACT_UPDATE, _SOUND_BOUND = 1e5, 1e8
+_EXACT_UPDATE = 1e5
 _LEFT_OVER = 1e-4  # and the share of its parent's deviance that a model keeps
+# The relative error allowed for in a covariance: per unit of its condition number, at least, and at most.
+_DOUBT, _LEAST_DOUBT, _MOST_DOUBT = 1e-12, 1e-4, 0.1
 
 
 class Neighbours:
@@ -110,10 +112,16 @@ class Neighbours:
         return self.parents.columns.shape[1] + int(np.diff(self.terms.bounds).max())
 
     @property
+    def nested_floor(self) -> Floats:
+        """(m, T) a model fits no better than one that it lies inside."""
+        nested = self.likelihood.nested and self.likelihood.convex and not self.terms.recodes
+        return np.where(self.selected & nested, self.parents.deviance[:, None], -np.inf)
+
+    @property
     def bounds(self) -> list[Callable[[Ints, Ints], Floats]]:
         """Functions that bound moves' deviances from below, the cheapest first. Minus infinity is no bound."""
         likelihood, bounds = self.likelihood, []
-        if likelihood.self_concordant and not likelihood.ill_conditioned:
+        if likelihood.quadratic or (likelihood.self_concordant and not likelihood.ill_conditioned):
             bounds.append(self._curvature_floors)
         if likelihood.dual_floor is not None:
             bounds.append(self._dual_floors)
@@ -128,8 +136,9 @@ class Neighbours:
     def _curvature_floors(self, update: Update) -> Floats:
         """Unlike the dual bound, this one trusts the covariance."""
         base, _, direction = update.linearised()
-        floors = curvature_floor(self.likelihood, base, direction, np.abs(update.change), update.drops)
-        return np.where(self._inflation[update.parent] < _SOUND_BOUND, floors, -np.inf)
+        doubt = np.maximum(_LEAST_DOUBT, _DOUBT * self._inflation[update.parent])
+        floors = curvature_floor(self.likelihood, base, direction, np.abs(update.change), update.drops, doubt)
+        return np.where(doubt < _MOST_DOUBT, floors, -np.inf)
 
     def _dual_floors(self, update: Update) -> Floats:
         base, free, direction = update.linearised()

@@ -6,45 +6,72 @@ import numpy as np
 
 from glmstab.arrays import Bools, Floats, Ints, in_parts
 from glmstab.fit import Neighbours, Solutions, merge
+from glmstab.fit.solver import SEARCH_PRECISION
 from glmstab.search.ties import TOLERANCE
+
+# For some parents, the (rows, T) places of their moves in the order in which ties are broken.
+Precedence = Callable[[Ints], Floats | Ints]
 
 
 class Race:
-    """One step's moves. `floor` (m, T) bounds each move's deviance from below, and equals it where that is `known`."""
+    """One step's moves. `floor` (m, T) bounds each move's deviance from below, and equals it where that is `known`.
 
-    def __init__(self, near: Neighbours, floor: Floats) -> None:
-        self.near, self.known = near, near.exact.copy()
-        self.floor = np.where(self.known, near.estimate, floor)
+    Given a `precedence`, it looks no further than the first two of the moves that tie for the best.
+    """
+
+    def __init__(self, near: Neighbours, floor: Floats, precedence: Precedence | None = None) -> None:
+        self.near, self.known, self._precedence = near, near.exact.copy(), precedence
+        self.floor = np.where(self.known, near.estimate, np.maximum(floor, near.nested_floor))
         self.broken = np.zeros(len(floor), bool)  # the parents for which a fit failed
+        self._bounded = np.zeros_like(self.known)
         self._fitted: list[tuple[Ints, Ints, Solutions]] = []
 
     def run(self, merit_of: Callable[[Floats], Floats], contenders: Bools, ceiling: Floats, places: int = 1) -> Floats:
         """(m, T) merits: exact for the best `places` moves and their ties, up to the (m,) ceiling; else maybe infinite.
 
-        `merit_of` takes a table of deviances, and never falls as one rises.
+        `merit_of` takes a table of deviances, and never falls as one rises. The likeliest winners are fitted first, in
+        rounds that double. When none is left, bounds dismiss most of the rest, and those that remain are fitted too.
         """
-
-        def merits() -> Floats:
-            return np.where(contenders & self.known, merit_of(self.floor), np.inf)
-
-        def last_place(merits: Floats) -> Floats:
-            return (merits.min(1) if places == 1 else np.partition(merits, places - 1, axis=1)[:, places - 1])[:, None]
-
-        if (contenders & ~self.known).any():
-            guess = np.where(contenders, merit_of(np.fmax(self.near.estimate, self.floor)), np.inf)
-            favourites = (guess <= last_place(guess)) & (guess < ceiling[:, None]) & ~self.known
-            self.fit(favourites, remember=places == 1)
-            bar = np.minimum(ceiling[:, None], last_place(merits())) + TOLERANCE
-            rivals = contenders & ~self.known
+        lowest, guess, count = np.where(contenders, merit_of(self.floor), np.inf), None, places
+        while True:
+            merits = np.where(self.known, lowest, np.inf)
+            best = merits.min(1) if places == 1 else np.partition(merits, places - 1, axis=1)[:, places - 1]
+            bar = np.minimum(ceiling, best)[:, None] + TOLERANCE
+            if not (rivals := contenders & ~self.known & (lowest <= bar)).any():
+                return merits
+            guess = merit_of(np.fmax(self.near.estimate, self.floor)) if guess is None else guess
+            chosen = _first(rivals & (guess < bar - 2 * TOLERANCE), guess, count)
+            rivals &= ~chosen.any(1, keepdims=True)
             for bound in self.near.bounds:
-                rivals &= merit_of(self.floor) <= bar
                 # A move whose estimate wins is fitted in any case.
-                parent, term = np.nonzero(rivals & (guess > bar))
-                for at in in_parts(len(parent), 40 * self.near.widest):
-                    moves = parent[at], term[at]
-                    self.floor[moves] = np.maximum(self.floor[moves], bound(*moves))
-            self.fit(rivals & (merit_of(self.floor) <= bar), remember=places == 1)
-        return merits()
+                if self._raise_floors(bound, rivals & (guess > bar) & ~self._bounded):
+                    lowest = np.where(contenders, merit_of(self.floor), np.inf)
+                    rivals &= lowest <= bar
+            self._bounded |= rivals & (guess > bar)
+            chosen |= self._deciding(rivals, lowest, bar, ceiling, count)
+            if not chosen.any():
+                return merits
+            self.fit(chosen, remember=places == 1)
+            lowest, count = np.where(contenders, merit_of(self.floor), np.inf), 2 * count
+
+    def _raise_floors(self, bound: Callable[[Ints, Ints], Floats], moves: Bools) -> bool:
+        parent, term = np.nonzero(moves)
+        for at in in_parts(len(parent), 40 * self.near.widest):
+            self.floor[parent[at], term[at]] = np.maximum(self.floor[parent[at], term[at]], bound(parent[at], term[at]))
+        return len(parent) > 0
+
+    def _deciding(self, rivals: Bools, lowest: Floats, bar: Floats, ceiling: Floats, count: int) -> Bools:
+        """The rivals to fit next. Of those that can at best tie, only the earliest can matter."""
+        if self._precedence is None:
+            return rivals
+        better = rivals & (lowest < bar - TOLERANCE - 2 * SEARCH_PRECISION)
+        rows = np.flatnonzero(((rivals & ~better).sum(1) > 1) & (bar[:, 0] < ceiling - TOLERANCE))
+        if len(rows):
+            place, rivals = self._precedence(rows), rivals.copy()
+            second = np.partition(np.where(self.known[rows] & (lowest[rows] <= bar[rows]), place, np.inf), 1)[:, 1:2]
+            earliest = _first(rivals[rows] & (place < second), place, count)
+            rivals[rows] = np.where(better[rows].any(1, keepdims=True), better[rows], earliest)
+        return rivals
 
     def chunks(self, count: int) -> list[slice]:
         """Groups of moves that are few enough to fit at once."""
@@ -78,3 +105,11 @@ class Race:
         if missing.any() or not parts:
             parts.append((np.flatnonzero(missing), self.near.fit(parent[missing], term[missing])))
         return merge(parts, self.near.matrix)
+
+
+def _first(moves: Bools, key: Floats | Ints, count: int) -> Bools:
+    """In each row, the `count` moves with the least key."""
+    keys, chosen = np.where(moves, key, np.inf), np.zeros_like(moves)
+    least = keys.argmin(1)[:, None] if count == 1 else keys.argsort(1)[:, :count]
+    chosen[np.arange(len(moves))[:, None], least] = True
+    return chosen & moves

@@ -21,9 +21,12 @@ _NO_DF = 1e-9  # in place of 0 degrees of freedom, for a p-value of 1
 def log_chi_squared_tail(statistic: Floats, df: Ints) -> Floats:
     """The log p-value, which still ranks statistics whose p-values underflow."""
     half, shape = np.clip(statistic, TINY, 1 / TINY) / 2, np.maximum(df, 1) / 2
-    tail = special.gammaincc(shape, half)
-    far = (shape - 1) * np.log(half) - half - special.gammaln(shape) - np.log(np.abs(1 - (shape - 1) / half))
-    return np.where(tail < _UNDERFLOW, far, np.log(tail))
+    half, shape = np.broadcast_arrays(half, shape)
+    tail, several = special.erfc(np.sqrt(half)), shape > 0.5  # the general function is twenty times as slow
+    tail[several] = special.gammaincc(shape[several], half[several])
+    logs, half, shape = np.log(tail), half[far := tail < _UNDERFLOW], shape[far]
+    logs[far] = (shape - 1) * np.log(half) - half - special.gammaln(shape) - np.log(np.abs(1 - (shape - 1) / half))
+    return logs
 
 
 def log_f_tail(statistic: Floats, df: Ints, residual_df: Floats) -> Floats:

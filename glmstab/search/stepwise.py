@@ -61,7 +61,8 @@ def stepwise(
             later = place >= (place * unused).max(1, keepdims=True)
             movable &= (later & selected) | ~unused.any(1, keepdims=True)
 
-        race = Race(Neighbours(task.aliasing, task.terms, models, selected, movable), floor)
+        precedence = task.ties.precedence(replicate, selected)
+        race = Race(Neighbours(task.aliasing, task.terms, models, selected, movable), floor, precedence)
         term, outcome.tied[replicate] = _choose(
             criterion, race, allowed, veto, outcome.tied[replicate], len(outcome.moves)
         )
@@ -115,10 +116,16 @@ def _choose(
         if not len(refused):
             break
         contenders[refused, term[refused]] = False
-    tied &= tied.sum(1, keepdims=True) > 1
+    several = tied.sum(1) > 1
+    moves = (tied[:, 1 : count + 1] | tied[:, count + 1 :]) & several[:, None]
+    # Only the winner and the runner-up count, since the race may have stopped at them.
+    precedence = ties.precedence(replicate, near.selected)
+    if precedence is not None and len(rows := np.flatnonzero(moves.sum(1) > 2)):
+        place = np.where(moves[rows], precedence(rows), np.inf)
+        moves[rows] = place <= np.partition(place, 1)[:, 1:2]
     if forced.any():
         term[forced] = np.where(redundant[forced], ties.places_if_redundant(replicate[forced], count), -1).argmax(1)
-    return term, tied_before | tied[:, 1 : count + 1] | tied[:, count + 1 :]
+    return term, tied_before | moves
 
 
 def _next_floor(race: Race, parent: Ints, term: Ints) -> Floats:

@@ -40,6 +40,15 @@ class Ties:
         """The same for terms that add no rank, of which the last leaves first."""
         return (IN_ORDER if self.as_in_r else self).places(replicate, terms)
 
+    def precedence(self, replicate: Ints, selected: Bools) -> Callable[[Ints], Ints] | None:
+        """For some rows of (m, T) `selected`, the order in which their moves win a tie; None if chance decides."""
+
+        def of(rows: Ints) -> Ints:
+            places = self.places(replicate[rows], selected.shape[1]) + selected.shape[1] * ~selected[rows]
+            return -places if self.rule == "last" else places
+
+        return None if self.rule == "random" else of
+
     def choose_term(self, replicate: Ints, merits: Floats, occasion: int = 0) -> tuple[Ints, Bools]:
         """`choose` among (m, T) terms."""
         return self.choose(replicate, merits, occasion, lambda rows: self.places(replicate[rows], merits.shape[1]))

@@ -50,7 +50,10 @@ class GLM(Likelihood):
         return self._loss_on(tile, beta).derivatives(tile.of(self.y), tile.of(self.weights), eta, "expected")
 
     def evaluate(self, replicate: Ints, columns: Ints, beta: Floats, curved: bool) -> Sums:
-        deviance, score, hessian = self.add_up(replicate, columns, curved, lambda t: self.derivatives(t, beta, curved))
+        known = self.quadratic and curved and self.recalls_grams(replicate, columns)
+        summed = curved and not known
+        deviance, score, hessian = self.add_up(replicate, columns, summed, lambda t: self.derivatives(t, beta, summed))
+        hessian = self.gram(replicate, columns) if known else hessian
         if not self.loss.from_saturated:
             deviance += self.saturated[replicate]
         return deviance, score, hessian
@@ -161,9 +164,11 @@ class GLM(Likelihood):
     # Bounds
 
     def rough_move(self, replicate: Ints, columns: Ints, beta: Floats, change: Floats) -> Floats:
-        return self.matrix.rough_move(columns, change)
+        return self.matrix.rough_move(columns, change) * (not self.quadratic)
 
     def longest_move(self, replicate: Ints, columns: Ints, beta: Floats, change: Floats) -> Floats:
+        if self.quadratic:
+            return np.zeros(len(change))
         return self.matrix.longest_move(self.sources(replicate), columns, change)
 
     @property
