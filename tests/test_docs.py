@@ -53,8 +53,8 @@ def test_the_worked_family_is_the_tweedie_of_statsmodels():
     (code,), names = blocks(ROOT / "docs" / "extending.md", "python"), {"__name__": "__main__"}
     exec(code, names)
     data, fit = names["gs"].example("clinics"), names["res"].selection
-    family = sm.families.Tweedie(var_power=1.5)
-    theirs = sm.GLM(data["visits"], fit.model_matrix(), family, exposure=data["years"]).fit(tol=1e-12)
+    family, (y, years) = sm.families.Tweedie(var_power=1.5), data[["visits", "years"]].to_numpy().T
+    theirs = sm.GLM(y, fit.model_matrix().to_numpy(), family, exposure=years).fit(tol=1e-12)
     assert len(code.splitlines()) < 60 and fit.terms
     assert [*fit.coefficients, fit.deviance] == pytest.approx([*theirs.params, theirs.deviance], rel=1e-6)
 
