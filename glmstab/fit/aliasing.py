@@ -1,10 +1,11 @@
 """Which columns a resample cannot tell apart. As in R, the earlier column stays and the later one is aliased."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from glmstab.arrays import Bools, Floats, Ints, in_parts
+from glmstab.arrays import TINY, Bools, Floats, Ints, in_parts
 from glmstab.fit.likelihood import Likelihood
 from glmstab.fit.linalg import cholesky_inverse, diagonal, inverse, standardised
 from glmstab.fit.newton import Start
@@ -12,8 +13,10 @@ from glmstab.fit.solutions import Solutions
 from glmstab.fit.solver import fit, fit_from
 
 _NEGLIGIBLE = 1e-6  # an entry of a null vector, for columns of length 1
+_HARMLESS = 2e-8  # an entry without which the combination is still null, as far as a rank is concerned
+_ROUNDING = 1e-14  # what is left of such a vector, if it was found from the rows themselves
 _BLURRED = 1e5  # an entry of the inverse Cholesky factor of such columns
-_ACCURATE = 1e3  # the same, below which the null vectors are good for smaller models too
+_ACCURATE = 1e3  # the same, below which a Gram matrix's null vectors are good for smaller models too
 _FULL_RANK = 1e8  # a variance inflation factor, below which no column can be aliased
 _FEW_NULL_VECTORS = 20
 
@@ -22,7 +25,7 @@ class _Study(NamedTuple):
     empty: Bools  # (m, p) columns of zeros
     null: Floats  # (m, d, p) a null basis of the others, scaled by their lengths
     length: Floats  # (m, p)
-    accurate: Bools  # (m,) false where near-collinearity blurs the null basis too much to tell of smaller models
+    unclear: Bools  # (m, p) the columns of whose absence the null basis cannot tell, for near-collinearity
     covariance: Floats | None  # (m, k, k) for least squares, if every model is of full rank
 
 
@@ -37,10 +40,18 @@ class Aliasing:
         count, p = len(likelihood.counts), likelihood.matrix.p
         self.empty = np.zeros((count, p), bool)  # columns of zeros
         self.entangled: Bools = np.full(count, not self.known)  # whether other columns may depend on each other
+        self.clear: Bools = np.ones(count, bool)  # whether no column is on the verge of being aliased
         if scope is not None:
-            self._scope, self._whole = scope, _study(likelihood, np.arange(count), scope)
-            self.empty = self._whole.empty
+            self._scope, self._whole = scope, _study(likelihood, np.arange(count), scope, whole=True)
+            self.empty, self.clear = self._whole.empty, np.count_nonzero(self._whole.unclear, axis=1) == 0
             self.entangled = np.count_nonzero(self._whole.null, axis=(1, 2)) > 0
+
+    @cached_property
+    def involved(self) -> Bools:
+        """(b, p) the columns whose absence might free another."""
+        if not self.known:
+            return np.ones_like(self.empty)
+        return np.abs(self._whole.null).max(1, initial=0) + ~self.clear[:, None] > _HARMLESS
 
     @property
     def cheap(self) -> bool:
@@ -52,8 +63,8 @@ class Aliasing:
         active = wanted & ~self.empty[replicate]
         doubtful = np.flatnonzero(self.entangled[replicate])
         floats = wanted.shape[1] + wanted.sum(1).max(initial=0) ** 2 + (self._whole.null[0].size if self.known else 0)
-        accurate = self._whole.accurate[replicate[doubtful]] if self.known else np.zeros(len(doubtful), bool)
-        for alike in (doubtful[accurate], doubtful[~accurate]):
+        follows = self._follows(replicate[doubtful], wanted[doubtful])
+        for alike in (doubtful[follows], doubtful[~follows]):
             for at in (alike[part] for part in in_parts(len(alike), floats)):
                 active[at] = self._reduce(replicate[at], wanted[at])[0]
         return active
@@ -72,14 +83,23 @@ class Aliasing:
         columns = self.likelihood.matrix.indices(wanted & empty & ~active)
         return np.concatenate([null, columns[:, :, None] == np.arange(wanted.shape[1])], axis=1)
 
+    def _follows(self, replicate: Ints, wanted: Bools) -> Bools:
+        """(m,) whether a model's null space follows from the whole scope's."""
+        if not self.known:
+            return np.zeros(len(replicate), bool)
+        return np.count_nonzero(self._whole.unclear[replicate] & ~wanted, axis=1) == 0
+
     def _reduce(self, replicate: Ints, wanted: Bools) -> tuple[Bools, Floats, Bools]:
         """Bring the null vectors to echelon form: unwanted columns lead, then wanted ones from the last."""
-        if self.known and self._whole.accurate[replicate].all():
+        if self.known and self._follows(replicate, wanted).all():
             empty, null, length = self.empty[replicate], self._whole.null[replicate], self._whole.length[replicate]
         else:
             empty, null, length, *_ = _study(self.likelihood, replicate, wanted)
         active, each = wanted & ~empty, np.arange(len(replicate))
-        for row in range(null.shape[1]):
+        # The work is on the few columns that any null vector involves.
+        involved, whole = np.flatnonzero(null.any((0, 1))), null
+        null, wanted = null[:, :, involved], wanted[:, involved]
+        for row in range(null.shape[1] if len(involved) else 0):
             vector = null[:, row]
             size = np.abs(vector)
             present = size > _NEGLIGIBLE * size.max(1, keepdims=True)
@@ -89,14 +109,18 @@ class Aliasing:
             last = wanted.shape[1] - 1 - present[:, ::-1].argmax(1)
             pivot = np.where(within, last, (size * outside).argmax(1))
             real = present.any(1)
-            active[each[real], pivot[real]] = False
+            active[each[real], involved[pivot[real]]] = False
             scaled = vector / np.where(real, vector[each, pivot], 1)[:, None]
-            null[:, row + 1 :] -= null[each, row + 1 :, pivot][:, :, None] * scaled[:, None, :]
+            multiples = null[each, row + 1 :, pivot]
+            model, later = np.nonzero(multiples)
+            null[model, row + 1 + later] -= multiples[model, later, None] * scaled[model]
             vector *= within[:, None]
-        return active, null / length[:, None, :], empty
+        whole[:, :, involved] = null / length[:, None, involved]
+        return active, whole, empty
 
 
-def _study(likelihood: Likelihood, replicate: Ints, scope: Bools) -> _Study:
+def _study(likelihood: Likelihood, replicate: Ints, scope: Bools, whole: bool = False) -> _Study:
+    """The null vectors of a `whole` scope must also tell of the models inside it."""
     matrix = likelihood.matrix
     columns = matrix.indices(scope)
     grams = likelihood.gram(replicate, columns)
@@ -106,12 +130,13 @@ def _study(likelihood: Likelihood, replicate: Ints, scope: Bools) -> _Study:
     doubtful = np.flatnonzero(~(np.abs(diagonal(inverses)).max(1) < _FULL_RANK))
     factor, aliased, vectors = cholesky_inverse(grams[doubtful]) if len(doubtful) else (grams[:0], empty[:0], grams[:0])
     # Behind a nearly aliased column, a Gram matrix's rounding would decide the rank, and so would the processor.
-    if len(blurred := np.flatnonzero(np.abs(factor).max((1, 2), initial=0) > _BLURRED)):
+    largest, unclear = np.abs(factor).max((1, 2), initial=0), np.zeros(columns.shape, bool)
+    if len(blurred := np.flatnonzero(largest > np.where(aliased.any(1) & whole, _ACCURATE, _BLURRED))):
         at = doubtful[blurred]
         roots = _roots(likelihood, replicate[at], columns[at], length[at])
         factor[blurred], aliased[blurred], vectors[blurred] = cholesky_inverse(grams[at], roots)
-    accurate = np.ones(len(replicate), bool)
-    accurate[doubtful] = ~aliased.any(1) | (np.abs(factor).max((1, 2), initial=0) < _ACCURATE)
+        if whole:
+            unclear[at], vectors[blurred] = _sharpened(vectors[blurred], factor[blurred])
     null = np.zeros((len(replicate), aliased.sum(1).max(initial=0), matrix.pad + 1))
     which, column = np.nonzero(aliased)
     row = (np.cumsum(aliased, axis=1) - 1)[which, column]
@@ -124,9 +149,20 @@ def _study(likelihood: Likelihood, replicate: Ints, scope: Bools) -> _Study:
         matrix.scatter(columns, empty)[:, : matrix.p],
         null[:, :, : matrix.p],
         np.where(scope, lengths, 1),
-        accurate,
+        matrix.scatter(columns, unclear)[:, : matrix.p],
         covariance,
     )
+
+
+def _sharpened(null: Floats, factor: Floats) -> tuple[Bools, Floats]:
+    """The (m, k) columns with an entry in the null vectors that is neither clearly 0 nor clearly not; and the vectors.
+
+    Without column j, what is left of a null combination is its entry j times what the others leave of that column.
+    """
+    entries = np.abs(null) / (np.linalg.norm(null, axis=2, keepdims=True) + TINY)
+    left = entries / np.linalg.norm(factor, axis=1, keepdims=True).clip(1)
+    real = (entries > _HARMLESS) & (left > _ROUNDING)
+    return (real & (left < _NEGLIGIBLE)).any(1), null * real
 
 
 def _roots(likelihood: Likelihood, replicate: Ints, columns: Ints, length: Floats) -> Floats:

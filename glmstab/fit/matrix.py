@@ -10,12 +10,15 @@ import numpy as np
 
 from glmstab.arrays import TINY, Bools, Floats, Ints
 from glmstab.fit.linalg import ONLY_ROUNDING, cholesky_inverse, diagonal, standardised, times
+from glmstab.fit.sparsity import Sparsity, pair_places
 
 _TILE_FLOATS = 131_072
 _TILE_ROWS = 512
 _GATHERED_FLOATS = 262_144
 _PRODUCT_FLOATS = 16_000_000
+_CACHED_FLOATS = 4_000_000
 _SINGLE_PRECISION_FLOATS = 8_000_000
+_FEWEST_SPARSE = 32  # columns
 _SAMPLED_ROWS = 1001
 _CANCELLED = 1e-7  # a sum this small, beside its largest term, is taken for 0
 _COLLINEAR = 1e5  # a variance inflation factor
@@ -120,18 +123,23 @@ class Matrix:
     @cached_property
     def products(self) -> tuple[Floats, Ints]:
         """Each pair of columns multiplied, so that one matrix product gives many Hessians; and each pair's place."""
-        first, second = np.triu_indices(self.p)
-        place = np.full((self.pad + 1, self.pad + 1), len(first))
-        place[first, second] = place[second, first] = np.arange(len(first))
-        products = np.zeros((len(first) + 1, self.n))
+        place = pair_places(self.p, self.pad + 1)
+        products = np.zeros((place.max() + 1, self.n))
         for j in range(self.p):
             np.multiply(self.values[j], self.values[j : self.p], out=products[place[j, j] : place[j, self.p - 1] + 1])
         return products, place
 
     @cached_property
+    def sparsity(self) -> Sparsity:
+        return Sparsity(self.values, self.p)
+
+    def _sparse_for(self, width: int) -> bool:
+        return self.shared and _FEWEST_SPARSE <= self.p <= 3 * width + 6 and self.sparsity.pays_for(width)
+
+    @cached_property
     def single(self) -> "Matrix | None":
-        """The same in single precision, unless a copy would take too much memory."""
-        if self.values.size > _SINGLE_PRECISION_FLOATS:
+        """The same in single precision, unless a copy would take too much memory, or sums are sparse."""
+        if self.values.size > _SINGLE_PRECISION_FLOATS or self._sparse_for(self.p):
             return None
         single = copy(self)
         single.values = self.values.astype(np.float32)
@@ -171,16 +179,19 @@ class Matrix:
         """(c,) or (m, c) columns, as (c, rows) or (m, c, rows)."""
         return self.values[columns, rows] if self.shared else self.values[source[:, None], columns, rows]
 
-    @property
-    def in_one_tile(self) -> bool:
-        """Whether a tile always holds all rows."""
-        return self.n <= _TILE_ROWS
-
     def tiles(self, replicate: Ints, source: Ints, columns: Ints, curved: bool, whole_rows: bool) -> Iterator["Tile"]:
         """Cover all models and rows. `source` picks each model's X, and `curved` says that Hessians are wanted."""
         count, width = columns.shape
+        if self._sparse_for(width):
+            height = max(1, _TILE_FLOATS // self.n)
+            for models in (slice(first, first + height) for first in range(0, count, height)):
+                own = replicate[models]
+                yield _SparseTile(self, own, own, columns[models], models, slice(0, self.n), True, True)
+            return
         whole = self.shared and self.p <= 12 * width + 12
         paired = whole and count > 3 and self.p <= 3 * width + 6 and self.n * self.p**2 <= 2 * _PRODUCT_FLOATS
+        # Products that are not in the cache take longer to read than a few Hessians take to sum.
+        paired &= self.n * self.p**2 <= _CACHED_FLOATS or count * width * (width + 40) > 30 * self.p**2
         floats = _TILE_FLOATS if whole and (paired or not curved) else min(_TILE_FLOATS, _GATHERED_FLOATS // width)
         shortest = self.n if whole_rows else max(_TILE_ROWS, 2 * width)
         height = max(1, min(count, max(floats // self.n, floats // shortest)))
@@ -243,14 +254,36 @@ class Tile:
     def gram(self, weights: Floats) -> Floats:
         """X' W X for (m, rows) weights."""
         if self.paired:
-            products, place = self.matrix.products
-            packed = weights @ products[:, self.rows].T
+            packed, place = self._summed_products(weights)
             if (self.columns == self.columns[0]).all():
                 return packed[:, place[np.ix_(self.columns[0], self.columns[0])]]
             at = place.take((self.columns * len(place))[:, :, None] + self.columns[:, None, :])
-            at += np.arange(0, packed.size, len(products))[:, None, None]
+            at += np.arange(0, packed.size, packed.shape[1])[:, None, None]
             return packed.take(at)
         # BLAS needs only half the work for a matrix times its own transpose.
         rooted = self.matrix.gather(self.source, self.columns, self.rows) if self.whole else self.gathered.copy()
         rooted *= np.sqrt(np.maximum(weights, 0))[:, None, :]
         return rooted @ rooted.swapaxes(1, 2)
+
+    def _summed_products(self, weights: Floats) -> tuple[Floats, Ints]:
+        products, place = self.matrix.products
+        return weights @ products[:, self.rows].T, place
+
+
+class _SparseTile(Tile):
+    """Some models on all the rows."""
+
+    def linear(self, beta: Floats) -> Floats:
+        if not self.matrix.sparsity.thin:
+            return super().linear(beta)
+        wide = self.matrix.scatter(self.columns, beta[self.models])
+        return np.ascontiguousarray((self.matrix.sparsity.rows @ wide.T).T)
+
+    def cross(self, values: Floats) -> Floats:
+        if not self.matrix.sparsity.thin:
+            return super().cross(values)
+        return (self.matrix.sparsity.rows.T @ values.T)[self.columns, np.arange(len(values))[:, None]]
+
+    def _summed_products(self, weights: Floats) -> tuple[Floats, Ints]:
+        products, place = self.matrix.sparsity.products
+        return np.ascontiguousarray((products @ weights.T).T), place

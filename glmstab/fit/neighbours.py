@@ -64,6 +64,7 @@ class Neighbours:
         # A drop can free an aliased column, and an addition can be aliased. In a wide design there are too many
         # additions to check, and a lone column that is aliased just gets no estimate.
         frees = np.any(self.terms.columns(selected) & present & ~active, axis=1, keepdims=True)
+        frees = frees & (self.terms.totals(self.aliasing.involved[replicate]) > 0)
         doubtful = np.where(selected, frees, entangled[:, None] & (self.aliasing.cheap | (df > 1))) | recodes
         parent, term = np.nonzero(self.regular & doubtful)
         child = self._child_columns(parent, term)
@@ -111,11 +112,14 @@ class Neighbours:
         """The most columns that a move's model can have."""
         return self.parents.columns.shape[1] + int(np.diff(self.terms.bounds).max())
 
-    @property
-    def nested_floor(self) -> Floats:
-        """(m, T) a model fits no better than one that it lies inside."""
-        nested = self.likelihood.nested and self.likelihood.convex and not self.terms.recodes
-        return np.where(self.selected & nested, self.parents.deviance[:, None], -np.inf)
+    @cached_property
+    def nested(self) -> Bools:
+        """(m, T) whether a move's model and its parent are nested, so that the smaller fits no better.
+
+        A local minimum bounds nothing. And a column that was only nearly aliased brings something new when it is freed.
+        """
+        orderly = self.likelihood.nested and self.likelihood.convex and not self.terms.recodes
+        return orderly & (self.regular | ~self.movable | self.aliasing.clear[self.parents.replicate, None])
 
     @property
     def bounds(self) -> list[Callable[[Ints, Ints], Floats]]:

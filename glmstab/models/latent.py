@@ -12,6 +12,7 @@ class Latent:
     """Its density is log-concave, which makes both likelihoods convex (Pratt, 1981)."""
 
     most_decay = 1.0  # a bound on `decay`, in all rows that have any curvature to speak of
+    decay_of_events = 1.0  # how quickly the curvature of minus the log of the distribution function falls to the left
 
     def at(self, z: Floats) -> tuple[Floats, Floats, Floats, Floats]:
         """The distribution function, its complement, the density, and the slope of the density's logarithm."""
@@ -63,14 +64,15 @@ class SmallestExtreme(Latent):
 
 
 class Normal(Latent):
-    most_decay = 10.0
+    most_decay, decay_of_events = 10.0, 0.0
     _FURTHEST = 40  # beyond this the density underflows
     _MEAN_EXCESS = 0.8  # above that of the half-normal
 
     def at(self, z: Floats) -> tuple[Floats, Floats, Floats, Floats]:
         z = z.clip(-self._FURTHEST, self._FURTHEST)
         tail = special.ndtr(-np.abs(z))
-        return np.where(z < 0, tail, 1 - tail), np.where(z < 0, 1 - tail, tail), np.exp(-z * z / 2) / _ROOT_TWO_PI, -z
+        between = 1 - 2 * tail  # added to the side that has the larger share; `where` would be slower
+        return tail + between * (z > 0), tail + between * (z < 0), np.exp(-0.5 * z * z) / _ROOT_TWO_PI, -z
 
     def quantile(self, share: Floats) -> Floats:
         return special.ndtri(share)

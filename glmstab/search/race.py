@@ -21,7 +21,7 @@ class Race:
 
     def __init__(self, near: Neighbours, floor: Floats, precedence: Precedence | None = None) -> None:
         self.near, self.known, self._precedence = near, near.exact.copy(), precedence
-        self.floor = np.where(self.known, near.estimate, np.maximum(floor, near.nested_floor))
+        self.floor = np.where(self.known, near.estimate, floor)
         self.broken = np.zeros(len(floor), bool)  # the parents for which a fit failed
         self._bounded = np.zeros_like(self.known)
         self._fitted: list[tuple[Ints, Ints, Solutions]] = []

@@ -81,8 +81,11 @@ class Significance(Criterion):
         residual_df = likelihood.size[replicate] - np.maximum(rank, parent_rank)
         by_likelihood = self.test == "lr" and likelihood.tests_by_log_l
         scale = 1 if by_likelihood or self.test == "f" else self.scale(parents)[:, None]
+        unresolved = TOLERANCE * likelihood.unit(parents.replicate, parents.deviance)[:, None]
 
         def log_p(deviance: Floats) -> Floats:
+            # A p-value near 1 moves with the root of the statistic, and would be decided by the solver's last digits.
+            deviance = np.where(np.abs(deviance - current) < unresolved, current, deviance)
             smaller, larger = (deviance, current) if leaving else (current, deviance)
             if by_likelihood:
                 return log_chi_squared_tail(

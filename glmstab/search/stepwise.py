@@ -61,8 +61,9 @@ def stepwise(
             later = place >= (place * unused).max(1, keepdims=True)
             movable &= (later & selected) | ~unused.any(1, keepdims=True)
 
-        precedence = task.ties.precedence(replicate, selected)
-        race = Race(Neighbours(task.aliasing, task.terms, models, selected, movable), floor, precedence)
+        near = Neighbours(task.aliasing, task.terms, models, selected, movable)
+        floor = np.where(near.nested, np.maximum(floor, np.where(selected, models.deviance[:, None], -np.inf)), -np.inf)
+        race = Race(near, floor, task.ties.precedence(replicate, selected))
         term, outcome.tied[replicate] = _choose(
             criterion, race, allowed, veto, outcome.tied[replicate], len(outcome.moves)
         )
@@ -133,8 +134,7 @@ def _next_floor(race: Race, parent: Ints, term: Ints) -> Floats:
     near = race.near
     floor = race.floor[parent]
     floor[np.arange(len(parent)), term] = near.parents.deviance[parent] - TOLERANCE
-    holds = near.selected[parent, term] & near.likelihood.nested & (not near.terms.recodes)
-    holds &= near.likelihood.convex  # a local minimum bounds nothing
+    holds = near.selected[parent, term] & near.nested[parent, term]
     return np.where(holds[:, None] & (floor < np.inf), floor, -np.inf)
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import glmstab as gs
+from glmstab.fit import Neighbours
 from tests import datasets
 from tests.differential.cases import draw, with_margins
 
@@ -112,3 +113,18 @@ def test_an_optimum_at_the_edge_is_reached_beside_separation():
     case = draw(1, 309)
     selection = gs.select(case.procedure, case.data)
     assert selection.deviance == pytest.approx(selection.path()["Resid. Dev"].iloc[-1], abs=1e-5)
+
+
+def test_a_nearly_aliased_column_that_is_freed_does_not_hide_the_next_move(monkeypatch):
+    data, text = datasets.load("robustbase", "alcohol"), "{} ~ .^2 | B=40, seed=1, failures=count"
+    runs = [gs.bootstrap(text.format(y), data).selected() for y in ("logPC", "logSolubility")]
+    monkeypatch.setattr(Neighbours, "nested", property(lambda near: np.zeros_like(near.selected)))
+    monkeypatch.setattr(Neighbours, "bounds", [])
+    for y, run in zip(("logPC", "logSolubility"), runs, strict=True):
+        assert run.equals(gs.bootstrap(text.format(y), data).selected())
+
+
+def test_a_gamma_model_that_fits_to_seven_digits_selects_as_least_squares_on_the_logs():
+    data = datasets.load("wooldridge", "ceosal1")  # `lsalary` is the logarithm in single precision
+    gamma = gs.bootstrap("salary ~ . | gamma(link=log), B=60, seed=1, failures=count", data)
+    assert gamma.selected().equals(gs.bootstrap("log(salary) ~ . | B=60, seed=1, failures=count", data).selected())

@@ -17,9 +17,11 @@ from glmstab.models.glm.counts import fractional, overdispersion
 from glmstab.models.glm.family import QUASI, Family
 from glmstab.models.glm.firth import Firth
 from glmstab.models.glm.links import EDGE
-from glmstab.models.glm.losses import BinomialLoss, Logit, Loss
+from glmstab.models.glm.losses import BinomialLoss, Logit, Loss, Tolerance
+from glmstab.models.latent import Normal, SmallestExtreme
 
 _WHOLE = 1e-3  # R's tolerance for a number of successes
+_LATENT = {"probit": Normal(), "cloglog": SmallestExtreme()}
 _ON_LINK_SCALE = ("log_loss", "deviance", "r2", "citl", "slope", "R2", "Intercept", "Slope", "Emax", "D", "U", "Q", "g")
 
 
@@ -59,6 +61,8 @@ class QuasiBinomial(Family):
 
     @cached_property
     def loss(self) -> Loss:
+        if self.link.name in _LATENT:
+            return Tolerance(self, latent=_LATENT[self.link.name])
         return Logit(self) if self.link.name == "logit" else BinomialLoss(self)
 
     def faults(self, y: Floats, weights: Floats) -> Iterator[Fault]:

@@ -12,7 +12,7 @@ from glmstab.fit.likelihood import ROUNDING_PER_ROW
 from glmstab.metrics import Metric, rms
 from glmstab.models.base import Fault, FitFacts, RCall
 from glmstab.models.glm.family import Family
-from glmstab.models.glm.losses import Loss, Squares
+from glmstab.models.glm.losses import GammaLog, Loss, Squares
 
 _SERIES_FROM = 1e4  # a gamma's shape
 _APPROXIMATE_STEPS = "For this family, step ranks moves by an approximate AIC, and glmstab by the true one."
@@ -87,6 +87,10 @@ class Gamma(Continuous):
 
     def unit_deviance(self, y: Floats, mu: Floats) -> Floats:
         return 2 * ((y - mu) / mu - np.log(y / mu))
+
+    @cached_property
+    def loss(self) -> Loss:
+        return GammaLog(self) if self.link.name == "log" else Loss(self)
 
     def rounding(self, y: Floats, weights: Floats, total: Floats, mean: Floats) -> Floats:
         return ROUNDING_PER_ROW * total

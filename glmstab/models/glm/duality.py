@@ -1,63 +1,67 @@
 """Lower bounds on the deviance of models that have not been fitted.
 
-For a logistic or Poisson loss, any means that solve a model's score equations bound its deviance from below, whether or
-not the model can produce them: this is weak duality (Boyd and Vandenberghe, Convex Optimization, chapter 5). The means
-of one linearised Newton step solve them, and come close to the truth. docs/numerics.md has the derivation.
+A convex loss lies above each of its tangents. If the rows' tangents have slopes that solve a model's score equations,
+their sum does not depend on the coefficients, and so bounds the deviance: this is weak duality (Boyd and Vandenberghe,
+Convex Optimization, chapter 5). The slopes of one linearised Newton step solve them, and come close to the truth.
+docs/numerics.md has the derivation.
 """
 
 from typing import Any
 
 import numpy as np
 
-from glmstab.arrays import Bools, Floats
+from glmstab.arrays import Bools, Floats, rows_of
 from glmstab.fit import Solutions
+from glmstab.fit.matrix import Tile
+from glmstab.models.glm.losses import Expansion
 
 # What is left of the score equations is charged as if each scaled coefficient could move this far.
 _FARTHEST_MOVE = 1e4
-_NO_ROOM = 1e-7  # a mean this near the edge of its range is a separated row's
-_MOST_OF_THE_ROOM = 0.97  # the conjugate is steep at the edge, so a change stops short of it
+_NO_ROOM = 1e-7  # a slope this near the end of its range is a separated row's
+_MOST_OF_THE_ROOM = 0.97  # the conjugate is steep at the end, so a change stops short of it
 
 
 def dual_floor(glm: Any, parents: Solutions, free: Bools, optional: Floats | None) -> Floats:
     """A bound for the models that estimate the (m, k) `free` columns of `parents`.
 
     The parents' own step must solve the linearised score equations. `optional` is a further step that leaves them
-    solved, and as much of it is taken as keeps the means in their range.
+    solved, and as much of it is taken as keeps the slopes in their range.
     """
-    loss, count = glm.loss, len(parents)
-    share = np.ones(count)
-    if optional is not None and not glm.matrix.in_one_tile:
-        for tile in glm.tiles(parents.replicate, parents.columns):
-            mu, variance = loss.mean_and_variance(glm.linear(tile, parents.beta))
-            allowed = _share(glm, tile.of(glm.weights), mu, variance * tile.linear(optional))
-            share[tile.models] = np.minimum(share[tile.models], allowed)
-
     floor, unsolved = glm.saturated[parents.replicate], np.zeros(parents.beta.shape)
-    for tile in glm.tiles(parents.replicate, parents.columns):
-        weights = tile.of(glm.weights)
-        mu, variance = loss.mean_and_variance(glm.linear(tile, parents.beta))
+    for tile in glm.tiles(parents.replicate, parents.columns, whole_rows=True):
+        weights, y, rows = tile.of(glm.weights), tile.of(glm.y), _expansion(glm, tile, parents.beta)
+        change = tile.linear(parents.step)
+        change *= rows.curvature
         if optional is not None:
-            change = variance * tile.linear(optional)
-            change *= (_share(glm, weights, mu, change) if glm.matrix.in_one_tile else share[tile.models])[:, None]
-            mu += change
-        variance *= tile.linear(parents.step)
-        mu += variance
-        mu = loss.inside(mu)
-        floor[tile.models] -= 2 * np.vecdot(weights, loss.conjugate(mu))
-        mu -= tile.of(glm.y)
-        mu *= weights
-        unsolved[tile.models] += tile.cross(mu)
+            further = tile.linear(optional)
+            further *= rows.curvature
+            further *= _share(further * (weights > 0), rows)[:, None]
+            change += further
+        slope, conjugate = glm.loss.tangents(y, rows, change)
+        floor[tile.models] -= 2 * np.vecdot(weights, conjugate)
+        slope *= weights
+        unsolved[tile.models] += tile.cross(slope)
         if glm.offset is not None:
-            floor[tile.models] += 2 * np.vecdot(mu, tile.of(glm.offset))
+            floor[tile.models] += 2 * np.vecdot(slope, tile.of(glm.offset))
     farthest = free * (_FARTHEST_MOVE + 10 * np.abs(parents.beta))
     floor -= 2 * np.vecdot(np.abs(unsolved), farthest) + 100 * glm.rounding[parents.replicate]
     return np.where(np.isnan(floor), -np.inf, floor)
 
 
-def _share(glm: Any, weights: Floats, mu: Floats, change: Floats) -> Floats:
-    """(m,) how much of a change the means can take. Separated rows, with no room left, do not hold it back."""
-    change = change * (weights > 0)
-    needed = -(change / (mu + _NO_ROOM)).min(1)
-    if glm.family.highest == 1:
-        needed = np.maximum(needed, (change / (1 + _NO_ROOM - mu)).max(1))
+def _expansion(glm: Any, tile: Tile, beta: Floats) -> Expansion:
+    """Moves from one parent come together, and share their rows."""
+    own, eta, y = beta[tile.models], glm.linear(tile, beta), tile.of(glm.y)
+    same = (own[1:] == own[:-1]).all(1) & (tile.columns[1:] == tile.columns[:-1]).all(1)
+    new = np.append(True, ~same | (tile.replicate[1:] != tile.replicate[:-1]))
+    if new.all():
+        return glm.loss.expansion(y, tile.of(glm.weights), eta)
+    rows, which = glm.loss.expansion(rows_of(y, new), tile.of(glm.weights)[new], eta[new]), new.cumsum() - 1
+    return Expansion(*(None if part is None else part[which] for part in rows))  # type: ignore[arg-type]
+
+
+def _share(change: Floats, rows: Expansion) -> Floats:
+    """(m,) how much of a change the slopes can take. Separated rows, with no room left, do not hold it back."""
+    needed = -(change / (rows.fall + _NO_ROOM)).min(1)
+    if rows.rise is not None:
+        needed = np.maximum(needed, (change / (rows.rise + _NO_ROOM)).max(1))
     return 1 / np.maximum(1, needed / _MOST_OF_THE_ROOM)

@@ -15,7 +15,7 @@ from glmstab.models.base import ModelKind, RCall
 from glmstab.models.glm import metrics
 from glmstab.models.glm.likelihood import GLM
 from glmstab.models.glm.links import EDGE, LINKS, Link
-from glmstab.models.glm.losses import Loss
+from glmstab.models.glm.losses import GammaLog, Loss
 from glmstab.models.glm.predictor import GLMPredictor
 from glmstab.models.glm.simulation import FamilySimulator
 from glmstab.models.predictor import Rows
@@ -182,7 +182,7 @@ class Family(ModelKind):
     def remedy(self, reason: str, can_stratify: bool) -> str | None:
         return (
             "Try another link, or merge sparse levels."
-            if reason == NO_CONVERGENCE and type(self.loss) is Loss
+            if reason == NO_CONVERGENCE and type(self.loss) in (Loss, GammaLog)
             else None
         )
 

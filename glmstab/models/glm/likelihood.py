@@ -99,6 +99,10 @@ class GLM(Likelihood):
 
     @property
     def self_concordant(self) -> bool:
+        return self.loss.self_concordant and self.exact_hessian
+
+    @property
+    def _canonical(self) -> bool:
         return isinstance(self.loss, Canonical) and self.exact_hessian
 
     @property
@@ -120,7 +124,7 @@ class GLM(Likelihood):
     @cached_property
     def approximate(self) -> Self:
         """In single precision, where that is quicker."""
-        if not self.self_concordant or self.matrix.single is None:
+        if not self._canonical or self.matrix.single is None:
             return self
         arrays = {"y": self.y, "offset": self.offset, "prior": self.prior, "counts": self.counts}
         singles: dict[str, Any] = {name: v.astype(np.float32) for name, v in arrays.items() if v is not None}
@@ -173,7 +177,7 @@ class GLM(Likelihood):
 
     @property
     def dual_floor(self) -> Callable[[Solutions, Bools, Floats | None], Floats] | None:
-        return partial(dual_floor, self) if self.self_concordant else None
+        return partial(dual_floor, self) if self.loss.has_tangents and self.exact_hessian else None
 
     def borders(self, parents: Solutions, outside: Ints, owner: Ints) -> Borders:
         """In one pass over the rows, since each row's curvature is one number."""
@@ -259,7 +263,7 @@ class GLM(Likelihood):
 
     @property
     def hessian_is_information(self) -> bool:
-        return self.quadratic or self.self_concordant
+        return self.quadratic or self._canonical
 
     def information(self, replicate: Ints, columns: Ints, beta: Floats) -> Floats:
         """Fisher's, on the coefficients."""
