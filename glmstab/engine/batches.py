@@ -16,6 +16,7 @@ from glmstab.arrays import Ints
 from glmstab.engine import interrupts, workers
 from glmstab.engine.job import Job, Part, Reduce
 from glmstab.engine.joining import holds_total, join
+from glmstab.engine.pacing import Pacer
 from glmstab.engine.parcel import CannotSend, Parcel, Trial, WouldDiffer, pack
 from glmstab.engine.progress import Progress
 from glmstab.errors import GlmstabWarning
@@ -60,13 +61,13 @@ def collect(
 
 def _reductions(job: Job, numbers: Ints, reduce: Reduce[Any]) -> Reductions:
     count = workers.requested(job.n_jobs)
-    waiting = deque(job.cut(numbers, count or 1))
+    pacer = Pacer(job, job.cut(numbers, count or 1))
     if count is None and job.design.n * len(job.design.terms.owner) <= _LARGEST_COPIED:
         with suppress(CannotSend, WouldDiffer):
-            yield from _moving_if_long(job, reduce, waiting)
+            yield from _moving_if_long(pacer, reduce)
     elif count is not None and count > 1:
         try:
-            yield from _as_requested(job, reduce, waiting, count)
+            yield from _as_requested(pacer, reduce, count)
         except WouldDiffer as reason:
             message = (
                 f"The run stays in this process, because {reason.message}. Workers need code that makes its imports at "
@@ -74,57 +75,55 @@ def _reductions(job: Job, numbers: Ints, reduce: Reduce[Any]) -> Reductions:
             )
             warnings.warn(message, GlmstabWarning, stacklevel=2)
             # Cut as for `n_jobs=1`, so that the rounding is the same too.
-            left = {number for batch in waiting for number in batch.tolist()}
-            waiting = deque(filter(len, (batch[[number in left for number in batch]] for batch in job.cut(numbers))))
-    for batch in waiting:
-        yield batch, job.reduced(batch, reduce)
+            left = {number for batch in pacer.waiting for number in batch.tolist()}
+            batches = (batch[[number in left for number in batch]] for batch in job.cut(numbers))
+            pacer.waiting = deque(filter(len, batches))
+    while pacer.waiting:
+        yield pacer.run_next(reduce)
 
 
-# Each of the following takes from `waiting` the batches that it has done, and leaves the rest to its caller.
+# Each of the following takes from the pacer the batches that it has done, and leaves the rest to its caller.
 
 
-def _moving_if_long(job: Job, reduce: Reduce[Any], waiting: deque[Ints]) -> Reductions:
-    first = waiting.popleft()
-    trial = Trial(first, job.reduced(first, reduce))
-    yield first, trial.reduced
+def _moving_if_long(pacer: Pacer, reduce: Reduce[Any]) -> Reductions:
+    trial = Trial(*pacer.run_next(reduce))
+    yield trial.numbers, trial.reduced
     # The first batch pays for imports and set-up, and says little about the pace.
-    started, done, left = time.monotonic(), 0, sum(map(len, waiting))
-    while waiting:
-        batch, streams = waiting.popleft(), _global_streams()
-        yield batch, job.reduced(batch, reduce)
+    started, done, left = time.monotonic(), 0, sum(map(len, pacer.waiting))
+    while pacer.waiting:
+        streams = _global_streams()
+        batch, reduced = pacer.run_next(reduce)
+        yield batch, reduced
         if _global_streams() != streams:  # workers have streams of their own, and might pass the trial by luck
             return
         done, left, elapsed = done + len(batch), left - len(batch), time.monotonic() - started
-        if elapsed > _TRIAL_SECONDS and waiting and (count := _worth_starting(elapsed / done * left, len(waiting))) > 1:
-            yield from _on_workers(pack(job, reduce, trial, workers.on_this_machine()), waiting, count)
+        if elapsed > _TRIAL_SECONDS and (count := _worth_starting(elapsed / done * left, left)) > 1:
+            yield from _on_workers(pack(pacer.job, reduce, trial, workers.on_this_machine()), pacer, count)
 
 
-def _as_requested(job: Job, reduce: Reduce[Any], waiting: deque[Ints], count: int) -> Reductions:
-    parcel = pack(job, reduce, None, workers.on_this_machine())
-    if parcel.has_users_code:
-        first, rest = np.split(waiting.popleft(), [1])
-        if len(rest):
-            waiting.appendleft(rest)
-        trial = Trial(first, job.reduced(first, reduce))
-        yield first, trial.reduced
-        # Packed again, so that a learner that remembers its earlier calls fails the trial.
-        parcel = pack(job, reduce, trial, workers.on_this_machine())
-    if waiting:
-        yield from _on_workers(parcel, waiting, count)
+def _as_requested(pacer: Pacer, reduce: Reduce[Any], count: int) -> Reductions:
+    parcel = pack(pacer.job, reduce, None, workers.on_this_machine())
+    if parcel.has_users_code or pacer.job.may_be_slow:
+        trial = Trial(*pacer.run_next(reduce, 1))
+        yield trial.numbers, trial.reduced
+        if parcel.has_users_code:  # packed again, so that a learner that remembers its earlier calls fails the trial
+            parcel = pack(pacer.job, reduce, trial, workers.on_this_machine())
+    if pacer.waiting:
+        yield from _on_workers(parcel, pacer, count)
 
 
-def _on_workers(parcel: Parcel, waiting: deque[Ints], count: int) -> Reductions:
-    with closing(workers.on_workers(parcel, list(waiting), count)) as parts:
+def _on_workers(parcel: Parcel, pacer: Pacer, count: int) -> Reductions:
+    with closing(workers.on_workers(parcel, pacer.recut(), count)) as parts:
         for part in parts:
-            yield waiting.popleft(), part
+            yield pacer.waiting.popleft(), part
 
 
 def _global_streams() -> tuple[Any, ...]:
     return random.getstate(), pickle.dumps(np.random.get_state(legacy=False))
 
 
-def _worth_starting(seconds: float, batches: int) -> int:
-    count = min(int(seconds / _SECONDS_A_WORKER), batches)
+def _worth_starting(seconds: float, replicates: int) -> int:
+    count = min(int(seconds / _SECONDS_A_WORKER), replicates)
     if count < 2 or multiprocessing.parent_process():  # in someone's worker, the other cores are spoken for
         return 1
     return min(count, workers.requested(-1) or 1)

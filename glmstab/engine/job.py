@@ -19,6 +19,7 @@ Reduce = Callable[[Resamples, Fits], Part]
 BATCH_FLOATS = 15_000_000
 MAX_BATCH = 1000
 SLOW_BATCH = 64  # a learner that asks for smaller batches than this is a slow one
+_MUCH_WORK = 3e7  # rows times squared columns times terms
 
 
 @cache
@@ -41,14 +42,17 @@ class Job:
         floats = self.learner.floats_needed(self.design) + self.scheme.floats_needed
         return max(1, min(self.max_batch, BATCH_FLOATS // floats))
 
+    @property
+    def may_be_slow(self) -> bool:
+        """Whether to try a replicate or a few before a whole batch."""
+        terms = self.design.terms
+        return self.max_batch < SLOW_BATCH or self.design.n * len(terms.owner) ** 2 * len(terms.labels) > _MUCH_WORK
+
     def cut(self, numbers: Ints, workers: int = 1) -> list[Ints]:
-        """`numbers` in batches. The cuts never depend on the clock, so neither does rounding."""
+        """`numbers` in batches, which a `Pacer` may cut further."""
         size = self.batch_size if workers == 1 else min(self.batch_size, max(1, -(-len(numbers) // (2 * workers))))
-        first = []
-        if workers == 1 and self.max_batch < SLOW_BATCH and len(numbers) > 2:  # a slow learner shows its pace early
-            *first, numbers = np.split(numbers, [1, 2])
         # Of nearly one size, as a short last batch costs as many steps of the interpreter as a full one.
-        return [*first, *np.array_split(numbers, max(1, -(-len(numbers) // size)))]
+        return np.array_split(numbers, max(1, -(-len(numbers) // size)))
 
     def batches(self, numbers: Ints) -> Iterator[Resamples]:
         """The resamples `numbers`, drawn again a batch at a time, for work that needs no refit."""

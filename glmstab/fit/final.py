@@ -72,7 +72,7 @@ def finish(
     wanted = terms.columns(selected)
     searched = aliasing.fit(replicate, wanted) if warm is None else warm.compact(matrix)
     places, stand_ins, limits = find_separation(likelihood, searched)
-    ordinary = np.setdiff1d(np.arange(len(searched)), places)
+    ordinary = np.delete(np.arange(len(searched)), places)
     near = searched[ordinary] if len(places) else searched
     constant = near.covariance if likelihood.quadratic else None
     polished = fit_from(likelihood, Start(near.replicate, near.columns, near.optimum, constant), FULL_PRECISION)

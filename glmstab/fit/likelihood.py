@@ -180,6 +180,11 @@ class Likelihood:
         """A tighter and dearer bound than the one from `longest_move`, if the likelihood has one."""
         return None
 
+    @property
+    def unpenalised(self) -> "Likelihood | None":
+        """If estimates are penalised but judged by their deviance: the likelihood whose best deviance bounds that."""
+        return None
+
     def borders(self, parents: Solutions, outside: Ints, owner: Ints) -> Borders:
         """For the `outside` columns, whose terms are `owner`. A few whole terms at a time join each model."""
         (count, k), lags = parents.columns.shape, int(np.bincount(owner).max())

@@ -1,6 +1,7 @@
 """The models one term away from fitted ones: their ranks, estimates and bounds, and their fits when needed."""
 
 from collections.abc import Callable, Iterator
+from copy import copy
 from dataclasses import replace
 from functools import cached_property, partial
 
@@ -125,11 +126,21 @@ class Neighbours:
     def bounds(self) -> list[Callable[[Ints, Ints], Floats]]:
         """Functions that bound moves' deviances from below, the cheapest first. Minus infinity is no bound."""
         likelihood, bounds = self.likelihood, []
+        if likelihood.unpenalised is not None:
+            return self._unpenalised.bounds
         if likelihood.quadratic or (likelihood.self_concordant and not likelihood.ill_conditioned):
             bounds.append(self._curvature_floors)
         if likelihood.dual_floor is not None:
             bounds.append(self._dual_floors)
         return [partial(self._floors, bound) for bound in bounds]
+
+    @cached_property
+    def _unpenalised(self) -> "Neighbours":
+        aliasing, parents = copy(self.aliasing), self.parents
+        assert self.likelihood.unpenalised is not None
+        aliasing.likelihood = self.likelihood.unpenalised
+        fitted = fit_from(aliasing.likelihood, Start(parents.replicate, parents.columns, parents.optimum))
+        return Neighbours(aliasing, self.terms, fitted, self.selected, self.movable)
 
     def _floors(self, of_update: Callable[[Update], Floats], parent: Ints, term: Ints) -> Floats:
         floors, regular = np.full(len(parent), -np.inf), np.flatnonzero(self.regular[parent, term])

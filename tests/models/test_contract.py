@@ -62,7 +62,7 @@ def test_counts_are_the_rows_written_out(variant):
 def test_no_bound_exceeds_a_fitted_deviance(variant, n, strength):
     batch, random = batch_of(variant, sample(n, n, strength), 24), np.random.default_rng(n)
     likelihood, terms, every = batch.likelihood, batch.design.terms, np.arange(24)
-    if not (likelihood.self_concordant or likelihood.quadratic or likelihood.dual_floor):
+    if not (likelihood.self_concordant or likelihood.quadratic or likelihood.dual_floor or likelihood.unpenalised):
         return
     aliasing, selected = Aliasing(likelihood, np.ones((24, len(terms.owner)), bool)), random.random((24, 6)) < 0.6
     parents = aliasing.fit(every, terms.columns(selected))

@@ -1,6 +1,7 @@
 """Firth's logistic regression: the likelihood is penalised by Jeffreys' prior, so that no coefficient diverges."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from functools import cached_property
 
 import numpy as np
 
@@ -23,6 +24,10 @@ class Firth(GLM):
     @property
     def separable(self) -> bool:
         return False
+
+    @cached_property
+    def unpenalised(self) -> GLM:
+        return GLM(**{field.name: getattr(self, field.name) for field in fields(self)})
 
     def evaluate(self, replicate: Ints, columns: Ints, beta: Floats, curved: bool) -> Sums:
         deviance, _, information = super().evaluate(replicate, columns, beta, True)
