@@ -207,7 +207,7 @@ def _row(variant: Variant, size: str, seconds: float, with_r: bool) -> tuple[obj
     if with_r and variant.peer:
         try:
             theirs = peer_ms(workload, data, seconds, cap=CAP_SECONDS)
-            peer, ratio = figure(theirs), f"{figure(theirs / ours)}x"
+            peer, ratio = ("fails", "") if np.isnan(theirs) else (figure(theirs), f"{figure(theirs / ours)}x")
         except subprocess.CalledProcessError as error:
             peer = f"stopped at {CAP_SECONDS} s" if error.returncode == -signal.SIGKILL else "fails"
     return B, figure(ours), peer, ratio, share

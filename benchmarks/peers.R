@@ -1,17 +1,17 @@
-# Times R on one workload. Each peer does its setting up, and returns a function that does some replicates and says
+# Times R on some workloads. Each peer does its setting up, and returns a function that does some replicates and says
 # how many. Only that function is timed. Except for rms, the peers only select: they compute no performance.
 
 library(splines)
-job <- jsonlite::fromJSON("job.json")
-full <- as.data.frame(matrix(readBin("data", "double", job$rows * length(job$names)), job$rows))
-names(full) <- job$names
-for (name in names(job$levels)) full[[name]] <- factor(job$levels[[name]][full[[name]]], job$levels[[name]])
-for (name in job$flags) full[[name]] <- full[[name]] == 1
-model <- as.formula(job$formula)
+read_data <- function(job) {
+  data <- as.data.frame(matrix(readBin(job$file, "double", job$rows * length(job$names)), job$rows))
+  names(data) <- job$names
+  for (name in names(job$levels)) data[[name]] <- factor(job$levels[[name]][data[[name]]], job$levels[[name]])
+  for (name in job$flags) data[[name]] <- data[[name]] == 1
+  data
+}
 draw <- function() sample(nrow(full), replace = TRUE)
 
 # `step` looks for the data again by name, so the resample is global. A replicate that fails has still taken its time.
-tried <- failed <- 0
 on_resample <- function(work) function() {
   resample <<- full[draw(), ]
   tried <<- tried + 1
@@ -25,6 +25,21 @@ step_glm <- function(family, direction = "backward", ...) {
   on_resample(function() {
     step(eval(bquote(glm(.(start), .(family), resample)), globalenv()), largest, direction = direction, trace = 0, ...)
   })
+}
+
+one_fit <- function(family, method = "glm.fit") on_resample(function() glm(model, family, resample, method = method))
+
+one_negbin <- function() on_resample(function() MASS::glm.nb(model, resample))
+
+# A replicate that is stopped has not failed, and its time is a lower bound.
+stopped <- function(work, seconds) function() {
+  setTimeLimit(cpu = seconds)
+  on.exit(setTimeLimit())
+  began <- cpu()
+  before <- failed
+  done <- tryCatch(work(), error = function(error) 1)
+  if (cpu() - began >= seconds) failed <<- before
+  done
 }
 
 step_lm <- function() on_resample(function() step(lm(model, resample), direction = "backward", trace = 0))
@@ -100,10 +115,16 @@ timed <- function(work, seconds) {
 }
 
 options(warn = -1)
-set.seed(1)
-work <- eval(str2lang(job$peer))
-# The first calls load and compile code, and do not count unless that is lost in a long replicate.
-first <- timed(work, job$seconds / 10)
-result <- if (first$seconds > job$seconds) first else timed(work, job$seconds)
-if (failed > tried / 2) stop("most replicates failed")
-cat("\n", result$seconds / result$replicates)
+times <- c()
+for (job in jsonlite::fromJSON("jobs.json", simplifyDataFrame = FALSE)) {
+  set.seed(1)
+  full <- read_data(job)
+  model <- as.formula(job$formula)
+  tried <- failed <- 0
+  work <- eval(str2lang(job$peer))
+  # The first calls load and compile code, and do not count unless that is lost in a long replicate.
+  first <- timed(work, job$seconds / 10)
+  result <- if (first$seconds > job$seconds) first else timed(work, job$seconds)
+  times <- c(times, if (failed > tried / 2) NaN else result$seconds / result$replicates)
+}
+cat("\n", times)

@@ -32,7 +32,7 @@ def main() -> None:
         if not arguments.no_r:
             peer, ratio = figure(theirs), f"{figure(theirs / ours)}x{' (short)' * (theirs / ours < workload.target)}"
         about = name, workload.title, workload.B, workload.peer_name
-        print_row(*about, peer, figure(ours), ratio, f"{workload.target:,}x")
+        print_row(*about, peer, figure(ours), ratio, f"{figure(workload.target)}x")
 
 
 if __name__ == "__main__":

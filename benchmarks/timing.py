@@ -32,16 +32,26 @@ def glmstab_ms(workload: Workload, data: pd.DataFrame, seconds: float) -> float:
 
 def peer_ms(workload: Workload, data: pd.DataFrame, seconds: float, cap: int | None = None) -> float:
     """R is killed, and CalledProcessError raised, once it has used `cap` seconds."""
-    levels = {name: list(map(str, column.cat.categories)) for name, column in data.select_dtypes("category").items()}
-    numbers = data.assign(**{name: data[name].cat.codes + 1 for name in levels})
-    job = {"names": list(data), "rows": len(data), "levels": levels, "flags": list(data.select_dtypes(bool))}
-    job |= {"formula": workload.formula, "peer": workload.peer, "seconds": seconds}
+    return peers_ms([(data, workload.formula, str(workload.peer))], seconds, cap)[0]
+
+
+def peers_ms(jobs: list[tuple[pd.DataFrame, str, str]], seconds: float, cap: int | None = None) -> list[float]:
+    """For some data, a formula and a peer each, in one R process. NaN where most of R's replicates fail."""
+    described = []
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "job.json").write_text(json.dumps(job))
-        numbers.to_numpy(float).T.tofile(Path(folder, "data"))
+        for number, (data, formula, peer) in enumerate(jobs):
+            levels = {
+                name: list(map(str, each.cat.categories)) for name, each in data.select_dtypes("category").items()
+            }
+            numbers = data.assign(**{name: data[name].cat.codes + 1 for name in levels})
+            numbers.to_numpy(float).T.tofile(Path(folder, str(number)))
+            job = {"names": list(data), "rows": len(data), "levels": levels, "flags": list(data.select_dtypes(bool))}
+            described.append(job | {"file": str(number), "formula": formula, "peer": peer, "seconds": seconds})
+        Path(folder, "jobs.json").write_text(json.dumps(described))
         command = ["Rscript", Path(__file__).with_name("peers.R").resolve()]
         limited = ["sh", "-c", f'ulimit -t {cap} && exec "$@"', "sh"] if cap else []
-        return 1000 * float(subprocess.check_output([*limited, *command], cwd=folder).split()[-1])
+        printed = subprocess.check_output([*limited, *command], cwd=folder).splitlines()[-1]
+    return [1000 * float(each) for each in printed.split()]
 
 
 def chosen(names: Iterable[str], description: str | None, seconds: float, with_r: bool = True) -> argparse.Namespace:

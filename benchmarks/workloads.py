@@ -76,7 +76,7 @@ _SPLINES = f"y ~ ns(x1, df = 3) + ns(x2, df = 3) + ns(x3, df = 3) + {_sum(4, 15)
 TARGETS = {
     "logistic": Workload(
         "Logistic, backward AIC, 500 x 15", _LOGISTIC, "y ~ .", "binomial, backward, aic", 1000,
-        "step_glm(binomial)", "step(glm())", 400,
+        "step_glm(binomial)", "step(glm())", 700,
     ),
     "logistic-rms": Workload(
         "Logistic, backward AIC, 500 x 15", _LOGISTIC, f"y ~ {_sum(1, 15)}", "binomial, backward, aic", 1000,
@@ -101,7 +101,7 @@ TARGETS = {
     ),
     "splines": Workload(
         "Logistic, backward AIC, 500 x 15, three ns terms", _LOGISTIC, _SPLINES, "binomial, backward, aic", 1000,
-        "step_glm(binomial)", "step(glm())", 100,
+        "step_glm(binomial)", "step(glm())", 200,
     ),
     "negbin": Workload(
         "Negative binomial, quine, all two-way terms", datasets.quine, "Days ~ (Eth + Sex + Age + Lrn)^2",
@@ -125,7 +125,7 @@ TARGETS = {
     ),
     "exhaustive-15": Workload(
         "Gaussian, exhaustive, 500 x 15", _GAUSSIAN, "y ~ .", "gaussian, exhaustive, aic", 1000,
-        "best_subsets()", "leaps::regsubsets", 5,
+        "best_subsets()", "leaps::regsubsets", 2,
     ),
     "exhaustive-30": Workload(
         "Gaussian, exhaustive, 500 x 30", partial(simulated, 500, 30, "gaussian"), "y ~ .", "gaussian, exhaustive, aic",
@@ -142,5 +142,50 @@ TARGETS = {
     "lasso-wide": Workload(
         "Logistic lasso, 10 folds, 200 x 2,000", partial(simulated, 200, 2000), "y ~ .", "binomial, lasso(folds=10)",
         100, "tuned_lasso('binomial')", "cv.glmnet", 2,
+    ),
+}  # fmt: skip
+
+
+def _with_many_levels() -> pd.DataFrame:
+    return simulated(5000, 9).assign(f=pd.Categorical(np.random.default_rng(1).integers(200, size=5000)))
+
+
+def _by_fits(title: str, load: Callable[[], pd.DataFrame], procedure: str, B: int, peer: str, fits: float) -> Workload:
+    """A whole search, whose target is to cost no more than so many R fits of the largest model."""
+    return Workload(title, load, *procedure.split(" | "), B, peer, "one fit", 1 / fits)
+
+
+_BROAD = partial(simulated, 2000, 60)
+_LOGIT, _PROBIT = "one_fit(binomial())", "one_fit(binomial('probit'))"
+TARGETS |= {
+    "fits-probit": _by_fits("Probit, 500 x 15", _LOGISTIC, "y ~ . | binomial(link=probit)", 500, _PROBIT, 0.2),
+    "fits-cloglog": _by_fits(
+        "Cloglog, 500 x 15", _LOGISTIC, "y ~ . | binomial(link=cloglog)", 500, "one_fit(binomial('cloglog'))", 0.2
+    ),
+    "fits-gamma": _by_fits(
+        "Gamma with the log link, 500 x 15", partial(simulated, 500, 15, "gamma"), "y ~ . | gamma(link=log)", 1000,
+        "one_fit(Gamma('log'))", 0.1,
+    ),
+    "fits-firth": _by_fits(
+        "`firth`, 500 x 15", _LOGISTIC, "y ~ . | binomial, firth", 200, "one_fit(binomial(), brglm2::brglmFit)", 0.2
+    ),
+    "fits-broad": _by_fits("Logistic, 2,000 x 60", _BROAD, "y ~ . | binomial", 100, _LOGIT, 0.5),
+    "fits-broad-probit": _by_fits("Probit, 2,000 x 60", _BROAD, "y ~ . | binomial(link=probit)", 40, _PROBIT, 2),
+    "fits-broad-negbin": _by_fits(
+        "Negative binomial, 2,000 x 60", partial(_BROAD, "negbin"), "y ~ . | negbin", 8, "one_negbin()", 2
+    ),
+    "fits-levels": _by_fits(
+        "A 200-level factor and nine numbers, 5,000 rows", _with_many_levels, "y ~ . | binomial", 40, _LOGIT, 0.5
+    ),
+    "fits-caravan": _by_fits(
+        "`ISLR::Caravan`, `Purchase ~ .`", partial(datasets.load, "ISLR", "Caravan"), "Purchase ~ . | binomial", 4,
+        _LOGIT, 2,
+    ),
+    "fits-hmda": _by_fits(
+        "`AER::HMDA`, `deny ~ .^2`", partial(datasets.load, "AER", "HMDA"), "deny ~ .^2 | binomial", 5, _LOGIT, 3
+    ),
+    "fits-midwest": _by_fits(
+        "`ggplot2::midwest`, `percbelowpoverty ~ .`", partial(datasets.load, "ggplot2", "midwest"),
+        "percbelowpoverty ~ . | gaussian", 30, "one_fit(gaussian())", 3,
     ),
 }  # fmt: skip

@@ -22,7 +22,7 @@ class Pacer:
     def __init__(self, job: Job, batches: list[Ints]) -> None:
         self.job, self.waiting = job, deque(batches)
         self._most = 1 if job.may_be_slow else job.batch_size
-        self._affordable = job.batch_size
+        self._affordable, self._warm = job.batch_size, False
 
     def run_next(self, reduce: Reduce[Any], most: int | None = None) -> tuple[Ints, Any]:
         """The next batch, and its reduction."""
@@ -31,7 +31,8 @@ class Pacer:
             self.waiting.appendleft(rest)
         began = time.monotonic()
         reduced = self.job.reduced(batch, reduce)
-        self._most = max(self._most, _GROWTH * len(batch))
+        # The first batch pays for imports and set-up, so a second shows the pace.
+        self._most, self._warm = max(self._most, _GROWTH * len(batch) * self._warm), True
         self._affordable = max(1, int(len(batch) * _SECONDS / max(time.monotonic() - began, _TICK)))
         return batch, reduced
 

@@ -103,7 +103,8 @@ def _grow(procedure: Procedure, job: Job, score: Score | None, parts: list[Repli
         done = sum(map(len, parts))
         if done == before or job.scheme.complete:  # the start of an enumeration is no random sample
             raise
-        message = f"Interrupted after {done:,} replicates. The result is partial, and `extend` continues it."
+        finished = f"{done:,} replicate{'s' * (done > 1)}"
+        message = f"Interrupted after {finished}. The result is partial, and `extend` continues it."
         warnings.warn(message, GlmstabWarning, stacklevel=4 if before else 5)  # the call of extend or bootstrap
         return replace(join(parts), partial=True)
     if watch is not None:

@@ -75,15 +75,21 @@ class Case:
         }
 
 
-def draw(seed, number):
+def draw(seed, number, large=False):
+    """A `large` case has up to 3,000 rows, and a factor of 30 to 60 levels, some of them rare."""
     random = np.random.RandomState([seed, number])
     traits = tuple(trait for trait, share in TRAITS.items() if random.rand() < share)
     family = str(random.choice(list(FAMILIES), p=list(FAMILIES.values())))
     link = KINDS[family].links[0] if random.rand() < 0.65 else str(random.choice(KINDS[family].links[1:]))
     n = random.randint(6, 16) if "tiny" in traits else int(np.exp(random.uniform(np.log(20), np.log(150))))
 
-    data, signal = _predictors(random, n, traits)
-    pairs = [":".join(pair) for pair in combinations(data, 2)]
+    data, signal = _predictors(random, random.randint(400, 3001) if large else n, traits)
+    pairs, n = [":".join(pair) for pair in combinations(data, 2)], len(data)
+    if large:
+        size = random.randint(30, 61)
+        codes = random.choice(size, n, p=random.dirichlet(np.full(size, 0.8)))
+        data["c"] = pd.Categorical([f"c{code:02}" for code in codes])
+        signal = 0.3 * (signal + random.choice([0, 0.5, 1.5]) * random.randn(size)[codes])
     count = min(len(pairs), random.randint(3) + ("empty cells" in traits))
     terms = (*data, *(pairs[at] for at in sorted(random.permutation(len(pairs))[:count])))
     if "empty cells" in traits and "a:b" not in terms:

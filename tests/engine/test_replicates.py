@@ -115,12 +115,12 @@ def interrupt_at(number):
 
 
 def test_an_interrupt_leaves_the_finished_replicates_labelled_as_partial(study):
-    with pytest.warns(gs.GlmstabWarning, match="Interrupted after 18 replicates") as caught:
+    with pytest.warns(gs.GlmstabWarning, match="Interrupted after 16 replicates") as caught:
         result = gs.bootstrap(MODEL, study, B=40, seed=1, learner=mean_learner(interrupt_at(20)))
     assert caught[0].filename == __file__
     assert "partial" in str(result).lower()
-    assert result.procedure.B == 18
-    whole = result.extend(22)
+    assert result.procedure.B == 16
+    whole = result.extend(24)
     assert "partial" not in str(whole).lower()
     assert whole.scores().equals(gs.bootstrap(MODEL, study, B=40, seed=1, learner=mean_learner(id)).scores())
 
