@@ -27,9 +27,15 @@ step_glm <- function(family, direction = "backward", ...) {
   })
 }
 
-one_fit <- function(family, method = "glm.fit") on_resample(function() glm(model, family, resample, method = method))
+one_fit <- function(family, method = "glm.fit") {
+  force(method)  # its package loads here, outside the timing
+  on_resample(function() glm(model, family, resample, method = method))
+}
 
-one_negbin <- function() on_resample(function() MASS::glm.nb(model, resample))
+one_negbin <- function() {
+  library(MASS)
+  on_resample(function() glm.nb(model, resample))
+}
 
 # A replicate that is stopped has not failed, and its time is a lower bound.
 stopped <- function(work, seconds) function() {

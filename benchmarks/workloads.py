@@ -186,6 +186,6 @@ TARGETS |= {
     ),
     "fits-midwest": _by_fits(
         "`ggplot2::midwest`, `percbelowpoverty ~ .`", partial(datasets.load, "ggplot2", "midwest"),
-        "percbelowpoverty ~ . | gaussian", 30, "one_fit(gaussian())", 3,
+        "percbelowpoverty ~ . | gaussian", 12, "one_fit(gaussian())", 3,
     ),
 }  # fmt: skip

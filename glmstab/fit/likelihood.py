@@ -18,7 +18,7 @@ IMPOSSIBLE = 1e100  # the deviance of a held-out row that a model rules out, so 
 ROUNDING_PER_ROW = 1e-14  # in a deviance
 # Separated rows keep this trace of curvature, so that a Hessian never loses rank.
 LEAST_CURVATURE = 1e-14
-_NARROW = 4  # columns, whose Gram matrix is as quickly summed again as looked up
+_NARROW = 24  # columns, whose Gram matrix is as quickly summed again as looked up
 _BORDER_WIDTH = 24  # outside columns per Hessian: more would waste work on their pairs, and fewer on the rows
 
 Sums = tuple[Floats, Floats, Floats]  # (m,) objective, (m, k) score, (m, k, k) Hessian

@@ -40,7 +40,8 @@ def inverse(matrices: Floats) -> Floats:
         inverses = _by_cholesky(matrices)
     else:
         inverses = _despite_singularity(np.linalg.inv, matrices)
-        if len(ill := np.flatnonzero(np.abs(diagonal(inverses) * diagonal(matrices)).max(1, initial=0) > _ILL)):
+        if (inflated := np.abs(diagonal(inverses) * diagonal(matrices)) > _ILL).any():
+            ill = inflated.any(1)
             inverses[ill] = _by_cholesky(matrices[ill])
     diagonal(inverses)[~real] = 0
     return inverses

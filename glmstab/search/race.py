@@ -9,6 +9,7 @@ from glmstab.fit import Neighbours, Solutions, merge
 from glmstab.fit.solver import SEARCH_PRECISION
 from glmstab.search.ties import TOLERANCE
 
+_DEAR = 200_000  # rows times squared columns, beyond which a fit costs more than another round of fits
 # For some parents, the (rows, T) places of their moves in the order in which ties are broken.
 Precedence = Callable[[Ints], Floats | Ints]
 
@@ -16,7 +17,7 @@ Precedence = Callable[[Ints], Floats | Ints]
 class Race:
     """One step's moves. `floor` (m, T) bounds each move's deviance from below, and equals it where that is `known`.
 
-    Given a `precedence`, it looks no further than the first two of the moves that tie for the best.
+    Given a `precedence`, it need look no further than the first two of the moves that tie for the best.
     """
 
     def __init__(self, near: Neighbours, floor: Floats, precedence: Precedence | None = None) -> None:
@@ -29,10 +30,12 @@ class Race:
     def run(self, merit_of: Callable[[Floats], Floats], contenders: Bools, ceiling: Floats, places: int = 1) -> Floats:
         """(m, T) merits: exact for the best `places` moves and their ties, up to the (m,) ceiling; else maybe infinite.
 
-        `merit_of` takes a table of deviances, and never falls as one rises. The likeliest winners are fitted first, in
-        rounds that double. When none is left, bounds dismiss most of the rest, and those that remain are fitted too.
+        `merit_of` takes a table of deviances, and never falls as one rises. The likeliest winners are fitted first.
+        Then bounds dismiss most of the rest, and those that remain are fitted too. Where fits are dear, each of these
+        stages goes by rounds that double, since any fit may make others needless.
         """
         lowest, guess, count = np.where(contenders, merit_of(self.floor), np.inf), None, places
+        dear = self.near.matrix.n * self.near.widest**2 > _DEAR
         while True:
             merits = np.where(self.known, lowest, np.inf)
             best = merits.min(1) if places == 1 else np.partition(merits, places - 1, axis=1)[:, places - 1]
@@ -40,15 +43,17 @@ class Race:
             if not (rivals := contenders & ~self.known & (lowest <= bar)).any():
                 return merits
             guess = merit_of(np.fmax(self.near.estimate, self.floor)) if guess is None else guess
-            chosen = _first(rivals & (guess < bar - 2 * TOLERANCE), guess, count)
-            rivals &= ~chosen.any(1, keepdims=True)
-            for bound in self.near.bounds:
-                # A move whose estimate wins is fitted in any case.
-                if self._raise_floors(bound, rivals & (guess > bar) & ~self._bounded):
-                    lowest = np.where(contenders, merit_of(self.floor), np.inf)
-                    rivals &= lowest <= bar
-            self._bounded |= rivals & (guess > bar)
-            chosen |= self._deciding(rivals, lowest, bar, ceiling, count)
+            hopeful = rivals & (guess < bar - 2 * TOLERANCE)
+            if (dear or count == places) and hopeful.any():
+                chosen = _first(hopeful, guess, count)
+            else:
+                for bound in self.near.bounds:
+                    # A move whose estimate wins is fitted in any case.
+                    if self._raise_floors(bound, rivals & (guess > bar) & ~self._bounded):
+                        lowest = np.where(contenders, merit_of(self.floor), np.inf)
+                        rivals &= lowest <= bar
+                self._bounded |= rivals & (guess > bar)
+                chosen = self._deciding(rivals, lowest, bar, ceiling, count) if dear else rivals
             if not chosen.any():
                 return merits
             self.fit(chosen, remember=places == 1)

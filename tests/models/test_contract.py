@@ -255,6 +255,7 @@ def test_no_shortcut_changes_a_selection(variant, options, monkeypatch):
     likelihood = batch_of(variant, data, 1).likelihood
     if not likelihood.convex or (getattr(likelihood, "bounded", False) and "cv" in options):
         return  # no fit starts from another, or is passed over; or each takes too long
+    monkeypatch.setattr("glmstab.search.race._DEAR", 0)
     quick = gs.bootstrap(text, data)
     monkeypatch.setattr(Neighbours, "bounds", [])
     monkeypatch.setattr(Neighbours, "nested", property(lambda near: np.zeros_like(near.selected)))

@@ -53,7 +53,7 @@ def _expansion(glm: Any, tile: Tile, beta: Floats) -> Expansion:
     own, eta, y = beta[tile.models], glm.linear(tile, beta), tile.of(glm.y)
     same = (own[1:] == own[:-1]).all(1) & (tile.columns[1:] == tile.columns[:-1]).all(1)
     new = np.append(True, ~same | (tile.replicate[1:] != tile.replicate[:-1]))
-    if new.all():
+    if 2 * new.sum() > len(new):  # too few repeat to be worth the copies
         return glm.loss.expansion(y, tile.of(glm.weights), eta)
     rows, which = glm.loss.expansion(rows_of(y, new), tile.of(glm.weights)[new], eta[new]), new.cumsum() - 1
     return Expansion(*(None if part is None else part[which] for part in rows))  # type: ignore[arg-type]
