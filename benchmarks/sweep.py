@@ -29,7 +29,8 @@ _MOST_COLUMNS = 400  # of a design matrix
 _LONGEST_B, _SHORTEST_B, _SECONDS = 200, 3, 0.4  # a slow case gets fewer replicates, to take about so long
 _STEP_SECONDS = 0.5  # after this R's `step` is stopped, and its time is then a lower bound
 _IN_R = {"gaussian": "gaussian()", "binomial": "binomial()", "poisson": "poisson()", "gamma(link=log)": "Gamma('log')"}
-TARGETS = {"y ~ .": 1, "y ~ .^2": 3}
+TARGETS = {"y ~ .": 1, "y ~ .^2": 3}  # in R fits
+_LEAST_RATIO = 20  # over `step`
 
 
 def _lot(name: str) -> int:
@@ -135,10 +136,10 @@ def main() -> None:
         fits, target = some["fits"], TARGETS[str(formula)]
         figures = map(figure, fits.quantile([0.5, 0.9, 1]))
         print_row(f"`{formula}`", len(some), *figures, target, (fits > target).sum(), some["case"][fits.idxmax()])
-    finished = table[table["step"] < 1000 * _STEP_SECONDS].dropna(subset="faster")
-    print(
-        f"\nAgainst `step`, where it finished: {finished['faster'].describe(percentiles=[0.1, 0.5]).round(1).to_dict()}"
-    )
+    faster = table["faster"][table["step"] < 1000 * _STEP_SECONDS].dropna()
+    least, median = map(figure, faster.quantile([0, 0.5]))
+    print(f"\nWhere `step` finished, in {len(faster)} cases: {median}x at the median, and at least {least}x.")
+    print(f"{(faster < _LEAST_RATIO).sum()} are under {_LEAST_RATIO}x.")
 
 
 if __name__ == "__main__":

@@ -156,8 +156,8 @@ class _BranchAndBound:
             # Terms dearer than every hopeful child's are pinned in all of them.
             unsettled = free & (place >= np.where(hopeful, place, place.shape[1]).min(1, keepdims=True))
             hopeful &= self._may_gain(near, unsettled, cost * unsettled, order, place)
-        for bound in near.bounds:
-            moves = np.nonzero(hopeful & (self.criterion.minus_two_log_l(replicate, floor) <= room))
+        for bound in near.bounds if (inexact := hopeful & ~near.exact).any() else ():
+            moves = np.nonzero(inexact & (self.criterion.minus_two_log_l(replicate, floor) <= room))
             floor[moves] = np.maximum(floor[moves], bound(*moves))
         parent, term = np.nonzero(hopeful & (self.criterion.minus_two_log_l(replicate, floor) <= room))
         selected = nodes.selected[parent]

@@ -2,7 +2,7 @@
 
 import pickle
 from functools import cache
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 import pytest
@@ -247,14 +247,14 @@ def test_sparse_sums_are_the_dense_ones(variant, monkeypatch):
         assert np.isfinite(plain).all() and np.allclose(ours, plain, rtol=1e-9, atol=1e-9)
 
 
-@every_variant
-@pytest.mark.parametrize("options", ["both, k=1", "alpha=0.3", "cv(folds=3)"])
+@pytest.mark.parametrize(
+    ("variant", "options"),
+    [*product(VARIANTS, ["both, k=1"]), *product(one_per_kind.values(), ["alpha=0.3", "cv(folds=3)"])],
+    ids=name_of,
+)
 def test_no_shortcut_changes_a_selection(variant, options, monkeypatch):
     """With so few rows many fits are separated, and many moves tie."""
     text, data = procedure(variant, options=f"{options}, B=6, seed=1, failures=count, metrics=none"), sample(4, 50, 0.4)
-    likelihood = batch_of(variant, data, 1).likelihood
-    if not likelihood.convex or (getattr(likelihood, "bounded", False) and "cv" in options):
-        return  # no fit starts from another, or is passed over; or each takes too long
     monkeypatch.setattr("glmstab.search.race._DEAR", 0)
     quick = gs.bootstrap(text, data)
     monkeypatch.setattr(Neighbours, "bounds", [])
