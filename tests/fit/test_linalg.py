@@ -13,7 +13,7 @@ def test_an_inverse_skips_padding_and_leaves_its_argument_alone(size):
     X[1, :, 2] = 0
     grams = X.swapaxes(1, 2) @ X
     given = np.asfortranarray(grams)
-    assert inverse(given) == approx(np.linalg.pinv(grams), abs=1e-12) and np.array_equal(given, grams)
+    assert inverse(given) == approx(np.linalg.pinv(grams, 1e-10), abs=1e-12) and np.array_equal(given, grams)
 
 
 @pytest.mark.parametrize("size", [8, 40])
