@@ -87,3 +87,7 @@ class Normal(Latent):
 
     def decay(self, z: Floats, event: Floats) -> Floats:
         return (1 - event) * (np.maximum(-z, 0) + self._MEAN_EXCESS)
+
+
+# The distribution whose distribution function is each link's inverse.
+OF_LINK: dict[str, Latent] = {"logit": Logistic(), "probit": Normal(), "cloglog": SmallestExtreme()}

@@ -18,10 +18,9 @@ from glmstab.models.glm.family import QUASI, Family
 from glmstab.models.glm.firth import Firth
 from glmstab.models.glm.links import EDGE
 from glmstab.models.glm.losses import BinomialLoss, Logit, Loss, Tolerance
-from glmstab.models.latent import Normal, SmallestExtreme
+from glmstab.models.latent import OF_LINK
 
 _WHOLE = 1e-3  # R's tolerance for a number of successes
-_LATENT = {"probit": Normal(), "cloglog": SmallestExtreme()}
 _ON_LINK_SCALE = ("log_loss", "deviance", "r2", "citl", "slope", "R2", "Intercept", "Slope", "Emax", "D", "U", "Q", "g")
 
 
@@ -61,9 +60,9 @@ class QuasiBinomial(Family):
 
     @cached_property
     def loss(self) -> Loss:
-        if self.link.name in _LATENT:
-            return Tolerance(self, latent=_LATENT[self.link.name])
-        return Logit(self) if self.link.name == "logit" else BinomialLoss(self)
+        if self.link.name == "logit":
+            return Logit(self)
+        return Tolerance(self, latent=OF_LINK[self.link.name]) if self.link.name in OF_LINK else BinomialLoss(self)
 
     def faults(self, y: Floats, weights: Floats) -> Iterator[Fault]:
         fix = "Name the event with `event=`, or give counts as `cbind(successes, failures)`."

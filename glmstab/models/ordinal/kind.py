@@ -11,13 +11,12 @@ from glmstab.arrays import Floats, Responses
 from glmstab.fit import Matrix
 from glmstab.metrics import Metric, rms
 from glmstab.models.base import ModelKind, RCall
-from glmstab.models.latent import Latent, Logistic, Normal, SmallestExtreme
+from glmstab.models.latent import OF_LINK, Latent
 from glmstab.models.ordinal.likelihood import CumulativeLikelihood
 from glmstab.models.ordinal.scores import METRICS, MIDDLE_BRIER, OrdinalPredictions
 from glmstab.models.predictor import Predictor, Rows
 
 ABSENT_LEVEL = "an absent level of the response"
-_LATENT = {"logit": Logistic(), "probit": Normal(), "cloglog": SmallestExtreme()}
 
 
 class OrdinalPredictor(Predictor):
@@ -37,7 +36,7 @@ class OrdinalPredictor(Predictor):
 
 
 class Ordinal(ModelKind):
-    name, response, links = "ordinal", "levels", tuple(_LATENT)
+    name, response, links = "ordinal", "levels", tuple(OF_LINK)
     absorbs_intercept = True
     predictor = OrdinalPredictor
     metric_names = default_metrics = tuple(metric.name for metric in METRICS)
@@ -51,7 +50,7 @@ class Ordinal(ModelKind):
 
     @property
     def latent(self) -> Latent:
-        return _LATENT[self.link]
+        return OF_LINK[self.link]
 
     @property
     def auxiliary_names(self) -> tuple[str, ...]:
