@@ -7,16 +7,16 @@ import numpy as np
 
 from glmstab.arrays import TINY, Bools, Floats, Ints, in_parts
 from glmstab.fit.likelihood import Likelihood
-from glmstab.fit.linalg import cholesky_inverse, diagonal, inverse, standardised
+from glmstab.fit.linalg import diagonal, inverse, standardised
 from glmstab.fit.newton import Start
+from glmstab.fit.ranks import factored, residuals
 from glmstab.fit.solutions import Solutions
 from glmstab.fit.solver import fit, fit_from
 
 _NEGLIGIBLE = 1e-6  # an entry of a null vector, for columns of length 1
 _HARMLESS = 2e-8  # an entry without which the combination is still null, as far as a rank is concerned
 _ROUNDING = 1e-14  # what is left of such a vector, if it was found from the rows themselves
-_BLURRED = 1e5  # an entry of the inverse Cholesky factor of such columns
-_ACCURATE = 1e3  # the same, below which a Gram matrix's null vectors are good for smaller models too
+_ACCURATE = 1e3  # an entry of the inverse Cholesky factor, below which a Gram matrix gives good null vectors
 _FULL_RANK = 1e8  # a variance inflation factor, below which no column can be aliased
 _FEW_NULL_VECTORS = 20
 
@@ -94,7 +94,7 @@ class Aliasing:
         if self.known and self._follows(replicate, wanted).all():
             empty, null, length = self.empty[replicate], self._whole.null[replicate], self._whole.length[replicate]
         else:
-            empty, null, length, *_ = _study(self.likelihood, replicate, wanted)
+            empty, null, length, *_ = _study(self.likelihood, replicate, wanted, suspect=self.known)
         active, each = wanted & ~empty, np.arange(len(replicate))
         # The work is on the few columns that any null vector involves.
         involved, whole = np.flatnonzero(null.any((0, 1))), null
@@ -119,28 +119,25 @@ class Aliasing:
         return active, whole, empty
 
 
-def _study(likelihood: Likelihood, replicate: Ints, scope: Bools, whole: bool = False) -> _Study:
+def _study(likelihood: Likelihood, replicate: Ints, scope: Bools, whole: bool = False, suspect: bool = False) -> _Study:
     """The null vectors of a `whole` scope must also tell of the models inside it."""
     matrix = likelihood.matrix
     columns = matrix.indices(scope)
     grams = likelihood.gram(replicate, columns)
     empty = diagonal(grams) == 0
     grams, length = standardised(grams)
-    inverses = inverse(grams)
+    inverses = np.full_like(grams[:, :1, :1], np.inf) if suspect else inverse(grams)
     doubtful = np.flatnonzero(~(np.abs(diagonal(inverses)).max(1) < _FULL_RANK))
-    factor, aliased, vectors = cholesky_inverse(grams[doubtful]) if len(doubtful) else (grams[:0], empty[:0], grams[:0])
-    # Behind a nearly aliased column, a Gram matrix's rounding would decide the rank, and so would the processor.
-    largest, unclear = np.abs(factor).max((1, 2), initial=0), np.zeros(columns.shape, bool)
-    if len(blurred := np.flatnonzero(largest > np.where(aliased.any(1) & whole, _ACCURATE, _BLURRED))):
-        at = doubtful[blurred]
-        roots = _roots(likelihood, replicate[at], columns[at], length[at])
-        factor[blurred], aliased[blurred], vectors[blurred] = cholesky_inverse(grams[at], roots)
+    found, unclear = factored(grams[doubtful]), np.zeros(columns.shape, bool)
+    slots, vectors = found.columns, found.null
+    for place in np.flatnonzero(found.aliased.any(1) & (np.abs(found.whitening).max((1, 2), initial=0) > _ACCURATE)):
+        at, whitening = doubtful[place], found.whitening[place]
+        rows = likelihood.identifying_rows(replicate[at, None], columns[at, None])[0] / length[at, :, None]
+        vectors[place] = _refined(vectors[place], slots[place], whitening, rows)
         if whole:
-            unclear[at], vectors[blurred] = _sharpened(vectors[blurred], factor[blurred])
-    null = np.zeros((len(replicate), aliased.sum(1).max(initial=0), matrix.pad + 1))
-    which, column = np.nonzero(aliased)
-    row = (np.cumsum(aliased, axis=1) - 1)[which, column]
-    null[doubtful[which, None], row[:, None], columns[doubtful[which]]] = vectors[which, column]
+            unclear[at], vectors[place] = _sharpened(vectors[place], whitening)
+    null = np.zeros((len(replicate), slots.shape[1], matrix.pad + 1))
+    null[doubtful[:, None, None], np.arange(slots.shape[1])[:, None], columns[doubtful, None]] = vectors
     lengths = matrix.scatter(columns, length / length.max(1, keepdims=True))[:, : matrix.p]
     covariance = None
     if likelihood.quadratic and not len(doubtful) and not empty.any():
@@ -154,25 +151,17 @@ def _study(likelihood: Likelihood, replicate: Ints, scope: Bools, whole: bool = 
     )
 
 
-def _sharpened(null: Floats, factor: Floats) -> tuple[Bools, Floats]:
-    """The (m, k) columns with an entry in the null vectors that is neither clearly 0 nor clearly not; and the vectors.
+def _refined(null: Floats, slots: Ints, whitening: Floats, rows: Floats) -> Floats:
+    """(d, k) null vectors for the aliased `slots`, with the digits that forming a Gram matrix of (k, n) `rows` lost."""
+    return residuals(null, slots, whitening, lambda vectors: (vectors @ rows) @ rows.T)
+
+
+def _sharpened(null: Floats, whitening: Floats) -> tuple[Bools, Floats]:
+    """The (k,) columns with an entry in the null vectors that is neither clearly 0 nor clearly not; and the vectors.
 
     Without column j, what is left of a null combination is its entry j times what the others leave of that column.
     """
-    entries = np.abs(null) / (np.linalg.norm(null, axis=2, keepdims=True) + TINY)
-    left = entries / np.linalg.norm(factor, axis=1, keepdims=True).clip(1)
+    entries = np.abs(null) / (np.linalg.norm(null, axis=1, keepdims=True) + TINY)
+    left = entries / np.linalg.norm(whitening, axis=0).clip(1)
     real = (entries > _HARMLESS) & (left > _ROUNDING)
-    return (real & (left < _NEGLIGIBLE)).any(1), null * real
-
-
-def _roots(likelihood: Likelihood, replicate: Ints, columns: Ints, length: Floats) -> Floats:
-    """(m, r, k) roots of the models' `standardised` Gram matrices, by a QR decomposition of the rows themselves."""
-    matrix, (needed, place) = likelihood.matrix, np.unique(columns, return_inverse=True)
-    place, width = place.reshape(columns.shape), columns.shape[1]
-    roots = np.zeros((len(replicate), min(matrix.n, len(needed)) + width, width))
-    for each in np.unique(replicate):
-        triangle = np.asarray(np.linalg.qr(likelihood.identifying_rows(each[None], needed[None])[0].T, mode="r"))
-        roots[replicate == each, : len(triangle)] = triangle[:, place[replicate == each]].swapaxes(0, 1)
-    roots /= length[:, None, :]
-    roots[:, -width:] = np.eye(width) * ~roots.any(1, keepdims=True)  # a column of zeros counts as of length 1
-    return roots
+    return (real & (left < _NEGLIGIBLE)).any(0), null * real

@@ -135,6 +135,10 @@ class Likelihood:
         """Whether collinearity and separation together could leave a Hessian without a correct digit."""
         return (self.separable or self.jitter > 0) and self.matrix.nearly_collinear
 
+    def inflation(self, replicate: Ints, covariance: Floats) -> Floats:
+        """(m,) about the condition numbers of the Hessians that have these inverses."""
+        return np.abs(diagonal(covariance)).max(1) * self.total_weight[replicate]
+
     @cached_property
     def rounding(self) -> Floats:
         """(b,) a deviance, or a change in one, that is rounding alone."""

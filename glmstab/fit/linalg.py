@@ -6,15 +6,12 @@ from contextlib import suppress
 import numpy as np
 from scipy.linalg import lapack
 
-from glmstab.arrays import Bools, Floats
+from glmstab.arrays import Floats
 
-# A column is aliased when the earlier ones explain all but this share of its square: about 3e-7 of its length.
-_ALIASED = 1e-13
 ONLY_ROUNDING = 1e-13  # a difference this small, beside the numbers that were subtracted
 _NUDGES = (1e-15, 1e-12, 1e-6)  # of a diagonal, until LAPACK takes the matrices
 _CHOLESKY_NUDGES = (1e-15, 1e-14, 1e-13, 1e-11)
 _WIDE = 20  # columns, from which a loop over LAPACK's Cholesky routines is quicker than NumPy's batch
-_BLOCK = 24  # columns that are made orthogonal to the earlier ones by one matrix product
 _ILL = 1e8  # a variance inflation factor
 
 
@@ -94,33 +91,3 @@ def standardised(grams: Floats) -> tuple[Floats, Floats]:
     scaled = grams / (length[:, :, None] * length[:, None, :])
     diagonal(scaled)[:] = 1
     return scaled, length
-
-
-def cholesky_inverse(grams: Floats, roots: Floats | None = None) -> tuple[Floats, Bools, Floats]:
-    """The inverse Cholesky factors of `standardised` matrices, by Gram-Schmidt, passing over aliased columns.
-
-    Also which columns those are, and in row j the null vector that shows it for column j. Forming a Gram matrix
-    loses half of the digits, which (m, r, k) `roots` with those Gram matrices still have.
-    """
-    count, size, _ = grams.shape
-    # A row holds a combination of the columns, and then its image. Two rows' inner product is `left` times `image`.
-    mapping, image = grams if roots is None else roots.swapaxes(1, 2), slice(size, None)
-    left = slice(size) if roots is None else image
-    basis, null = np.zeros((count, size, size + mapping.shape[2])), np.zeros_like(grams)
-    aliased = np.zeros((count, size), bool)
-    for start in range(0, size, _BLOCK):
-        stop = min(start + _BLOCK, size)
-        block, done = basis[:, start:stop], basis[:, :start]
-        block[:, :, start:stop], block[:, :, image] = np.eye(stop - start), mapping[:, start:stop]
-        for _ in range(2 if start else 0):  # the second pass removes what rounding left of the earlier columns
-            block[:, :, :start] -= (block[:, :, image] @ done[:, :, left].swapaxes(1, 2)) @ done[:, :, :start]
-            block[:, :, image] = block[:, :, :stop] @ mapping[:, :stop]
-        for j in range(start, stop):
-            earlier, vector = basis[:, start:j], basis[:, j]
-            for _ in range(2 if j > start else 0):
-                vector -= (times(earlier[:, :, left], vector[:, image])[:, None] @ earlier)[:, 0]
-            pivot, null[:, j] = np.vecdot(vector[:, left], vector[:, image]), vector[:, :size]
-            # Rounding in the pivot grows with the size of the combination that cancels.
-            aliased[:, j] = pivot < _ALIASED * np.vecdot(null[:, j], null[:, j]) / 2
-            vector /= np.sqrt(np.where(aliased[:, j], np.inf, pivot))[:, None]
-    return basis[:, :, :size], aliased, null * aliased[:, :, None]

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from glmstab.arrays import TINY, Bools, Floats, Ints
-from glmstab.fit.linalg import ONLY_ROUNDING, cholesky_inverse, diagonal, standardised, times
+from glmstab.fit.linalg import ONLY_ROUNDING, diagonal, standardised, times
+from glmstab.fit.ranks import factored
 from glmstab.fit.sparsity import Sparsity, pair_places
 
 _TILE_FLOATS = 131_072
@@ -57,7 +58,8 @@ class Matrix:
         np.subtract(X.swapaxes(-1, -2), self.centre[:, None], out=real)
         over = -1 if self.shared else (0, 2)
         reach = np.maximum(real.max(over), -real.min(over))
-        typical = np.hypot.reduce(sample - self.centre, axis=0) / np.sqrt(len(sample))
+        shares = (sample - self.centre) / (reach + TINY)  # whose squares cannot overflow
+        typical = reach * np.sqrt(np.einsum("rp,rp->p", shares, shares) / len(sample))
         self.scale = np.exp2(np.frexp(np.where(typical > 0, typical, reach))[1].astype(float))
         varies = reach > ONLY_ROUNDING * np.abs(self.centre)
         real *= (varies / self.scale)[:, None]
@@ -150,7 +152,7 @@ class Matrix:
         values = self.values.reshape(-1, self.pad + 1, self.n)
         grams = values @ values.swapaxes(1, 2)
         scaled, length = standardised(grams)
-        factor = cholesky_inverse(scaled)[0]
+        factor = factored(scaled).whitening
         whitening = factor / length[:, None, :]
         at_once = max(_TILE_ROWS, _GATHERED_FLOATS // values[:, :, 0].size)
         parts = (whitening @ values[:, :, first : first + at_once] for first in range(0, self.n, at_once))

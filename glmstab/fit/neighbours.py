@@ -10,7 +10,8 @@ import numpy as np
 from glmstab.arrays import Bools, Floats, Ints
 from glmstab.fit.aliasing import Aliasing
 from glmstab.fit.bounds import curvature_floor
-from glmstab.fit.linalg import diagonal
+from glmstab.fit.freeing import Freeing
+from glmstab.fit.linalg import diagonal, solution, times
 from glmstab.fit.newton import Start
 from glmstab.fit.solutions import Solutions, merge
 from glmstab.fit.solver import fit, fit_from
@@ -20,8 +21,10 @@ from glmstab.terms import Terms
 # Near collinearity or a near-perfect fit would let rounding into an update. These limit a Hessian's condition number,
 _EXACT_UPDATE = 1e5
 _LEFT_OVER = 1e-4  # and the share of its parent's deviance that a model keeps
-# The relative error allowed for in a covariance: per unit of its condition number, at least, and at most.
-_DOUBT, _LEAST_DOUBT, _MOST_DOUBT = 1e-12, 1e-4, 0.1
+# The relative error allowed for in a covariance: per unit of its condition number, and at least.
+_DOUBT, _LEAST_DOUBT = 1e-12, 1e-4
+# Condition numbers from which a covariance bounds nothing: in any design, and in a nearly collinear one.
+_HOPELESS, _NO_LEANING = 1e11, 1e8
 
 
 class Neighbours:
@@ -37,6 +40,7 @@ class Neighbours:
         self.parents, self.selected, self.movable = parents, selected, movable
         self.matrix = self.likelihood.matrix
         self.parent_rank = parents.rank(self.matrix)
+        self._studied = np.zeros(0, np.intp), np.zeros((0, self.matrix.p), bool)  # some moves, and their columns
         self._find_ranks()
         self.estimate = np.where(self.same, parents.deviance[:, None], np.nan)
         parent, term = np.nonzero(self.regular)
@@ -75,6 +79,12 @@ class Neighbours:
         self.same[parent, term] = ~differs.any(1)
         self.regular[parent, term] = differs.any(1) & ~(differs & ~own).any(1)
         self.rank[parent, term] = child.sum(1)
+        self._studied = parent * selected.shape[1] + term, child
+
+    def _irregular_columns(self, parent: Ints, term: Ints) -> Bools:
+        moves, columns = self._studied
+        wanted = parent * self.selected.shape[1] + term
+        return columns[moves.searchsorted(wanted)] if np.isin(wanted, moves).all() else self._child_columns(parent, term)
 
     def _child_columns(self, parent: Ints, term: Ints) -> Bools:
         """As in R's `drop1`, a term leaves without recoding the others."""
@@ -82,7 +92,27 @@ class Neighbours:
         leaving = larger[np.arange(len(term)), term]
         larger[np.arange(len(term)), term] = True
         wanted = self.terms.columns(larger) & ~(leaving[:, None] & (self.terms.owner == term[:, None]))
-        return self.aliasing.independent(self.parents.replicate[parent], wanted)
+        replicate, active = self.parents.replicate[parent], self.parents.active(self.matrix)[parent]
+        child, settled = active & wanted, leaving.copy()
+        place, freeing = self._freeing
+        drops = np.flatnonzero(leaving & (place[parent] >= 0))
+        for group, columns in self.terms.by_width(term[drops]):
+            at = drops[group]
+            if 2 * columns.shape[1] > self.parents.columns.shape[1] > 20:  # what is left is quicker to study
+                settled[at] = False
+                continue
+            freed, unsure = freeing.freed(place[parent[at]], columns)
+            child[at], settled[at] = child[at] | freed, ~unsure
+        child[~settled] = self.aliasing.independent(replicate[~settled], wanted[~settled])
+        return child
+
+    @cached_property
+    def _freeing(self) -> tuple[Ints, Freeing]:
+        """Each parent's place among those that have aliased columns, or -1; and what their drops free."""
+        replicate, active = self.parents.replicate, self.parents.active(self.matrix)
+        aliased = self.terms.columns(self.selected) & ~self.aliasing.empty[replicate] & ~active
+        some = aliased.any(1)
+        return np.where(some, some.cumsum() - 1, -1), Freeing(self.likelihood, replicate[some], active[some], aliased[some])
 
     @cached_property
     def _leaving(self) -> Leaving:
@@ -128,7 +158,7 @@ class Neighbours:
         likelihood, bounds = self.likelihood, []
         if likelihood.unpenalised is not None:
             return self._unpenalised.bounds
-        if likelihood.quadratic or (likelihood.self_concordant and not likelihood.ill_conditioned):
+        if likelihood.quadratic or likelihood.self_concordant:
             bounds.append(self._curvature_floors)
         if likelihood.dual_floor is not None:
             bounds.append(self._dual_floors)
@@ -151,9 +181,11 @@ class Neighbours:
     def _curvature_floors(self, update: Update) -> Floats:
         """Unlike the dual bound, this one trusts the covariance."""
         base, _, direction = update.linearised()
-        doubt = np.maximum(_LEAST_DOUBT, _DOUBT * self._inflation[update.parent])
+        inflation = self._inflation[update.parent]
+        doubt = np.maximum(_LEAST_DOUBT, _DOUBT * inflation)
         floors = curvature_floor(self.likelihood, base, direction, np.abs(update.change), update.drops, doubt)
-        return np.where(doubt < _MOST_DOUBT, floors, -np.inf)
+        # The leverages behind a longest move pass over nearly aliased columns, which a model may still lean on.
+        return np.where(inflation < (_NO_LEANING if self.likelihood.ill_conditioned else _HOPELESS), floors, -np.inf)
 
     def _dual_floors(self, update: Update) -> Floats:
         base, free, direction = update.linearised()
@@ -166,7 +198,7 @@ class Neighbours:
     @cached_property
     def _inflation(self) -> Floats:
         """(m,) about the condition number of each parent's Hessian."""
-        return np.abs(diagonal(self.parents.covariance)).max(1) * self.likelihood.total_weight[self.parents.replicate]
+        return self.likelihood.inflation(self.parents.replicate, self.parents.covariance)
 
     def fit(self, parent: Ints, term: Ints) -> Solutions:
         """The moves' models, in the order given."""
@@ -184,11 +216,34 @@ class Neighbours:
                 moved = moved[inexact]
             if len(inexact):
                 moved = moved.compact(self.matrix)
-                covariance = None if self.likelihood.quadratic else moved.covariance
+                covariance = moved.covariance if self._serves(moved, parent[regular[inexact]]) else None
                 travelled = moved.deviance - self.parents.deviance[parent[regular[inexact]]]
                 start = Start(moved.replicate, moved.columns, moved.beta, covariance, travelled=travelled)
                 parts.append((regular[inexact], fit_from(self.likelihood, start)))
         if len(irregular):
-            active = self._child_columns(parent[irregular], term[irregular])
-            parts.append((irregular, fit(self.likelihood, self.parents.replicate[parent[irregular]], active)))
+            parts.append((irregular, self._fit_irregular(parent[irregular], term[irregular])))
         return merge(parts, self.matrix)
+
+    def _serves(self, moved: Solutions, parent: Ints) -> bool:
+        """Whether updated covariances will do for first steps. For least squares they are then never made afresh, so
+        they must not carry the rounding of a far worse conditioned model, nor that of an addition.
+        """
+        if not self.likelihood.quadratic:
+            return True
+        before, after = self._inflation[parent], self.likelihood.inflation(moved.replicate, moved.covariance)
+        sound = (np.floor(np.log10(before)) == np.floor(np.log10(after))) & (before < _HOPELESS)
+        return bool((sound & (moved.rank(self.matrix) < self.parent_rank[parent])).all())
+
+    def _fit_irregular(self, parent: Ints, term: Ints) -> Solutions:
+        likelihood, parents = self.likelihood, self.parents[parent]
+        active = self._irregular_columns(parent, term)
+        if likelihood.quadratic or not likelihood.convex:
+            return fit(likelihood, parents.replicate, active)
+        # The start is the nearest to the parent's linear predictor, which it often equals.
+        columns = likelihood.columns(parents.replicate, active)
+        both = likelihood.columns(parents.replicate, active | parents.active(self.matrix))
+        grams, each = likelihood.gram(parents.replicate, both), np.arange(len(parent))[:, None]
+        fitted = times(grams, self.matrix.scatter(parents.columns, parents.beta)[each, both])
+        slots, real = self.matrix.scatter(both, np.arange(both.shape[1]))[each, columns], columns != self.matrix.pad
+        own = grams[each[:, :, None], slots[:, :, None], slots[:, None, :]] * (real[:, :, None] & real[:, None, :])
+        return fit_from(likelihood, Start(parents.replicate, columns, solution(own, fitted[each, slots] * real)))

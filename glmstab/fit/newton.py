@@ -39,6 +39,10 @@ class Start(NamedTuple):
     travelled: Floats | None = None  # (m,) the change in deviance foreseen for the move from a neighbour to `beta`
     known: Sums | None = None  # what `evaluate` gives at `beta`, if that is at hand
 
+    def of(self, which: Ints) -> "Start":
+        known = self.known and (self.known[0][which], self.known[1][which], self.known[2][which])
+        return Start(*(None if part is None else part[which] for part in self[:-1]), known)  # type: ignore[arg-type,index]
+
 
 class Effort(NamedTuple):
     precision: float  # how near each deviance must come to its minimum, or to its limit under separation

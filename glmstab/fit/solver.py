@@ -10,6 +10,7 @@ from glmstab.fit.likelihood import Likelihood
 from glmstab.fit.linalg import diagonal, standardised, times
 from glmstab.fit.matrix import Matrix
 from glmstab.fit.newton import Effort, Start, newton
+from glmstab.fit.ranks import whitened
 from glmstab.fit.solutions import Solutions, merge
 
 SEARCH_PRECISION = 1e-8  # in points of AIC: a tenth of the tolerance for ties
@@ -17,6 +18,7 @@ SEARCH_PRECISION = 1e-8  # in points of AIC: a tenth of the tolerance for ties
 _ALWAYS_POSITIVE = 1e-13  # added to a correlation matrix's diagonal, so that it has a Cholesky factor
 _FEWEST_POOLED, _MOST_POOLED = 16, 64  # replicates
 _PILOT_PRECISION = 1e-2
+_DIGITS_LEFT = 1e10  # a condition number
 
 
 def fit(
@@ -60,10 +62,19 @@ def solve(likelihood: Likelihood, start: Start, effort: Effort) -> Solutions:
             [(part, _orthonormally(likelihood, start, effort, at[part])) for part in places], likelihood.matrix
         )
 
-    if likelihood.ill_conditioned and len(start.beta):
-        return orthonormally(np.arange(len(start.beta)))
-    models = newton(likelihood, start, effort)
-    return mended(likelihood, models, orthonormally) if effort.patient else models
+    everyone = np.arange(len(start.beta))
+    if not (likelihood.ill_conditioned and len(everyone)):
+        models = newton(likelihood, start, effort)
+        return mended(likelihood, models, orthonormally) if effort.patient else models
+    if start.covariance is None or likelihood.jitter:
+        return orthonormally(everyone)
+    # Collinearity alone, without separation, leaves digits enough.
+    plain = everyone[likelihood.inflation(start.replicate, start.covariance) < _DIGITS_LEFT]
+    models = newton(likelihood, start.of(plain), effort._replace(patient=False))
+    sound = (likelihood.inflation(models.replicate, models.covariance) < _DIGITS_LEFT) & ~np.isnan(models.deviance)
+    rest = np.setdiff1d(everyone, plain[sound])
+    redone = [(rest, orthonormally(rest))] if len(rest) else []
+    return merge([(plain[sound], models[sound]), *redone], likelihood.matrix)
 
 
 def _orthonormally(likelihood: Likelihood, start: Start, effort: Effort, at: Ints) -> Solutions:
@@ -72,11 +83,12 @@ def _orthonormally(likelihood: Likelihood, start: Start, effort: Effort, at: Int
     values = matrix.gather(likelihood.sources(replicate), columns)
     grams, length = standardised(likelihood.gram(replicate, columns) / likelihood.total_weight[replicate, None, None])
     diagonal(grams)[:] += _ALWAYS_POSITIVE
-    whitening = np.linalg.inv(np.linalg.cholesky(grams)) / length[:, None, :]
+    whitening = whitened(grams, np.zeros(columns.shape, bool))[0] / length[:, None, :]
     own = Matrix((whitening @ values).swapaxes(1, 2), False, matrix.auxiliaries)
     real = columns < matrix.p
-    back = whitening.swapaxes(1, 2) / np.where(real, own.scale, 1)[:, None, :]
-    forth = np.linalg.inv(back)
+    scale = np.where(real, own.scale, 1)
+    back = whitening.swapaxes(1, 2) / scale[:, None, :]
+    forth = np.linalg.cholesky(grams).swapaxes(1, 2) * scale[:, :, None] * length[:, None, :]
     slots = np.where(real, np.arange(own.p), columns - matrix.p + own.p)
     centre = None if start.centre is None else times(forth, start.centre[at])
     alone = replace(likelihood.subset(replicate), matrix=own, source=None)
