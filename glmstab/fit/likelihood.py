@@ -22,6 +22,8 @@ _NARROW = 24  # columns, whose Gram matrix is as quickly summed again as looked 
 _BORDER_WIDTH = 24  # outside columns per Hessian: more would waste work on their pairs, and fewer on the rows
 
 Sums = tuple[Floats, Floats, Floats]  # (m,) objective, (m, k) score, (m, k, k) Hessian
+# A change in the rows' slopes: that of an (m, k) step in the parameters, or that from some fits to others.
+Onwards = Floats | tuple[Solutions, Solutions] | None
 
 
 class Derivatives(NamedTuple):
@@ -180,7 +182,7 @@ class Likelihood:
         return self.rough_move(replicate, columns, beta, change)
 
     @property
-    def dual_floor(self) -> Callable[[Solutions, Bools, Floats | None], Floats] | None:
+    def dual_floor(self) -> Callable[[Solutions, Bools, Onwards], Floats] | None:
         """A tighter and dearer bound than the one from `longest_move`, if the likelihood has one."""
         return None
 

@@ -12,7 +12,8 @@ from glmstab.fit.aliasing import Aliasing
 from glmstab.fit.bounds import curvature_floor
 from glmstab.fit.freeing import Freeing
 from glmstab.fit.linalg import diagonal, solution, times
-from glmstab.fit.newton import Start
+from glmstab.fit.memory import Memory
+from glmstab.fit.newton import ENORMOUS_VARIANCE, Start
 from glmstab.fit.solutions import Solutions, merge
 from glmstab.fit.solver import fit, fit_from
 from glmstab.fit.updates import Entering, Leaving, Update
@@ -35,7 +36,16 @@ class Neighbours:
     approximation estimates its deviance, and for well-conditioned least squares that estimate is exact.
     """
 
-    def __init__(self, aliasing: Aliasing, terms: Terms, parents: Solutions, selected: Bools, movable: Bools) -> None:
+    def __init__(
+        self,
+        aliasing: Aliasing,
+        terms: Terms,
+        parents: Solutions,
+        selected: Bools,
+        movable: Bools,
+        memory: Memory | None = None,
+    ) -> None:
+        self._memory = memory
         self.likelihood, self.aliasing, self.terms = aliasing.likelihood, aliasing, terms
         self.parents, self.selected, self.movable = parents, selected, movable
         self.matrix = self.likelihood.matrix
@@ -47,6 +57,10 @@ class Neighbours:
         for at, update in self._updates(parent, term):
             self.estimate[update.parent, term[at]] = parents.deviance[update.parent] + update.change
         self.regular &= ~np.isnan(self.estimate)
+        if memory is not None:
+            rise = memory.rise[parents.replicate]
+            self._recalled = self.diverged & movable & ~self.same & ~np.isnan(rise)
+            self.estimate = np.where(self._recalled, parents.deviance[:, None] + rise, self.estimate)
         self.exact = self.same.copy()
         if self.likelihood.quadratic:
             sound = self._inflation < _EXACT_UPDATE
@@ -84,7 +98,9 @@ class Neighbours:
     def _irregular_columns(self, parent: Ints, term: Ints) -> Bools:
         moves, columns = self._studied
         wanted = parent * self.selected.shape[1] + term
-        return columns[moves.searchsorted(wanted)] if np.isin(wanted, moves).all() else self._child_columns(parent, term)
+        return (
+            columns[moves.searchsorted(wanted)] if np.isin(wanted, moves).all() else self._child_columns(parent, term)
+        )
 
     def _child_columns(self, parent: Ints, term: Ints) -> Bools:
         """As in R's `drop1`, a term leaves without recoding the others."""
@@ -112,7 +128,9 @@ class Neighbours:
         replicate, active = self.parents.replicate, self.parents.active(self.matrix)
         aliased = self.terms.columns(self.selected) & ~self.aliasing.empty[replicate] & ~active
         some = aliased.any(1)
-        return np.where(some, some.cumsum() - 1, -1), Freeing(self.likelihood, replicate[some], active[some], aliased[some])
+        return np.where(some, some.cumsum() - 1, -1), Freeing(
+            self.likelihood, replicate[some], active[some], aliased[some]
+        )
 
     @cached_property
     def _leaving(self) -> Leaving:
@@ -152,6 +170,12 @@ class Neighbours:
         orderly = self.likelihood.nested and self.likelihood.convex and not self.terms.recodes
         return orderly & (self.regular | ~self.movable | self.aliasing.clear[self.parents.replicate, None])
 
+    @cached_property
+    def diverged(self) -> Bools:
+        """(m, T) the drops whose estimates mean nothing, since separation has made a variance enormous."""
+        variances = self.matrix.scatter(self.parents.columns, diagonal(self.parents.covariance))[:, : self.matrix.p]
+        return (self.terms.totals(variances > ENORMOUS_VARIANCE) > 0) & self.selected
+
     @property
     def bounds(self) -> list[Callable[[Ints, Ints], Floats]]:
         """Functions that bound moves' deviances from below, the cheapest first. Minus infinity is no bound."""
@@ -162,7 +186,14 @@ class Neighbours:
             bounds.append(self._curvature_floors)
         if likelihood.dual_floor is not None:
             bounds.append(self._dual_floors)
-        return [partial(self._floors, bound) for bound in bounds]
+        return [self._recalled_floors] * (self._memory is not None) + [partial(self._floors, bound) for bound in bounds]
+
+    def _recalled_floors(self, parent: Ints, term: Ints) -> Floats:
+        floors, at = np.full(len(parent), -np.inf), np.flatnonzero(self._recalled[parent, term])
+        if len(at) and self._memory is not None:
+            parent, term = parent[at], term[at]
+            floors[at] = self._memory.floors(term, self.parents.light[parent], self._child_columns(parent, term))
+        return floors
 
     @cached_property
     def _unpenalised(self) -> "Neighbours":
@@ -222,7 +253,10 @@ class Neighbours:
                 parts.append((regular[inexact], fit_from(self.likelihood, start)))
         if len(irregular):
             parts.append((irregular, self._fit_irregular(parent[irregular], term[irregular])))
-        return merge(parts, self.matrix)
+        models = merge(parts, self.matrix)
+        if self._memory is not None and len(at := np.flatnonzero(self.diverged[parent, term])):
+            self._memory.keep(term[at], models.light[at], self.parents.light[parent[at]])
+        return models
 
     def _serves(self, moved: Solutions, parent: Ints) -> bool:
         """Whether updated covariances will do for first steps. For least squares they are then never made afresh, so

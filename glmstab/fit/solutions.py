@@ -31,6 +31,11 @@ class Solutions:
     def optimum(self) -> Floats:
         return self.beta + self.step
 
+    @property
+    def light(self) -> "Solutions":
+        """Without the covariances, which are dear to copy."""
+        return replace(self, covariance=self.covariance[:, :0, :0])
+
     def rank(self, matrix: Matrix) -> Ints:
         return (self.columns < matrix.p).sum(1)
 

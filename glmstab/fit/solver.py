@@ -66,9 +66,9 @@ def solve(likelihood: Likelihood, start: Start, effort: Effort) -> Solutions:
     if not (likelihood.ill_conditioned and len(everyone)):
         models = newton(likelihood, start, effort)
         return mended(likelihood, models, orthonormally) if effort.patient else models
-    if start.covariance is None or likelihood.jitter:
+    if start.covariance is None or start.travelled is None or likelihood.jitter:
         return orthonormally(everyone)
-    # Collinearity alone, without separation, leaves digits enough.
+    # Collinearity alone leaves digits enough, and a neighbour shows whether there is separation too.
     plain = everyone[likelihood.inflation(start.replicate, start.covariance) < _DIGITS_LEFT]
     models = newton(likelihood, start.of(plain), effort._replace(patient=False))
     sound = (likelihood.inflation(models.replicate, models.covariance) < _DIGITS_LEFT) & ~np.isnan(models.deviance)

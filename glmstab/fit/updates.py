@@ -40,7 +40,7 @@ class Update:
 
     def linearised(self) -> tuple[Solutions, Bools, Floats]:
         """The parents without covariances, the columns that the moves' models estimate, and the change in beta."""
-        base, loadings, free = self._base(replace(self.parents, covariance=self.parents.covariance[:, :0, :0]))
+        base, loadings, free = self._base(self.parents.light)
         return base, free, np.einsum("ckq,cq->ck", loadings, np.einsum("cij,cj->ci", self.inner, self.discrepancy))
 
     def models(self) -> Solutions:

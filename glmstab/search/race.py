@@ -14,6 +14,10 @@ _DEAR = 200_000  # rows times squared columns, beyond which a fit costs more tha
 Precedence = Callable[[Ints], Floats | Ints]
 
 
+def are_dear(rows: int, columns: int) -> bool:
+    return rows * columns**2 > _DEAR
+
+
 class Race:
     """One step's moves. `floor` (m, T) bounds each move's deviance from below, and equals it where that is `known`.
 
@@ -35,7 +39,7 @@ class Race:
         stages goes by rounds that double, since any fit may make others needless.
         """
         lowest, guess, count = np.where(contenders, merit_of(self.floor), np.inf), None, places
-        dear = self.near.matrix.n * self.near.widest**2 > _DEAR
+        dear = are_dear(self.near.matrix.n, self.near.widest)
         while True:
             merits = np.where(self.known, lowest, np.inf)
             best = merits.min(1) if places == 1 else np.partition(merits, places - 1, axis=1)[:, places - 1]

@@ -7,8 +7,9 @@ import numpy as np
 from glmstab.arrays import Bools, Floats, Ints
 from glmstab.fit import Neighbours, Solutions, merge
 from glmstab.fit.likelihood import NO_CONVERGENCE
+from glmstab.fit.memory import Memory
 from glmstab.search.criteria import Criterion, Information
-from glmstab.search.race import Race
+from glmstab.search.race import Race, are_dear
 from glmstab.search.task import NO_MODEL, Outcome
 from glmstab.search.ties import TOLERANCE
 
@@ -35,6 +36,7 @@ def stepwise(
         first = task.largest if np.array_equal(start, task.scope) else task.fit(task.everyone, start)
     models, floor = first, np.full((len(first), start.shape[1]), -np.inf)
     visited = _Visited(start)
+    memory = Memory.of(task.likelihood, start.shape[1]) if drops and are_dear(matrix.n, matrix.p) else None
     finished: list[tuple[Ints, Solutions]] = []
     going = np.ones(len(models), bool)
 
@@ -61,7 +63,7 @@ def stepwise(
             later = place >= (place * unused).max(1, keepdims=True)
             movable &= (later & selected) | ~unused.any(1, keepdims=True)
 
-        near = Neighbours(task.aliasing, task.terms, models, selected, movable)
+        near = Neighbours(task.aliasing, task.terms, models, selected, movable, memory)
         floor = np.where(near.nested, np.maximum(floor, np.where(selected, models.deviance[:, None], -np.inf)), -np.inf)
         race = Race(near, floor, task.ties.precedence(replicate, selected))
         term, outcome.tied[replicate] = _choose(

@@ -12,6 +12,7 @@ import numpy as np
 
 from glmstab.arrays import Bools, Floats, rows_of
 from glmstab.fit import Solutions
+from glmstab.fit.likelihood import Onwards
 from glmstab.fit.matrix import Tile
 from glmstab.models.glm.losses import Expansion
 
@@ -21,10 +22,10 @@ _NO_ROOM = 1e-7  # a slope this near the end of its range is a separated row's
 _MOST_OF_THE_ROOM = 0.97  # the conjugate is steep at the end, so a change stops short of it
 
 
-def dual_floor(glm: Any, parents: Solutions, free: Bools, optional: Floats | None) -> Floats:
+def dual_floor(glm: Any, parents: Solutions, free: Bools, optional: Onwards) -> Floats:
     """A bound for the models that estimate the (m, k) `free` columns of `parents`.
 
-    The parents' own step must solve the linearised score equations. `optional` is a further step that leaves them
+    The parents' own step must solve the linearised score equations. `optional` is a further change that leaves them
     solved, and as much of it is taken as keeps the slopes in their range.
     """
     floor, unsolved = glm.saturated[parents.replicate], np.zeros(parents.beta.shape)
@@ -33,8 +34,11 @@ def dual_floor(glm: Any, parents: Solutions, free: Bools, optional: Floats | Non
         change = tile.linear(parents.step)
         change *= rows.curvature
         if optional is not None:
-            further = tile.linear(optional)
-            further *= rows.curvature
+            if isinstance(optional, tuple):
+                further = _slopes(glm, optional[1][tile.models]) - _slopes(glm, optional[0][tile.models])
+            else:
+                further = tile.linear(optional)
+                further *= rows.curvature
             further *= _share(further * (weights > 0), rows)[:, None]
             change += further
         slope, conjugate = glm.loss.tangents(y, rows, change)
@@ -46,6 +50,15 @@ def dual_floor(glm: Any, parents: Solutions, free: Bools, optional: Floats | Non
     farthest = free * (_FARTHEST_MOVE + 10 * np.abs(parents.beta))
     floor -= 2 * np.vecdot(np.abs(unsolved), farthest) + 100 * glm.rounding[parents.replicate]
     return np.where(np.isnan(floor), -np.inf, floor)
+
+
+def _slopes(glm: Any, models: Solutions) -> Floats:
+    """(m, n) those of the models' last Newton steps."""
+    slopes = np.empty((len(models), glm.matrix.n))
+    for tile in glm.tiles(models.replicate, models.columns, whole_rows=True):
+        rows = _expansion(glm, tile, models.beta)
+        slopes[tile.models] = glm.loss.tangents(tile.of(glm.y), rows, tile.linear(models.step) * rows.curvature)[0]
+    return slopes
 
 
 def _expansion(glm: Any, tile: Tile, beta: Floats) -> Expansion:

@@ -9,7 +9,7 @@ import numpy as np
 
 from glmstab.arrays import TINY, Bools, Floats, Ints, Texts
 from glmstab.fit import Likelihood, Solutions
-from glmstab.fit.likelihood import IMPOSSIBLE, Borders, Derivatives, Sums
+from glmstab.fit.likelihood import IMPOSSIBLE, Borders, Derivatives, Onwards, Sums
 from glmstab.fit.linalg import inverse, times
 from glmstab.fit.matrix import Tile
 from glmstab.models.glm.duality import dual_floor
@@ -176,7 +176,7 @@ class GLM(Likelihood):
         return self.matrix.longest_move(self.sources(replicate), columns, change)
 
     @property
-    def dual_floor(self) -> Callable[[Solutions, Bools, Floats | None], Floats] | None:
+    def dual_floor(self) -> Callable[[Solutions, Bools, Onwards], Floats] | None:
         return partial(dual_floor, self) if self.loss.has_tangents and self.exact_hessian else None
 
     def borders(self, parents: Solutions, outside: Ints, owner: Ints) -> Borders:
