@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
+DesignMatrix = Any  # (n, p) floats; a SciPy `csr_array` where that is large and mostly zeros
 Texts = NDArray[np.object_]
 Responses = NDArray[Any]  # a number per row, or a record of numbers where one will not do, as for a censored time
 
@@ -27,6 +28,11 @@ def in_parts(count: int, floats_each: int) -> list[slice]:
     """Slices that cover `count` items, each of few enough to handle at once."""
     size = max(1, FLOATS_AT_ONCE // max(1, floats_each))
     return [slice(first, first + size) for first in range(0, count, size)]
+
+
+def dense(values: DesignMatrix) -> Floats:
+    """Part of a `DesignMatrix`, as an array."""
+    return values.toarray() if hasattr(values, "toarray") else values
 
 
 def rows_of(values: Any, which: Ints | slice) -> Any:

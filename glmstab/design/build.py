@@ -9,7 +9,7 @@ import numpy as np
 from glmstab.arrays import Floats, Ints, Responses
 from glmstab.design.checks import refuse_cluster_factor, spelling_notes
 from glmstab.design.coding import code_terms
-from glmstab.design.columns import fill_columns
+from glmstab.design.columns import design_matrix
 from glmstab.design.design import Design
 from glmstab.design.expr.evaluate import FUNCTIONS
 from glmstab.design.expr.scope import Scope
@@ -139,7 +139,7 @@ def build_design(
         index=rows.source.row_labels,
         positions=rows.positions,
         terms=recipe.terms,
-        X=_matrix(recipe, values, rows.source),
+        X=design_matrix(recipe.terms, values, rows.source, learns=bool(varying)),
         y=y,
         offset=None if offset is None else offset[0],
         weights=prior,
@@ -205,16 +205,3 @@ def _recipe(reader: Reader, reading: Reading, response: Response, recode: bool) 
         source.described() | reading.scope.source.described(),
         reader.known,
     )
-
-
-def _matrix(recipe: Recipe, values: Mapping[str, Value], source: Source) -> Floats:
-    terms = recipe.terms
-    X = np.empty((1, len(source), len(terms.owner)))
-    X[..., : terms.intercept] = 1
-    fill_columns(X, terms, range(len(terms.labels)), values)
-    if max(map(len, terms.variables), default=0) > 1 and not np.isfinite([X.min(), X.max()]).all():
-        column = np.argmin(np.isfinite(X[0]).all(axis=0))
-        where = source.first_row(~np.isfinite(X[0, :, column]))
-        raise GlmstabError(f"`{terms.column_labels[column]}` is infinite in {where}.", fix="Rescale its variables.")
-    X.flags.writeable = False
-    return X[0]

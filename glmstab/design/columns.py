@@ -5,6 +5,7 @@ It gets neutral names and ready values, never text. The resamples of a batch are
 
 import math
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -12,10 +13,44 @@ import pandas as pd
 from formulaic import ModelMatrix, SimpleFormula
 from formulaic.parser.types import Factor, Term
 from formulaic.transforms.contrasts import TreatmentContrasts
+from scipy import sparse
 
-from glmstab.arrays import FLOATS_AT_ONCE, Bools, Floats
+from glmstab.arrays import FLOATS_AT_ONCE, Bools, DesignMatrix, Floats, in_parts
+from glmstab.design.expr.source import Source
 from glmstab.design.expr.values import Value
+from glmstab.errors import GlmstabError
 from glmstab.terms import Coding, Terms
+
+_FEWEST_SPARSE = 20_000_000  # cells
+_MOSTLY_ZEROS = 0.1  # the largest share of a row that is filled
+
+
+def design_matrix(terms: Terms, values: Mapping[str, Value], source: Source, learns: bool) -> DesignMatrix:
+    """(n, p) for the original data. A large one that is mostly zeros is made in parts, and is never held whole."""
+    n, p = len(source), len(terms.owner)
+    filled = sum(math.prod(1 if c.levels and c.contrasts is None else c.width for c in own) for own in terms.codings)
+    if learns or n * p < _FEWEST_SPARSE or filled > _MOSTLY_ZEROS * p:
+        X = _rows(terms, values, source, slice(0, n))
+        X.flags.writeable = False
+        return X
+    parts = []
+    for rows in in_parts(n, p):
+        part = _rows(terms, values, source, rows)
+        row, column = np.divmod(np.flatnonzero(part != 0).astype(np.int32), p)
+        parts.append(sparse.csr_array((part[row, column], (row, column)), part.shape))
+    return sparse.vstack(parts, format="csr")
+
+
+def _rows(terms: Terms, values: Mapping[str, Value], source: Source, rows: slice) -> Floats:
+    X = np.empty((1, len(range(len(source))[rows]), len(terms.owner)))
+    X[..., : terms.intercept] = 1
+    own = {label: replace(value, data=value.data[..., rows]) for label, value in values.items()}
+    fill_columns(X, terms, range(len(terms.labels)), own)
+    if max(map(len, terms.variables), default=0) > 1 and not np.isfinite([X.min(), X.max()]).all():
+        column = np.argmin(np.isfinite(X[0]).all(axis=0))
+        where = source.first_row(np.pad(~np.isfinite(X[0, :, column]), (rows.start, 0)))
+        raise GlmstabError(f"`{terms.column_labels[column]}` is infinite in {where}.", fix="Rescale its variables.")
+    return X[0]
 
 
 def fill_columns(X: Floats, terms: Terms, wanted: Iterable[int], values: Mapping[str, Value]) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from glmstab.arrays import Bools, Floats, Ints, Responses, Texts
+from glmstab.arrays import Bools, DesignMatrix, Floats, Ints, Responses, Texts
 from glmstab.design.algebra import Expansion
 from glmstab.design.columns import fill_columns
 from glmstab.design.expr.evaluate import evaluate_rows
@@ -32,7 +32,7 @@ Generators = Callable[[int, str], np.random.Generator]
 class Learned:
     """Rows as a batch of resamples made them. An array has no batch axis if nothing in it is learned."""
 
-    X: Floats  # (n, p) or (b, n, p); the original data's where the replicate failed
+    X: DesignMatrix  # (n, p) or (b, n, p); the original data's where the replicate failed
     y: Responses  # (n,) or (b, n)
     offset: Floats | None  # (n,) or (b, n)
     weights: Floats  # (n,)
@@ -47,7 +47,7 @@ class Learned:
     @property
     def complete(self) -> Bools:
         """The rows without a missing predictor. Only new rows can have one."""
-        gaps = np.asarray(np.isnan(self.X).any(axis=-1))
+        gaps = np.isnan(self.X @ np.ones(self.X.shape[-1]))
         return ~(gaps if self.offset is None else gaps | np.isnan(self.offset))
 
     def apply(
@@ -116,7 +116,7 @@ class Design:
     index: pd.Index  # their labels in the user's data
     positions: Ints  # and their positions there
     terms: Terms
-    X: Floats  # (n, p) in R's coding
+    X: DesignMatrix  # (n, p) in R's coding
     y: Responses  # (n,) a proportion for `cbind`
     offset: Floats | None
     weights: Floats  # prior weights times trials

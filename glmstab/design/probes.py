@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from glmstab.arrays import Bools, Floats, Ints
+from glmstab.arrays import Bools, Floats, Ints, dense
 from glmstab.design.coding import MAX_CELLS, MAX_COLUMNS
 from glmstab.design.design import Design, Generators, Learned
 from glmstab.errors import GlmstabError
@@ -43,7 +43,7 @@ class ProbedDesign(Design):
         learned = self.real.learn(counts, generators)
         width, size = self.real.X.shape[1], len(self.copied)
         X = np.empty((len(counts), self.n, width + self.copies * size))
-        X[..., :width] = learned.X
+        X[..., :width] = dense(learned.X)
         members = None if self.clusters is None else np.unique(self.clusters, return_index=True)[1]
         for index, matrix in enumerate(X):
             generator, columns = generators(index, "probes"), matrix[:, self.copied]
@@ -69,14 +69,14 @@ def add_probes(design: Design, copies: int, candidates: Bools) -> ProbedDesign:
     for copy in range(1, copies + 1):
         terms = _with_copy(terms, real, chosen, copied, f"probe{copy}({{}})")
 
-    by_cluster = np.zeros(len(copied), bool)
+    given, by_cluster = dense(design.X), np.zeros(len(copied), bool)
     if design.clusters is not None:
         first = np.unique(design.clusters, return_index=True)[1][design.clusters]
-        varies = (design.X[first] != design.X).any(axis=0)
+        varies = (given[first] != given).any(axis=0)
         by_cluster = ~np.isin(real.owner[copied], real.owner[varies])
     probe_of = np.concatenate([np.full(len(real.labels), -1), np.tile(chosen, copies)])
     # The original data have no permutation of their own, so X only gives the probes' scale.
-    X = np.hstack([design.X, np.tile(np.roll(design.X[:, copied], design.n // 2, axis=0), copies)])
+    X = np.hstack([given, np.tile(np.roll(given[:, copied], design.n // 2, axis=0), copies)])
     shared: dict[str, Any] = {part.name: getattr(design, part.name) for part in fields(Design)} | {
         "terms": terms,
         "X": X,

@@ -1,8 +1,8 @@
 """What a worker needs in order to run any replicate."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 from typing import TypeVar
 
 import numpy as np
@@ -10,7 +10,8 @@ import numpy as np
 from glmstab.arrays import Ints
 from glmstab.design import Design
 from glmstab.learners.learner import Fits, Learner
-from glmstab.resample import Resamples, Scheme
+from glmstab.resample import Resamples, Scheme, Units
+from glmstab.resample.by_pattern import ByPattern
 
 Part = TypeVar("Part")
 Reduce = Callable[[Resamples, Fits], Part]
@@ -19,6 +20,7 @@ Reduce = Callable[[Resamples, Fits], Part]
 BATCH_FLOATS = 15_000_000
 MAX_BATCH = 1000
 SLOW_BATCH = 64  # a learner that asks for smaller batches than this is a slow one
+_MOST_DRAWN = 100_000_000  # rows for one batch, which takes about a second
 _MUCH_WORK = 3e7  # rows times squared columns times terms
 
 
@@ -47,6 +49,16 @@ class Job:
         """Whether to try a replicate or a few before a whole batch."""
         terms = self.design.terms
         return self.max_batch < SLOW_BATCH or self.design.n * len(terms.owner) ** 2 * len(terms.labels) > _MUCH_WORK
+
+    @cached_property
+    def on_patterns(self) -> "Job | None":
+        """A job with the same replicates, but whose equal rows are merged; None if there are too few of those."""
+        if self.scheme.simulates or (merged := self.learner.on_patterns(self.design)) is None:
+            return None
+        learner, design, pattern = merged
+        scheme = ByPattern(Units(design.population), self.scheme.seed, self.scheme, pattern)
+        most = min(self.max_batch, max(1, _MOST_DRAWN // self.design.n))
+        return replace(self, learner=learner, design=design, scheme=scheme, max_batch=most)
 
     def cut(self, numbers: Ints, workers: int = 1) -> list[Ints]:
         """`numbers` in batches, which a `Pacer` may cut further."""

@@ -1,18 +1,24 @@
 """What a run keeps of each replicate. Predictions are reduced to scores, so memory does not grow as B times n."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from glmstab.arrays import Bools, Floats, Ints, Texts
+from glmstab.design import Design
 from glmstab.learners.learner import Estimates, Fits
-from glmstab.resample import Resamples
+from glmstab.resample import Resamples, Scheme
 
-Score = Callable[[Resamples, Fits], Any]
+
+class Score(Protocol):
+    def __call__(self, resamples: Resamples, fits: Fits) -> Any:
+        """What is kept of a batch's predictions."""
+
+    def on_patterns(self, design: Design, scheme: Scheme) -> "Score | None":
+        """The same for a design whose equal rows are merged; None if it needs the rows themselves."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -84,7 +84,16 @@ def start(procedure: Procedure, job: Job, original: Fitted, metrics: tuple[Any, 
 
 def replicate(job: Job, numbers: Ints | range, score: Score | None = None) -> Replicates:
     """The standard reduction of any replicates, such as another learner's on a run's resamples."""
+    job, score = _merged(job, score)
     return run(job, numbers, partial(keep, score))
+
+
+def _merged(job: Job, score: Score | None) -> tuple[Job, Score | None]:
+    """With equal rows merged, where both the learner and the score allow it. Replicates keep nothing per row."""
+    if (merged := job.on_patterns) is None:
+        return job, score
+    own = score and score.on_patterns(merged.design, merged.scheme)
+    return (job, score) if score and not own else (merged, own)
 
 
 def _as_run(procedure: Procedure, replicates: Replicates) -> Procedure:
@@ -92,12 +101,13 @@ def _as_run(procedure: Procedure, replicates: Replicates) -> Procedure:
 
 
 def _grow(procedure: Procedure, job: Job, score: Score | None, parts: list[Replicates]) -> Replicates:
+    working, score = _merged(job, score)
     reduce = partial(_keep_or_raise if procedure.failures == "error" else keep, score)
     before = done = sum(map(len, parts))
     watch = None if procedure.states("failures") or parts else FailureWatch(job)
     try:
         while (wanted := _wanted(procedure, job.scheme, parts)) > done:
-            collect(job, range(done, wanted), reduce, parts, watch)
+            collect(working, range(done, wanted), reduce, parts, watch)
             parts[:], done = [join(parts)], wanted
     except KeyboardInterrupt:
         done = sum(map(len, parts))

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from glmstab.arrays import TINY, Bools, Floats, Ints
 from glmstab.fit.linalg import ONLY_ROUNDING, diagonal, standardised, times
 from glmstab.fit.ranks import factored
-from glmstab.fit.sparsity import Sparsity, pair_places
+from glmstab.fit.sparsity import Sparsity, Split, pair_places
 
 _TILE_FLOATS = 131_072
 _TILE_ROWS = 512
@@ -27,14 +27,6 @@ _MOST_STUDIED = 300  # columns, beyond which that factor would cost more than th
 _LEVERAGE_SLACK = 1.02  # for the rounding in a leverage, and for columns that are only nearly aliased
 
 
-class RowGeometry(NamedTuple):
-    """Over all rows, unweighted, for each of the s designs that a Matrix holds."""
-
-    grams: Floats  # (s, pad + 1, pad + 1)
-    leverage: Floats  # (s,) the largest of any row
-    inflation: float  # the largest variance inflation factor, among columns that are not aliased
-
-
 class Matrix:
     """X of shape (n, p), shared by all replicates, or (b, n, p).
 
@@ -42,6 +34,8 @@ class Matrix:
     `auxiliaries`, which are parameters but no coefficients, and `pad`, which fills the rows of smaller models.
     Columns are centred if there is an intercept, or something else that `absorbs` a constant.
     """
+
+    held_sparse = False
 
     def __init__(self, X: Floats, intercept: bool, auxiliaries: int = 0, absorbs: bool = False) -> None:
         self.n, self.p = X.shape[-2:]
@@ -133,35 +127,52 @@ class Matrix:
 
     @cached_property
     def sparsity(self) -> Sparsity:
-        return Sparsity(self.values, self.p)
+        return Sparsity.of(self.values, self._split.full)
+
+    @cached_property
+    def _split(self) -> Split:
+        return Split(np.count_nonzero(self.values[: self.p], axis=1) / self.n, self.n)
 
     def _sparse_for(self, width: int) -> bool:
-        return self.shared and _FEWEST_SPARSE <= self.p <= 3 * width + 6 and self.sparsity.pays_for(width)
+        return self.shared and _FEWEST_SPARSE <= self.p <= 3 * width + 6 and self._split.pays_for(width)
 
     @cached_property
     def single(self) -> "Matrix | None":
         """The same in single precision, unless a copy would take too much memory, or sums are sparse."""
-        if self.values.size > _SINGLE_PRECISION_FLOATS or self._sparse_for(self.p):
+        if self._sparse_for(self.p) or self.values.size > _SINGLE_PRECISION_FLOATS:
             return None
         single = copy(self)
         single.values = self.values.astype(np.float32)
         return single
 
-    @cached_property
-    def row_geometry(self) -> RowGeometry:
-        values = self.values.reshape(-1, self.pad + 1, self.n)
-        grams = values @ values.swapaxes(1, 2)
-        scaled, length = standardised(grams)
-        factor = factored(scaled).whitening
-        whitening = factor / length[:, None, :]
-        at_once = max(_TILE_ROWS, _GATHERED_FLOATS // values[:, :, 0].size)
-        parts = (whitening @ values[:, :, first : first + at_once] for first in range(0, self.n, at_once))
-        leverage = np.max([np.einsum("skr,skr->sr", part, part).max(1) for part in parts], axis=0)
-        return RowGeometry(grams, leverage, float(np.einsum("sjk,sjk->sk", factor, factor).max()))
+    # Over all rows, unweighted, for each of the s designs that it holds
 
-    @property
+    @cached_property
+    def _grams(self) -> Floats:
+        """(s, pad + 1, pad + 1)"""
+        values = self.values.reshape(-1, self.pad + 1, self.n)
+        return values @ values.swapaxes(1, 2)
+
+    @cached_property
+    def _whitening(self) -> Floats:
+        scaled, length = standardised(self._grams)
+        return factored(scaled).whitening / length[:, None, :]
+
+    @cached_property
+    def _leverage(self) -> Floats:
+        """(s,) the largest of any row."""
+        values = self.values.reshape(-1, self.pad + 1, self.n)
+        at_once = max(_TILE_ROWS, _GATHERED_FLOATS // values[:, :, 0].size)
+        parts = (self._whitening @ values[:, :, first : first + at_once] for first in range(0, self.n, at_once))
+        return np.max([np.einsum("skr,skr->sr", part, part).max(1) for part in parts], axis=0)
+
+    @cached_property
     def nearly_collinear(self) -> bool:
-        return self.p <= min(self.n + 30, _MOST_STUDIED) and self.row_geometry.inflation > _COLLINEAR
+        """By the largest variance inflation factor among the columns that are not aliased."""
+        if self.p > min(self.n + 30, _MOST_STUDIED):
+            return False
+        inflation = np.einsum("sjk,sjk->sk", self._whitening, self._whitening) * diagonal(self._grams)
+        return bool(inflation.max() > _COLLINEAR)
 
     def rough_move(self, columns: Ints, change: Floats) -> Floats:
         """(m,) a bound on how far a change in the parameters moves any row's linear predictor."""
@@ -172,8 +183,7 @@ class Matrix:
         rough = self.rough_move(columns, change)
         if self.p > 4 * change.shape[1] + 20:  # the product would cost more than it saves
             return rough + TINY
-        grams, leverage, _ = self.row_geometry
-        wide = self.scatter(columns, change)
+        grams, leverage, wide = self._grams, self._leverage, self.scatter(columns, change)
         squares = np.vecdot(wide, wide @ grams[0] if self.shared else times(grams[source], wide))
         return np.fmin(rough, np.sqrt(_LEVERAGE_SLACK * leverage[0 if self.shared else source] * squares)) + TINY
 
@@ -276,16 +286,10 @@ class _SparseTile(Tile):
     """Some models on all the rows."""
 
     def linear(self, beta: Floats) -> Floats:
-        if not self.matrix.sparsity.thin:
-            return super().linear(beta)
-        wide = self.matrix.scatter(self.columns, beta[self.models])
-        return np.ascontiguousarray((self.matrix.sparsity.rows @ wide.T).T)
+        return self.matrix.sparsity.linear(self.matrix.scatter(self.columns, beta[self.models]))
 
     def cross(self, values: Floats) -> Floats:
-        if not self.matrix.sparsity.thin:
-            return super().cross(values)
-        return (self.matrix.sparsity.rows.T @ values.T)[self.columns, np.arange(len(values))[:, None]]
+        return np.take_along_axis(self.matrix.sparsity.cross(values), self.columns, axis=1)
 
     def _summed_products(self, weights: Floats) -> tuple[Floats, Ints]:
-        products, place = self.matrix.sparsity.products
-        return np.ascontiguousarray((products @ weights.T).T), place
+        return self.matrix.sparsity.summed_products(weights, self.columns)

@@ -186,7 +186,8 @@ class Neighbours:
             bounds.append(self._curvature_floors)
         if likelihood.dual_floor is not None:
             bounds.append(self._dual_floors)
-        return [self._recalled_floors] * (self._memory is not None) + [partial(self._floors, bound) for bound in bounds]
+        of_moves = [partial(self._floors, bound) for bound in bounds]
+        return [*of_moves] if self._memory is None else [self._recalled_floors, *of_moves]
 
     def _recalled_floors(self, parent: Ints, term: Ints) -> Floats:
         floors, at = np.full(len(parent), -np.inf), np.flatnonzero(self._recalled[parent, term])

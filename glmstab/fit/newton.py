@@ -40,8 +40,8 @@ class Start(NamedTuple):
     known: Sums | None = None  # what `evaluate` gives at `beta`, if that is at hand
 
     def of(self, which: Ints) -> "Start":
-        known = self.known and (self.known[0][which], self.known[1][which], self.known[2][which])
-        return Start(*(None if part is None else part[which] for part in self[:-1]), known)  # type: ignore[arg-type,index]
+        """Some of the models, without what is `known`."""
+        return Start(*(None if part is None else part[which] for part in self[:-1]))  # type: ignore[arg-type,index]
 
 
 class Effort(NamedTuple):

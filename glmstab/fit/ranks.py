@@ -1,4 +1,4 @@
-"""The rank of a stack of Gram matrices, by Cholesky's method, which passes over each column that earlier ones explain."""
+"""The rank of a stack of Gram matrices, by a Cholesky factor that passes over the columns that earlier ones explain."""
 
 from collections.abc import Callable
 from typing import NamedTuple

@@ -4,11 +4,12 @@ from dataclasses import dataclass, fields, replace
 from functools import cached_property
 
 import numpy as np
-from scipy import special
+from scipy import sparse, special
 
-from glmstab.arrays import Bools, Floats, Ints, Responses, Texts
+from glmstab.arrays import Bools, DesignMatrix, Floats, Ints, Responses, Texts
 from glmstab.design import Design, Learned
 from glmstab.fit import Final, Jackknife, Likelihood, Matrix
+from glmstab.fit.sparse_matrix import SparseMatrix
 from glmstab.learners.learner import Estimates
 from glmstab.models import Predictor, Rows
 from glmstab.resample import Resamples
@@ -16,8 +17,9 @@ from glmstab.resample import Resamples
 NO_WEIGHT = "no row with any weight"
 
 
-def matrix_for(design: Design, X: Floats) -> Matrix:
-    return Matrix(X, design.terms.intercept, len(design.kind.auxiliary_names), design.kind.absorbs_intercept)
+def matrix_for(design: Design, X: DesignMatrix) -> Matrix:
+    held = SparseMatrix if sparse.issparse(X) else Matrix
+    return held(X, design.terms.intercept, len(design.kind.auxiliary_names), design.kind.absorbs_intercept)
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,6 +92,7 @@ class Batch:
 
 def linear_predictor(learned: Learned, scoring: Floats) -> Floats:
     linear = scoring @ learned.X.T if learned.X.ndim == 2 else (learned.X @ scoring[:, :, None])[:, :, 0]
+    linear = np.ascontiguousarray(linear)
     if learned.offset is not None:
         linear += learned.offset
     return linear

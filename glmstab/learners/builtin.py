@@ -7,6 +7,7 @@ import numpy as np
 
 from glmstab.arrays import Bools, Floats, Ints, Texts
 from glmstab.design import Design
+from glmstab.design.patterns import merge_patterns
 from glmstab.errors import GlmstabError
 from glmstab.fit import Final, Matrix, finish
 from glmstab.learners.batch import Batch, matrix_for
@@ -70,6 +71,11 @@ class Builtin:
         width = 0 if procedure.searching.penalised else min(p, 50) if reduced else p
         width += len(design.kind.auxiliary_names)
         return n * (3 + 3 * folds + 2 * p * design.learns) + 4 * width * max(p, width) + 20 * p
+
+    def on_patterns(self, design: Design) -> "tuple[Builtin, Design, Ints] | None":
+        procedure = self.rules.procedure
+        merged = merge_patterns(design, by_cluster=procedure.test == "robust")
+        return merged and (Builtin(Rules(procedure, merged[0])), *merged)
 
     def fit(self, design: Design, resamples: Resamples) -> Fits:
         with np.errstate(all="ignore"):

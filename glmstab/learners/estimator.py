@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from glmstab.arrays import Bools, Floats
+from glmstab.arrays import Bools, Floats, dense
 from glmstab.design import Design, Learned
 from glmstab.errors import GlmstabError
 from glmstab.learners.adapters import Adapter, adapted, with_legal_names
@@ -97,7 +97,9 @@ class Estimator:
 
     def _features(self, design: Design, learned: Learned) -> pd.DataFrame:
         labels = [label for label, used in zip(design.terms.column_labels, self.columns, strict=True) if used]
-        return pd.DataFrame((learned.X if learned.X.ndim == 2 else learned.X[0])[:, self.columns], columns=labels)
+        return pd.DataFrame(
+            dense((learned.X if learned.X.ndim == 2 else learned.X[0])[:, self.columns]), columns=labels
+        )
 
     def _predict(self, model: Any, features: pd.DataFrame) -> Any:
         if not self.classifies:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from glmstab.arrays import Bools, Responses
+from glmstab.arrays import Bools, Responses, dense
 from glmstab.design import Design, Learned
 from glmstab.errors import GlmstabError
 from glmstab.fit import Likelihood, finish
@@ -41,7 +41,7 @@ def lasso_search(form: Lasso, kind: ModelKind, task: Task, learned: Learned, res
     held_out = resamples.fold_counts(form.folds) if rule.tunes else None
     places = task.ties.places_if_redundant(task.everyone, task.scope.shape[1])
     fits = lasso(
-        rule, learned.X, y, likelihood.prior, likelihood.counts, likelihood.offset, held_out, task.scope, places
+        rule, dense(learned.X), y, likelihood.prior, likelihood.counts, likelihood.offset, held_out, task.scope, places
     )
     outcome = Outcome.of(fits.selected)
     outcome.failure, outcome.penalty = fits.failure, fits.penalty

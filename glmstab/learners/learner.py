@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 import pandas as pd
 
-from glmstab.arrays import Bools, Floats, Texts
+from glmstab.arrays import Bools, Floats, Ints, Texts
 from glmstab.design import Design, Learned
 from glmstab.metrics import Predictions
 from glmstab.models import Predictor, Rows
@@ -118,3 +118,6 @@ class Learner(Protocol):
 
     def floats_needed(self, design: Design) -> int:
         """About how many floats one replicate keeps alive while it is fitted, from which batches are sized."""
+
+    def on_patterns(self, design: Design) -> "tuple[Learner, Design, Ints] | None":
+        """The same learner on a design whose equal rows are merged, and each row's pattern; None if that cannot be."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from glmstab.arrays import TINY
+from glmstab.arrays import TINY, dense
 from glmstab.design import Design
 from glmstab.search import NO_DISPERSION, NO_MODEL, PERFECT_FIT
 from glmstab.terms import Terms
@@ -53,7 +53,7 @@ def _computed_from(design: Design) -> list[str]:
     y = design.kind.rows_of_learner(design.y, design.y, None).linear - (0 if design.offset is None else design.offset)
     if not np.isfinite(y).all():
         return []
-    X = design.X - design.X.mean(axis=0)
+    X = dense(design.X) - design.X.mean(axis=0)
     X, y = X / np.maximum(np.linalg.norm(X, axis=0), TINY), y - y.mean()
     shares, exact = np.linalg.lstsq(X, y, rcond=_EXACT)[0], _EXACT * np.linalg.norm(y)
     if np.linalg.norm(y - X @ shares) > exact:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from glmstab.arrays import Bools, Floats
+from glmstab.arrays import Bools, DesignMatrix, Floats, dense
 from glmstab.design import Learned
 from glmstab.errors import GlmstabError
 from glmstab.fit import Final, fit
@@ -49,7 +49,7 @@ class SelectedModel:
         return self.batch.design.terms.columns(self._selected[None])[0]
 
     @property
-    def _X(self) -> Floats:
+    def _X(self) -> DesignMatrix:
         X = self.batch.learned.X
         return X if X.ndim == 2 else X[0]
 
@@ -118,7 +118,7 @@ class SelectedModel:
         # Without its aliased columns, only the limiting coefficients reproduce the fit.
         coefficients = final.limiting if final.aliased.any() else final.scoring
         reported = Reported(
-            X=pd.DataFrame(self._X[:, columns], design.index, labels),
+            X=pd.DataFrame(dense(self._X[:, columns]), design.index, labels),
             response=design.response_label,
             coefficients=coefficients[0, columns],
             covariance=covariance,

@@ -64,6 +64,9 @@ class UserLearner:
         # The stand-in for a lost estimator is a function, and an estimator may have had `impute`.
         return cls(learner, Function.of(learner, procedure.updated(impute=None)))
 
+    def on_patterns(self, design: Design) -> None:
+        """A user's learner may tell rows apart by what the formula does not hold."""
+
     def floats_needed(self, design: Design) -> int:
         return 4 * design.n
 

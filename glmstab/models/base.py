@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from glmstab.arrays import Bools, Floats, Responses
+from glmstab.arrays import Bools, DesignMatrix, Floats, Responses
 from glmstab.errors import GlmstabError, Span
 from glmstab.fit import Final, Likelihood, Matrix
 from glmstab.metrics import Metric, Predictions
@@ -110,7 +110,7 @@ class ModelKind:
         """(q,) one fit's auxiliary parameters, as R reports them."""
         return np.zeros(0) if predictor.auxiliary is None else predictor.auxiliary[0]
 
-    def reference(self, X: Floats, coefficients: Floats, offset: Floats | None, weights: Floats) -> float:
+    def reference(self, X: DesignMatrix, coefficients: Floats, offset: Floats | None, weights: Floats) -> float:
         """The linear predictor that is reported as 0, from one model's (n, k) columns."""
         return 0.0
 

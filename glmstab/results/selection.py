@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from formulaic import ModelMatrix
 
+from glmstab.arrays import dense
 from glmstab.design import Design
 from glmstab.design.columns import as_model_matrix
 from glmstab.document import Document
@@ -98,7 +99,7 @@ class Selection(Shown):
             learned = learned.apply(newdata, terms=self._own(self._fitted.fits.selected, "terms")[0])
             index = newdata.index if isinstance(newdata, pd.DataFrame) else None
         X = learned.X if learned.X.ndim == 2 else learned.X[0]
-        return as_model_matrix(pd.DataFrame(X[:, columns], index, self.coefficients.index.tolist()))
+        return as_model_matrix(pd.DataFrame(dense(X[:, columns]), index, self.coefficients.index.tolist()))
 
     @readable
     def path(self) -> pd.DataFrame:

@@ -63,6 +63,6 @@ def sample(seed, n, strength=0.25):
     )
 
 
-def batch_of(variant, data, count):
-    design = design_for(gs.parse(procedure(variant)), data, Extras())
+def batch_of(variant, data, count, terms=TERMS):
+    design = design_for(gs.parse(procedure(variant, terms)), data, Extras())
     return Batch(design, Bootstrap(units_of(design), 1).draw(range(count)))

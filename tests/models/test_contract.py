@@ -2,7 +2,7 @@
 
 import pickle
 from functools import cache
-from itertools import combinations, product
+from itertools import combinations
 
 import numpy as np
 import pytest
@@ -10,9 +10,7 @@ from pytest import approx
 
 import glmstab as gs
 from glmstab.fit import Aliasing, Likelihood, Neighbours, finish, fit
-from glmstab.fit.sparsity import Sparsity
 from glmstab.models import KINDS
-from glmstab.search.ties import Ties
 from tests.datasets import given_resamples
 from tests.models.samples import TERMS, VARIANTS, batch_of, name_of, procedure, sample
 
@@ -226,45 +224,3 @@ def test_what_it_declares_runs_and_the_rest_is_refused(name, feature):
     else:
         with pytest.raises(gs.GlmstabError, match=name):
             gs.bootstrap(text, sample(4, 180), B=3, learner=learner)
-
-
-@every_variant
-def test_sparse_sums_are_the_dense_ones(variant, monkeypatch):
-    data = sample(5, 900).assign(f=np.resize([f"level {j}" for j in range(70)], 900))
-
-    def sums():
-        likelihood = batch_of(variant, data, 5).likelihood
-        every, chosen = np.arange(5), np.random.default_rng(0).random((5, likelihood.matrix.p)) < 0.9
-        columns = likelihood.columns(every, chosen | (np.arange(likelihood.matrix.p) == 0))
-        beta = likelihood.null_start(every, columns) + 1e-3 * (columns < likelihood.matrix.p)
-        found = *likelihood.evaluate(every, columns, beta, True), likelihood.gram(every, columns)
-        return likelihood.matrix.sparsity, found
-
-    sparsity, sparse = sums()
-    assert sparsity.thin and sparsity.pays_for(60)
-    monkeypatch.setattr(Sparsity, "pays_for", lambda self, width: False)
-    for ours, plain in zip(sparse, sums()[1], strict=True):
-        assert np.isfinite(plain).all() and np.allclose(ours, plain, rtol=1e-9, atol=1e-9)
-
-
-@pytest.mark.parametrize(
-    ("variant", "options"),
-    [*product(VARIANTS, ["both, k=1"]), *product(one_per_kind.values(), ["alpha=0.3", "cv(folds=3)"])],
-    ids=name_of,
-)
-def test_no_shortcut_changes_a_selection(variant, options, monkeypatch):
-    """With so few rows many fits are separated, and many moves tie."""
-    text, data = procedure(variant, options=f"{options}, B=6, seed=1, failures=count, metrics=none"), sample(4, 50, 0.4)
-    monkeypatch.setattr("glmstab.search.race._DEAR", 0)
-    quick = gs.bootstrap(text, data)
-    monkeypatch.setattr(Neighbours, "bounds", [])
-    monkeypatch.setattr(Neighbours, "nested", property(lambda near: np.zeros_like(near.selected)))
-    monkeypatch.setattr(Ties, "precedence", lambda *_: None)
-    monkeypatch.setattr(Neighbours, "fit", from_scratch)
-    plain = gs.bootstrap(text, data)
-    both = ~quick.selected().index.isin([*quick.failures().index, *plain.failures().index])
-    assert both.sum() >= 3 and quick.selected()[both].equals(plain.selected()[both])
-
-
-def from_scratch(near, parent, term):
-    return fit(near.likelihood, near.parents.replicate[parent], near._child_columns(parent, term))

@@ -181,6 +181,8 @@ class GLM(Likelihood):
 
     def borders(self, parents: Solutions, outside: Ints, owner: Ints) -> Borders:
         """In one pass over the rows, since each row's curvature is one number."""
+        if self.matrix.held_sparse:
+            return super().borders(parents, outside, owner)
         (count, k), c, lags = parents.columns.shape, len(outside), int(np.bincount(owner).max())
         # Pairs within a term are neighbours in `outside`, so they lie on a few diagonals.
         pairs = [np.flatnonzero(owner[lag:] == owner[: c - lag]) for lag in range(lags)]

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from glmstab.arrays import LARGEST_EXPONENT, Bools, Floats, Ints, Responses
+from glmstab.arrays import LARGEST_EXPONENT, Bools, DesignMatrix, Floats, Ints, Responses, dense
 from glmstab.errors import GlmstabWarning
 from glmstab.fit import Matrix
 from glmstab.metrics import Metric, rms
@@ -113,8 +113,9 @@ class Cox(Survival):
     ) -> PartialLikelihood:
         return PartialLikelihood(matrix, y, offset, prior, counts, sets=RiskSets.of(y), efron=self.efron)
 
-    def reference(self, X: Floats, coefficients: Floats, offset: Floats | None, weights: Floats) -> float:
+    def reference(self, X: DesignMatrix, coefficients: Floats, offset: Floats | None, weights: Floats) -> float:
         """As in `coxph`: at the mean of the offset and of each column, but at 0 for an indicator."""
+        X = dense(X)
         row = np.average(X, axis=0, weights=weights) * ~np.isin(X[weights > 0], (-1, 0, 1)).all(axis=0)
         return float(row @ coefficients + (0 if offset is None else np.average(np.ravel(offset), weights=weights)))
 

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from scipy import special
 
-from glmstab.arrays import Ints
+from glmstab.arrays import Ints, dense
 from glmstab.design import Design
 from glmstab.report.plots.canvas import GREY, INK, Draw, label_rows, legend_below, rows_high, short, title
 from glmstab.summaries.influence import Influence
@@ -25,7 +25,7 @@ def coefficients(table: pd.DataFrame, design: Design, terms: Ints, cut: bool) ->
     labels, total = design.terms.column_labels, len(table) - design.terms.intercept
     columns = [c for term in terms for c in np.flatnonzero(design.terms.owner == term) if labels[c] in table.index]
     columns = columns[: _COLUMNS if cut else None]
-    table, values = table.loc[[labels[column] for column in columns]], design.X[:, columns]
+    table, values = table.loc[[labels[column] for column in columns]], dense(design.X[:, columns])
     centred = values - np.average(values, axis=0, weights=design.population)
     spread = np.sqrt(np.average(centred**2, axis=0, weights=design.population))
     scaled = table[["lower", "upper", "median", "selected", "full"]].mul(spread, axis=0).to_numpy().T

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from glmstab.arrays import Bools
+from glmstab.arrays import Bools, dense
 from glmstab.summaries.performance.averages import weighted_mean, winsorised
 from glmstab.summaries.performance.estimators import Estimate, blended, estimate, no_information
 from glmstab.summaries.performance.study import Study
@@ -86,8 +86,8 @@ def _is_regression(study: Study) -> bool:
     X, linear = study.job.design.X, study.original.fitted_part[0]
     if not np.isfinite(linear).all():
         return False
-    step = max(1, len(X) // max(_ENOUGH_ROWS, 2 * X.shape[1]))
-    X, linear = X[::step], linear[::step] - linear[::step].mean()
+    step = max(1, X.shape[0] // max(_ENOUGH_ROWS, 2 * X.shape[1]))
+    X, linear = dense(X[::step]), linear[::step] - linear[::step].mean()
     X = X[:, np.ptp(X, axis=0) > 0]
     X, (first, second) = (X - X.mean(axis=0)) / X.std(axis=0), np.triu_indices(X.shape[1], 1)
     basis, room = [np.ones((len(X), 1)), X], min(len(X) // 2, _MOST_COLUMNS)

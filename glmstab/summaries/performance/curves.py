@@ -6,7 +6,7 @@ from tempfile import SpooledTemporaryFile
 import numpy as np
 import pandas as pd
 
-from glmstab.arrays import Floats
+from glmstab.arrays import Floats, dense
 from glmstab.engine import Run
 from glmstab.metrics import Calibration, Scored
 from glmstab.metrics.smoother import smooth
@@ -104,10 +104,10 @@ def _predictions_by_rows(study: Study) -> Iterator[tuple[slice, Floats]]:
     mean_of = design.kind.inverse_link
     if replicates.estimates is not None and mean_of and not (design.learns or design.recipe.offset_learned):
         scoring = replicates.estimates.scoring[replicates.usable]
-        dense = scoring.shape[0] * scoring.shape[1] <= max(4 * scoring.nnz, _BLOCK)
-        coefficients = scoring.toarray().T if dense else scoring.T
+        filled = scoring.shape[0] * scoring.shape[1] <= max(4 * scoring.nnz, _BLOCK)
+        coefficients = scoring.toarray().T if filled else scoring.T
         for rows in blocks:
-            linear = design.X[rows] @ coefficients
+            linear = dense(design.X[rows] @ coefficients)
             yield rows, mean_of(linear if design.offset is None else linear + design.offset[rows, None])
         return
     # Predictions come a replicate at a time and are wanted a row at a time, so they are filed by block of rows.

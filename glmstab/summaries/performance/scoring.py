@@ -41,6 +41,10 @@ class ScoreBatch:
             return scores
         return replace(scores, means=returned[resamples.numbers < self.keeps_from + KEPT_PREDICTIONS // self.design.n])
 
+    def on_patterns(self, design: Design, scheme: Scheme) -> "ScoreBatch | None":
+        """A user's loss may count on the rows."""
+        return None if any(metric.loss for metric in self.metrics) else replace(self, design=design, scheme=scheme)
+
     def of(self, resamples: Resamples, predictions: Predictions, usable: Bools) -> Scores:
         scorer = self.scorer
         tested, counts = self.tested(resamples, predictions)
