@@ -11,7 +11,7 @@ from glmstab.fit.linalg import diagonal, inverse, standardised
 from glmstab.fit.newton import Start
 from glmstab.fit.ranks import factored, residuals
 from glmstab.fit.solutions import Solutions
-from glmstab.fit.solver import fit, fit_from
+from glmstab.fit.solver import SEARCH_PRECISION, fit, fit_from
 
 _NEGLIGIBLE = 1e-6  # an entry of a null vector, for columns of length 1
 _HARMLESS = 2e-8  # an entry without which the combination is still null, as far as a rank is concerned
@@ -69,13 +69,13 @@ class Aliasing:
                 active[at] = self._reduce(replicate[at], wanted[at])[0]
         return active
 
-    def fit(self, replicate: Ints, wanted: Bools) -> Solutions:
+    def fit(self, replicate: Ints, wanted: Bools, precision: float = SEARCH_PRECISION) -> Solutions:
         """Fit models without their aliased columns."""
         if self.known and self._whole.covariance is not None and np.array_equal(wanted, self._scope[replicate]):
             columns = self.likelihood.matrix.indices(self._scope)[replicate]
             start = Start(replicate, columns, np.zeros(columns.shape), self._whole.covariance[replicate])
-            return fit_from(self.likelihood, start)
-        return fit(self.likelihood, replicate, self.independent(replicate, wanted))
+            return fit_from(self.likelihood, start, precision)
+        return fit(self.likelihood, replicate, self.independent(replicate, wanted), precision)
 
     def null_vectors(self, replicate: Ints, wanted: Bools) -> Floats:
         """(m, d, p) a basis, padded with zeros, of the changes in coefficients that change no fitted value."""

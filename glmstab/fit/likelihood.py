@@ -296,15 +296,15 @@ class Likelihood:
         """(b,) the change in the linear predictor that is a relative change of `tau` in its effect."""
         return np.full(len(self.counts), np.log1p(tau))
 
-    def held_out_deviance(self, replicate: Ints, held: Floats, active: Bools, raw: Floats, auxiliary: Floats) -> Floats:
-        """(m,) the deviance of rows with (m, n) counts `held`, under `raw` coefficients from the replicates' rows."""
-        return self.deviance_under(replicate, held, active, raw, auxiliary)
+    def held_out_deviance(self, held: Self, replicate: Ints, active: Bools, raw: Floats, auxiliary: Floats) -> Floats:
+        """(m,) the deviance of the rows that are `held` out of the replicates, under `raw` estimates from the rest."""
+        return held.deviance_under(replicate, active, raw, auxiliary)
 
-    def deviance_under(self, replicate: Ints, counts: Floats, active: Bools, raw: Floats, auxiliary: Floats) -> Floats:
-        """(m,) the deviance of rows with (m, n) `counts` at given estimates, which are as `finish` reports them."""
+    def deviance_under(self, replicate: Ints, active: Bools, raw: Floats, auxiliary: Floats) -> Floats:
+        """(m,) the deviance at given estimates, which are as `finish` reports them."""
         columns = self.matrix.indices(np.hstack([active, np.ones(auxiliary.shape, bool)]))
         beta = self.parameters(replicate, columns, raw, auxiliary)
-        return self.subset(replicate, counts).evaluate(np.arange(len(replicate)), columns, beta, False)[0]
+        return self.evaluate(replicate, columns, beta, False)[0]
 
     # Estimates as they are reported
 

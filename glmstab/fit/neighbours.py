@@ -15,7 +15,7 @@ from glmstab.fit.linalg import diagonal, solution, times
 from glmstab.fit.memory import Memory
 from glmstab.fit.newton import ENORMOUS_VARIANCE, Start
 from glmstab.fit.solutions import Solutions, merge
-from glmstab.fit.solver import fit, fit_from
+from glmstab.fit.solver import SEARCH_PRECISION, fit, fit_from
 from glmstab.fit.updates import Entering, Leaving, Update
 from glmstab.terms import Terms
 
@@ -232,7 +232,14 @@ class Neighbours:
         """(m,) about the condition number of each parent's Hessian."""
         return self.likelihood.inflation(self.parents.replicate, self.parents.covariance)
 
-    def fit(self, parent: Ints, term: Ints) -> Solutions:
+    def changes(self, drops: Bools) -> Floats:
+        """(m, T, k) the foreseen changes in the parents' coefficients, for some (m, T) regular drops; else 0."""
+        changes, (parent, term) = np.zeros((*drops.shape, self.parents.columns.shape[1])), np.nonzero(drops)
+        for at, update in self._updates(parent, term):
+            changes[parent[at], term[at]] = update.direction
+        return changes
+
+    def fit(self, parent: Ints, term: Ints, precision: float = SEARCH_PRECISION) -> Solutions:
         """The moves' models, in the order given."""
         # Where there can be several minima, a fit must begin where R's would, and not from its parent.
         is_regular, is_same = self.regular[parent, term] & self.likelihood.convex, self.same[parent, term]
@@ -251,9 +258,9 @@ class Neighbours:
                 covariance = moved.covariance if self._serves(moved, parent[regular[inexact]]) else None
                 travelled = moved.deviance - self.parents.deviance[parent[regular[inexact]]]
                 start = Start(moved.replicate, moved.columns, moved.beta, covariance, travelled=travelled)
-                parts.append((regular[inexact], fit_from(self.likelihood, start)))
+                parts.append((regular[inexact], fit_from(self.likelihood, start, precision)))
         if len(irregular):
-            parts.append((irregular, self._fit_irregular(parent[irregular], term[irregular])))
+            parts.append((irregular, self._fit_irregular(parent[irregular], term[irregular], precision)))
         models = merge(parts, self.matrix)
         if self._memory is not None and len(at := np.flatnonzero(self.diverged[parent, term])):
             self._memory.keep(term[at], models.light[at], self.parents.light[parent[at]])
@@ -269,11 +276,11 @@ class Neighbours:
         sound = (np.floor(np.log10(before)) == np.floor(np.log10(after))) & (before < _HOPELESS)
         return bool((sound & (moved.rank(self.matrix) < self.parent_rank[parent])).all())
 
-    def _fit_irregular(self, parent: Ints, term: Ints) -> Solutions:
+    def _fit_irregular(self, parent: Ints, term: Ints, precision: float) -> Solutions:
         likelihood, parents = self.likelihood, self.parents[parent]
         active = self._irregular_columns(parent, term)
         if likelihood.quadratic or not likelihood.convex:
-            return fit(likelihood, parents.replicate, active)
+            return fit(likelihood, parents.replicate, active, precision)
         # The start is the nearest to the parent's linear predictor, which it often equals.
         columns = likelihood.columns(parents.replicate, active)
         both = likelihood.columns(parents.replicate, active | parents.active(self.matrix))
@@ -281,4 +288,6 @@ class Neighbours:
         fitted = times(grams, self.matrix.scatter(parents.columns, parents.beta)[each, both])
         slots, real = self.matrix.scatter(both, np.arange(both.shape[1]))[each, columns], columns != self.matrix.pad
         own = grams[each[:, :, None], slots[:, :, None], slots[:, None, :]] * (real[:, :, None] & real[:, None, :])
-        return fit_from(likelihood, Start(parents.replicate, columns, solution(own, fitted[each, slots] * real)))
+        return fit_from(
+            likelihood, Start(parents.replicate, columns, solution(own, fitted[each, slots] * real)), precision
+        )

@@ -15,13 +15,17 @@ _STAND_IN_PRECISION = 1e-19  # far below RIDGE, so that the stand-in does not de
 _DRIFTS = 1e-5  # in standard errors of least squares
 
 
-def undetermined_by_separation(likelihood: Likelihood, models: Solutions) -> Bools:
-    """(m, p) the coefficients left undetermined by the rows that each model does not fit perfectly."""
+def may_be_separated(likelihood: Likelihood, models: Solutions) -> Bools:
+    """(m,) a separated row's linear predictor has an enormous variance, so some coefficient has one too."""
     matrix = likelihood.matrix
-    # A separated row's linear predictor has an enormous variance, so some coefficient has one too.
     variance = diagonal(models.covariance) * np.where(models.columns < matrix.p, matrix.reach[models.columns] ** 2, 0)
     doubtful = np.abs(variance).max(1) * likelihood.unit(models.replicate, models.deviance) > ENORMOUS_VARIANCE
-    places = np.flatnonzero(doubtful & likelihood.separable & ~np.isnan(models.deviance))
+    return doubtful & likelihood.separable & ~np.isnan(models.deviance)
+
+
+def undetermined_by_separation(likelihood: Likelihood, models: Solutions) -> Bools:
+    """(m, p) the coefficients left undetermined by the rows that each model does not fit perfectly."""
+    matrix, places = likelihood.matrix, np.flatnonzero(may_be_separated(likelihood, models))
     unbounded = np.zeros((len(models), matrix.p), bool)
     if len(places):
         suspects = models[places]

@@ -34,17 +34,26 @@ class Update:
         statistic = np.einsum("ci,cij,cj->c", self.discrepancy, self.inner, self.discrepancy)
         return statistic if self.drops else -statistic
 
-    def _base(self, parents: Solutions) -> tuple[Solutions, Floats, Bools]:
-        """The parents with room for every column concerned, the (c, k, q) loadings, and the columns that stay."""
+    @property
+    def loadings(self) -> Floats:
+        """(c, k, q)"""
+        raise NotImplementedError
+
+    @property
+    def direction(self) -> Floats:
+        """(c, k) the change in beta."""
+        return np.einsum("ckq,cq->ck", self.loadings, np.einsum("cij,cj->ci", self.inner, self.discrepancy))
+
+    def _base(self, parents: Solutions) -> tuple[Solutions, Bools]:
+        """The parents with room for every column concerned, and the columns that stay."""
         raise NotImplementedError
 
     def linearised(self) -> tuple[Solutions, Bools, Floats]:
         """The parents without covariances, the columns that the moves' models estimate, and the change in beta."""
-        base, loadings, free = self._base(self.parents.light)
-        return base, free, np.einsum("ckq,cq->ck", loadings, np.einsum("cij,cj->ci", self.inner, self.discrepancy))
+        return *self._base(self.parents.light), self.direction
 
     def models(self) -> Solutions:
-        base, loadings, free = self._base(self.parents)
+        (base, free), loadings = self._base(self.parents), self.loadings
         scaled = loadings @ self.inner if self.inner.shape[1] > 1 else loadings * self.inner
         beta = (base.optimum + times(scaled, self.discrepancy)) * free
         scaled *= free[:, :, None] * (-1 if self.drops else 1)
@@ -66,9 +75,13 @@ class _Drop(Update):
 
     drops = True
 
-    def _base(self, parents: Solutions) -> tuple[Solutions, Floats, Bools]:
-        base, loadings = parents[self.parent], self.parents.covariance[self.parent[:, None], self.slots].swapaxes(1, 2)
-        return base, loadings, (base.columns[:, :, None] != self.columns[:, None, :]).all(2)
+    @property
+    def loadings(self) -> Floats:
+        return self.parents.covariance[self.parent[:, None], self.slots].swapaxes(1, 2)
+
+    def _base(self, parents: Solutions) -> tuple[Solutions, Bools]:
+        base = parents[self.parent]
+        return base, (base.columns[:, :, None] != self.columns[:, None, :]).all(2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +92,12 @@ class _Addition(Update):
 
     drops = False
 
-    def _base(self, parents: Solutions) -> tuple[Solutions, Floats, Bools]:
+    @property
+    def loadings(self) -> Floats:
+        count, q = self.columns.shape
+        return np.concatenate([-self.regression.swapaxes(1, 2), np.broadcast_to(np.eye(q), (count, q, q))], axis=1)
+
+    def _base(self, parents: Solutions) -> tuple[Solutions, Bools]:
         base, q = parents[self.parent], self.columns.shape[1]
         count, k = base.covariance.shape[:2]
         room, covariance = np.zeros((count, q)), np.zeros((count, k + q, k + q))
@@ -91,8 +109,7 @@ class _Addition(Update):
             step=np.concatenate([base.step, room], axis=1),
             covariance=covariance,
         )
-        loadings = np.concatenate([-self.regression.swapaxes(1, 2), np.broadcast_to(np.eye(q), (count, q, q))], axis=1)
-        return base, loadings, base.columns != self.matrix.pad
+        return base, base.columns != self.matrix.pad
 
 
 class Leaving:

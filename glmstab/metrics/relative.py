@@ -109,7 +109,7 @@ class RelativeScored(Scored):
     def deviance_at_slope_1(self, auxiliary: Floats) -> Floats:
         every, likelihood = np.arange(len(self.predictions)), self._likelihood
         active = np.tile([likelihood.matrix.intercept, True], (len(every), 1))
-        return likelihood.deviance_under(every, likelihood.counts, active, self._as_given[0], auxiliary)
+        return likelihood.deviance_under(every, active, self._as_given[0], auxiliary)
 
     @property
     def on_own_rows(self) -> Bools:

@@ -97,9 +97,7 @@ class ModelKind:
         """As R reports them, for one model of one replicate. `limit` holds its fitted values, or their limits."""
         deviance, first = final.deviance, np.zeros(1, np.intp)
         if np.isnan(deviance[0]):
-            deviance = likelihood.deviance_under(
-                first, likelihood.counts, final.scoring != 0, final.scoring, final.auxiliary
-            )
+            deviance = likelihood.deviance_under(first, final.scoring != 0, final.scoring, final.auxiliary)
         return float(deviance[0]), float(deviance[0] + 2 * (final.rank[0] + likelihood.other_parameters[0]))
 
     def pearson_dispersion(self, likelihood: Likelihood, limit: Predictions, rank: int) -> float | None:

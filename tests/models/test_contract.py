@@ -96,9 +96,9 @@ def test_reported_estimates_give_the_deviance_back(variant):
     batch = batch_of(variant, sample(2, 300), 3)
     likelihood, every, active = batch.likelihood, np.arange(3), np.ones((3, batch.likelihood.matrix.p), bool)
     final = finish(Aliasing(likelihood, active), batch.design.terms, every, np.ones((3, 6), bool))
-    held = likelihood.held_out_deviance(every, likelihood.counts, active, final.scoring, final.auxiliary)
+    held = likelihood.held_out_deviance(likelihood, every, active, final.scoring, final.auxiliary)
     if "cox" in variant[2]:  # what rows add to a partial likelihood is no deviance of their own
-        held = likelihood.deviance_under(every, likelihood.counts, active, final.scoring, final.auxiliary)
+        held = likelihood.deviance_under(every, active, final.scoring, final.auxiliary)
     assert held == approx(final.deviance, rel=1e-6)
 
 

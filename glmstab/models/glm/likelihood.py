@@ -249,16 +249,18 @@ class GLM(Likelihood):
         squares = np.vecdot(self.weights, (self.y - self.mean_response[:, None]) ** 2)
         return tau * np.sqrt(squares / self.total_weight * self.size / (self.size - 1))
 
-    def held_out_deviance(self, replicate: Ints, held: Floats, active: Bools, raw: Floats, auxiliary: Floats) -> Floats:
+    def held_out_deviance(self, held: Self, replicate: Ints, active: Bools, raw: Floats, auxiliary: Floats) -> Floats:
         columns, total = self.matrix.indices(active), np.zeros(len(replicate))
         beta = self.matrix.from_raw_units(columns, raw)
         for tile in self.tiles(replicate, columns):
-            weights, family = (
-                held[tile.models, tile.rows] * tile.of(self.prior),
-                self.family.given(auxiliary[tile.models, None]),
+            weights, eta = tile.of(held.weights), self.linear(tile, beta)
+            model, row = np.divmod(cells := np.flatnonzero(weights > 0), weights.shape[1])
+            y, family = tile.of(self.y), self.family.given(auxiliary[tile.models][model])
+            deviance = family.comparable_deviance(
+                y[row] if y.ndim == 1 else y.take(cells), family.link.mean(eta.take(cells))
             )
-            deviance = family.comparable_deviance(tile.of(self.y), family.link.mean(self.linear(tile, beta)))
-            total[tile.models] += np.vecdot(weights, np.nan_to_num(deviance, nan=IMPOSSIBLE, posinf=IMPOSSIBLE))
+            deviance = weights.take(cells) * np.nan_to_num(deviance, nan=IMPOSSIBLE, posinf=IMPOSSIBLE)
+            total[tile.models] += np.bincount(model, deviance, len(weights))
         return total
 
     # Estimates as they are reported

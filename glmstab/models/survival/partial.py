@@ -90,13 +90,13 @@ class PartialLikelihood(WithinGroups):
             rival_groups(_running_maxima(jumps[model, present]), least[model], first, last, groups[model])
         return replace(own, given_groups=groups)
 
-    def held_out_deviance(self, replicate: Ints, held: Floats, active: Bools, raw: Floats, auxiliary: Floats) -> Floats:
+    def held_out_deviance(self, held: Self, replicate: Ints, active: Bools, raw: Floats, auxiliary: Floats) -> Floats:
         """What the rows add to the deviance of the others, after Verweij and van Houwelingen (1993)."""
-        training = self.counts[replicate]
-        together, apart = (
-            self.deviance_under(replicate, c, active, raw, auxiliary) for c in (training + held, training)
+        both, estimates = (
+            self.subset(replicate, self.counts[replicate] + held.counts[replicate]),
+            (active, raw, auxiliary),
         )
-        return together - apart
+        return both.deviance_under(np.arange(len(replicate)), *estimates) - self.deviance_under(replicate, *estimates)
 
     def row_parts(self, replicate: Ints, columns: Ints, beta: Floats) -> tuple[Floats, Floats]:
         """A row has no share of its own in the information.
