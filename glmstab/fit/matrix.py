@@ -269,13 +269,26 @@ class Tile:
             packed, place = self._summed_products(weights)
             if (self.columns == self.columns[0]).all():
                 return packed[:, place[np.ix_(self.columns[0], self.columns[0])]]
-            at = place.take((self.columns * len(place))[:, :, None] + self.columns[:, None, :])
-            at += np.arange(0, packed.size, packed.shape[1])[:, None, None]
-            return packed.take(at)
+            return packed.take(self._places(place, packed.shape[1]))
         # BLAS needs only half the work for a matrix times its own transpose.
         rooted = self.matrix.gather(self.source, self.columns, self.rows) if self.whole else self.gathered.copy()
         rooted *= np.sqrt(np.maximum(weights, 0))[:, None, :]
         return rooted @ rooted.swapaxes(1, 2)
+
+    def quadratic_forms(self, matrices: Floats) -> Floats:
+        """(m, rows) x' A x for each row x, and (m, k, k) symmetric A."""
+        if not self.paired or type(self) is not Tile:
+            return np.einsum("mkr,mkr->mr", matrices @ self.gathered, self.gathered)
+        products, place = self.matrix.products
+        packed = np.bincount(
+            self._places(place, len(products)).ravel(), matrices.ravel(), len(matrices) * len(products)
+        )
+        return packed.reshape(len(matrices), -1) @ products[:, self.rows]
+
+    def _places(self, place: Ints, pairs: int) -> Ints:
+        """(m, k, k) where each pair of a model's columns is in an (m, pairs) array."""
+        at = place.take((self.columns * len(place))[:, :, None] + self.columns[:, None, :])
+        return at + np.arange(0, len(at) * pairs, pairs)[:, None, None]
 
     def _summed_products(self, weights: Floats) -> tuple[Floats, Ints]:
         products, place = self.matrix.products

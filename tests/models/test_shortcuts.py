@@ -10,7 +10,9 @@ from pytest import approx
 import glmstab as gs
 from glmstab.engine import Job
 from glmstab.fit import Aliasing, Neighbours, fit
+from glmstab.fit.solver import SEARCH_PRECISION
 from glmstab.fit.sparsity import Split
+from glmstab.search import CrossValidated
 from glmstab.search.ties import Ties
 from tests.models.samples import VARIANTS, batch_of, name_of, procedure, sample
 from tests.models.test_contract import every_variant, one_per_kind, quiet  # noqa: F401
@@ -52,13 +54,15 @@ def test_no_shortcut_changes_a_selection(variant, options, monkeypatch):
     monkeypatch.setattr(Neighbours, "nested", property(lambda near: np.zeros_like(near.selected)))
     monkeypatch.setattr(Ties, "precedence", lambda *_: None)
     monkeypatch.setattr(Neighbours, "fit", from_scratch)
+    monkeypatch.setattr(CrossValidated, "_by_updates", lambda self, near, moves: np.full(moves.shape, np.nan))
+    monkeypatch.setattr("glmstab.search.crossvalidation.may_be_separated", lambda _, fits: np.ones(len(fits), bool))
     plain = gs.bootstrap(text, data)
     both = ~quick.selected().index.isin([*quick.failures().index, *plain.failures().index])
     assert both.sum() >= 3 and quick.selected()[both].equals(plain.selected()[both])
 
 
-def from_scratch(near, parent, term):
-    return fit(near.likelihood, near.parents.replicate[parent], studied(near, parent, term))
+def from_scratch(near, parent, term, precision=SEARCH_PRECISION):
+    return fit(near.likelihood, near.parents.replicate[parent], studied(near, parent, term), precision)
 
 
 def studied(near, parent, term):

@@ -38,9 +38,7 @@ class Firth(GLM):
             # Each row gains half its leverage in successes, and half in failures.
             weights = tile.of(self.weights)
             mu, variance = self.family.loss.mean_and_variance(self.linear(tile, beta))
-            leverage = (
-                weights * variance * np.einsum("mkr,mkr->mr", covariance[tile.models] @ tile.gathered, tile.gathered)
-            )
+            leverage = weights * variance * tile.quadratic_forms(covariance[tile.models])
             residual = weights * (tile.of(self.y) - mu) + leverage * (0.5 - mu)
             return Derivatives(np.zeros(1), residual, (weights + leverage) * variance)
 

@@ -18,6 +18,8 @@ from glmstab.models.glm.losses import Loss, least_curvature
 
 _LOG_THETA_RANGE = (-30.0, 45.0)
 _AS_POISSON = 1e6  # theta over the mean count, beyond which it is reported as infinite
+_FLAT = 1e3  # the same, beyond which a slope in log theta may be too small to notice
+_FAR_SMALLER = 20  # a ratio of two thetas
 _SERIES_FROM = 12
 
 
@@ -52,7 +54,8 @@ class _WithTheta(GLM):
         values, tally = self._tally
         # The log likelihood's part that is free of the means, and its derivatives in log theta.
         shape = np.stack([np.vecdot(tally[replicate], part) for part in _gamma_ratio(values, theta)])
-        mixed = np.zeros_like(beta)
+        mixed, at_poisson = np.zeros_like(beta), np.zeros((2, len(beta)))
+        flat = curved & (theta[:, 0] > _FLAT * (1 + self.mean_response[replicate]))
 
         def on_tile(tile: Tile) -> Derivatives:
             y, weights, own = tile.of(self.y), tile.of(self.weights), theta[tile.models]
@@ -65,6 +68,8 @@ class _WithTheta(GLM):
             shape[2, tile.models] -= np.vecdot(weights, own * (shrink + gap) - share * (mu + own * gap))
             deviance = 2 * np.vecdot(weights, y * (np.log(np.maximum(y, TINY) / mu) - 1 + shrink) + own * shrink)
             residual = weights * own * gap * slope / mu
+            if flat.any():
+                at_poisson[:, tile.models] += np.vecdot(weights, [(y - mu) ** 2 - y, mu**2]) / 2
             if self.family.link.name != "log":
                 return Derivatives(deviance, residual, weights * (share * slope**2 / mu))
             if curved:
@@ -81,7 +86,23 @@ class _WithTheta(GLM):
             information = explained + np.maximum(-shape[2] - explained, np.abs(slope) / 2 + LEAST_CURVATURE)
             hessian[model, slot, :] = hessian[model, :, slot] = mixed
             hessian[model, slot, slot] = information
+            if flat.any():
+                _leave_the_flat(score, hessian, slot, theta[:, 0], *(at_poisson * flat))
         return deviance - 2 * shape[0], score, hessian
+
+
+def _leave_the_flat(
+    score: Floats, hessian: Floats, slot: Ints, theta: Floats, slope: Floats, information: Floats
+) -> None:
+    """At a huge theta the likelihood is flat in log theta, and would pass for a maximum even under overdispersion.
+
+    The `slope` and `information` of 1 / theta at 0 tell, as in the score test. Where they point to a far
+    smaller theta, the score and the Hessian are set to give that step, with the gain that it promises.
+    """
+    at = np.flatnonzero(slope * theta > _FAR_SMALLER * information)
+    step, gain = np.log(information[at] / (slope * theta)[at]), slope[at] ** 2 / information[at]
+    hessian[at, slot[at], :] = hessian[at, :, slot[at]] = 0
+    score[at, slot[at]], hessian[at, slot[at], slot[at]] = gain / step, gain / step**2
 
 
 @dataclass(frozen=True, eq=False)
