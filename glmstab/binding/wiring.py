@@ -15,7 +15,7 @@ from glmstab.design import Design, build_design
 from glmstab.design.inference import ModelOptions
 from glmstab.design.rows import after_dropping
 from glmstab.engine import Job, Run, start
-from glmstab.engine.job import MAX_BATCH, SLOW_BATCH
+from glmstab.engine.job import MAX_BATCH
 from glmstab.errors import GlmstabError, did_you_mean
 from glmstab.fit.likelihood import CONSTANT_RESPONSE
 from glmstab.learners import builtin_learner, check_width, remedy_for
@@ -213,7 +213,9 @@ def _max_batch(model: BoundProcedure) -> int:
     if procedure.searching.penalised:
         return 16
     cross_validates = isinstance(procedure.criterion, forms.CrossValidation)
-    if design.preparation is not None or procedure.firth or cross_validates:
+    if design.preparation is not None or cross_validates:
         return 48
+    if procedure.firth:
+        return 150
     # A search's work grows as the square of the number of terms.
-    return int(np.clip(300_000 // max(1, len(design.terms.labels)) ** 2, SLOW_BATCH, MAX_BATCH))
+    return int(np.clip(300_000 // max(1, len(design.terms.labels)) ** 2, 64, MAX_BATCH))

@@ -24,6 +24,7 @@ from glmstab.errors import GlmstabWarning
 # By default a job starts here, and the rest goes to workers if its pace shows that they would repay their start.
 _TRIAL_SECONDS = 0.3
 _SECONDS_A_WORKER = 2.5
+_WHILE_STARTING = 0.2  # seconds for each batch that runs here, after which the workers may be ready
 # Each worker holds its own copy of the design, so past this many cells workers are used only on request.
 _LARGEST_COPIED = 2_000_000
 
@@ -98,22 +99,30 @@ def _moving_if_long(pacer: Pacer, reduce: Reduce[Any]) -> Reductions:
             return
         done, left, elapsed = done + len(batch), left - len(batch), time.monotonic() - started
         if elapsed > _TRIAL_SECONDS and (count := _worth_starting(elapsed / done * left, left)) > 1:
-            yield from _on_workers(pack(pacer.job, reduce, trial, workers.on_this_machine()), pacer, count)
+            yield from _on_workers(pack(pacer.job, reduce, trial, workers.on_this_machine()), pacer, reduce, count)
 
 
 def _as_requested(pacer: Pacer, reduce: Reduce[Any], count: int) -> Reductions:
     parcel = pack(pacer.job, reduce, None, workers.on_this_machine())
-    if parcel.has_users_code or pacer.job.may_be_slow:
-        trial = Trial(*pacer.run_next(reduce, 1))
+    if parcel.has_users_code or (pacer.job.may_be_slow and not workers.on_this_machine()):
+        trial = Trial(*pacer.run_next(reduce, seconds=0))
         yield trial.numbers, trial.reduced
         if parcel.has_users_code:  # packed again, so that a learner that remembers its earlier calls fails the trial
             parcel = pack(pacer.job, reduce, trial, workers.on_this_machine())
     if pacer.waiting:
-        yield from _on_workers(parcel, pacer, count)
+        yield from _on_workers(parcel, pacer, reduce, count)
 
 
-def _on_workers(parcel: Parcel, pacer: Pacer, count: int) -> Reductions:
-    with closing(workers.on_workers(parcel, pacer.recut(), count)) as parts:
+def _on_workers(parcel: Parcel, pacer: Pacer, reduce: Reduce[Any], count: int) -> Reductions:
+    if not parcel.has_users_code:  # which, run here again, might move on from the state that was sent
+        with workers.starting(count) as idle:
+            while pacer.waiting and not pacer.knows_pace:
+                yield pacer.run_next(reduce)
+            while pacer.waiting and idle():
+                yield pacer.run_next(reduce, seconds=_WHILE_STARTING)
+    if not pacer.waiting:
+        return
+    with closing(workers.on_workers(parcel, pacer.recut(count), count)) as parts:
         for part in parts:
             yield pacer.waiting.popleft(), part
 

@@ -19,7 +19,7 @@ Reduce = Callable[[Resamples, Fits], Part]
 # A batch should be large enough to spread the interpreter's overhead, and each pass over a long design.
 BATCH_FLOATS = 15_000_000
 MAX_BATCH = 1000
-SLOW_BATCH = 64  # a learner that asks for smaller batches than this is a slow one
+_SLOW_BATCH = 160  # a learner that asks for smaller batches than this is a slow one
 _MOST_DRAWN = 100_000_000  # rows for one batch, which takes about a second
 _MUCH_WORK = 3e7  # rows times squared columns times terms
 
@@ -48,7 +48,7 @@ class Job:
     def may_be_slow(self) -> bool:
         """Whether to try a replicate or a few before a whole batch."""
         terms = self.design.terms
-        return self.max_batch < SLOW_BATCH or self.design.n * len(terms.owner) ** 2 * len(terms.labels) > _MUCH_WORK
+        return self.max_batch < _SLOW_BATCH or self.design.n * len(terms.owner) ** 2 * len(terms.labels) > _MUCH_WORK
 
     @cached_property
     def on_patterns(self) -> "Job | None":

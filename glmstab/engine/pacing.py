@@ -10,6 +10,7 @@ from glmstab.arrays import Ints
 from glmstab.engine.job import Job, Reduce
 
 _SECONDS = 1.0  # for a batch
+_ON_A_WORKER = 2.0  # the same, by a pace that was measured on smaller and so less efficient batches
 _TICK = 1e-6  # a coarse clock may not have moved
 _GROWTH = 8  # from one batch's size to the next, since a few replicates say little of the rest
 
@@ -22,22 +23,29 @@ class Pacer:
     def __init__(self, job: Job, batches: list[Ints]) -> None:
         self.job, self.waiting = job, deque(batches)
         self._most = 1 if job.may_be_slow else job.batch_size
-        self._affordable, self._warm = job.batch_size, False
+        self._seconds_each, self._done = 0.0, 0  # of the last batch's replicates; and the number of batches
 
-    def run_next(self, reduce: Reduce[Any], most: int | None = None) -> tuple[Ints, Any]:
-        """The next batch, and its reduction."""
-        batch, rest = np.split(self.waiting.popleft(), [most or min(self._most, self._affordable)])
+    @property
+    def knows_pace(self) -> bool:
+        """The first batch pays for imports and set-up, and one quick replicate is mostly overhead."""
+        return self._done > 1 + (self._seconds_each < _SECONDS / _GROWTH) or not self.job.may_be_slow
+
+    def _affordable(self, seconds: float) -> int:
+        return max(1, int(seconds / max(self._seconds_each, _TICK)))
+
+    def run_next(self, reduce: Reduce[Any], seconds: float = _SECONDS) -> tuple[Ints, Any]:
+        """The next batch, cut to about so many seconds; and its reduction."""
+        batch, rest = np.split(self.waiting.popleft(), [min(self._most, self._affordable(seconds))])
         if len(rest):
             self.waiting.appendleft(rest)
         began = time.monotonic()
         reduced = self.job.reduced(batch, reduce)
-        # The first batch pays for imports and set-up, so a second shows the pace.
-        self._most, self._warm = max(self._most, _GROWTH * len(batch) * self._warm), True
-        self._affordable = max(1, int(len(batch) * _SECONDS / max(time.monotonic() - began, _TICK)))
+        self._most = max(self._most, _GROWTH * len(batch) * (self._done > 0))
+        self._seconds_each, self._done = (time.monotonic() - began) / len(batch), self._done + 1
         return batch, reduced
 
-    def recut(self) -> list[Ints]:
-        """All that is waiting, in batches that suit the pace so far."""
-        parts = (np.array_split(batch, -(-len(batch) // self._affordable)) for batch in self.waiting)
-        self.waiting = deque(batch for some in parts for batch in some)
+    def recut(self, workers: int) -> list[Ints]:
+        """All that is waiting, in batches that suit the pace so far, and of which each worker gets as many."""
+        numbers, size = np.concatenate(self.waiting), min(max(map(len, self.waiting)), self._affordable(_ON_A_WORKER))
+        self.waiting = deque(np.array_split(numbers, min(len(numbers), workers * -(-len(numbers) // (size * workers)))))
         return list(self.waiting)

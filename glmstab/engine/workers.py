@@ -5,9 +5,9 @@ import threading
 import uuid
 import warnings
 from collections import deque
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,7 @@ from glmstab.errors import GlmstabError
 _worker = threading.local()
 # One scheduler serves all of a Dask cluster, so tasks are few: this many in all, or per worker if that is more.
 _DASK_TASKS, _DASK_TASKS_PER_WORKER = 100, 8
+_ALREADY_RUNNING = 0.03  # seconds, within which workers that an earlier run left have answered
 
 
 def inside_worker() -> bool:
@@ -51,6 +52,28 @@ def on_this_machine() -> bool:
     from joblib.parallel import BACKENDS, get_active_backend
 
     return isinstance(get_active_backend()[0], BACKENDS["loky"])
+
+
+@contextmanager
+def starting(workers: int) -> Iterator[Callable[[], bool]]:
+    """Start joblib's workers in the background, and give a function that says whether a core is idle meanwhile."""
+    from joblib import Parallel, cpu_count, delayed
+
+    def start(parallel: Any) -> None:
+        with suppress(Exception):  # the run itself meets the same error, and reports it
+            parallel(delayed(inside_worker)() for _ in range(workers))  # to find this, each imports the package
+
+    def idle() -> bool:
+        thread.join(_ALREADY_RUNNING)
+        return thread.is_alive() and cpu_count() > workers
+
+    if not on_this_machine():
+        yield lambda: False
+        return
+    thread = threading.Thread(target=start, args=[Parallel(workers, batch_size=1)], daemon=True)
+    thread.start()
+    yield idle
+    thread.join()
 
 
 def on_workers(parcel: Parcel, batches: list[Ints], workers: int) -> Generator[Any, None, None]:

@@ -37,6 +37,6 @@ def test_no_batch_of_a_slow_run_takes_over_a_second_or_one_replicate(monkeypatch
     assert max(sizes(pacer(monkeypatch, seconds_each, True))) == most
     for_workers = pacer(monkeypatch, seconds_each, True)
     for_workers.run_next(None)
-    assert max(map(len, for_workers.recut())) == most and np.concatenate(for_workers.recut()).tolist() == [
-        *range(1, 300)
-    ]
+    batches = for_workers.recut(3)
+    assert max(map(len, batches)) == (2 * most if seconds_each < 1 else 1)
+    assert np.concatenate(batches).tolist() == [*range(1, 300)] and (len(batches) % 3 == 0 or most == 1)
