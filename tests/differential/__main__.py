@@ -12,9 +12,9 @@ from tests.differential.cases import draw
 CASES_A_PROCESS = 200
 
 
-def compare(seed, numbers, verbose, large):
+def compare(seed, numbers, verbose, large, others):
     """Each case's number and verdict."""
-    cases, ours = zip(*(answers.ours(draw(seed, number, large)) for number in numbers), strict=True)
+    cases, ours = zip(*(answers.ours(draw(seed, number, large, others)) for number in numbers), strict=True)
     disputes = []
     for number, *dispute in zip(numbers, cases, ours, answers.theirs(cases), strict=True):
         if verdicts.agree(*dispute) and not verbose:
@@ -43,12 +43,13 @@ def main():
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--show", type=int, nargs="+", help="run only these cases, and print R's audit of each")
     parser.add_argument("--large", action="store_true", help="up to 3,000 rows, and a factor of many levels")
+    parser.add_argument("--others", action="store_true", help="survival, ordinal and negative binomial models")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", gs.GlmstabWarning)
     numbers, by_verdict = arguments.show or range(arguments.cases), defaultdict(list)
     for first in range(0, len(numbers), CASES_A_PROCESS):
         part = numbers[first : first + CASES_A_PROCESS]
-        for number, verdict in compare(arguments.seed, part, bool(arguments.show), arguments.large):
+        for number, verdict in compare(arguments.seed, part, bool(arguments.show), arguments.large, arguments.others):
             by_verdict[verdict].append(number)
         print(f"{sum(map(len, by_verdict.values()))} of {len(numbers)} cases", file=sys.stderr, flush=True)
     for verdict, some in sorted(by_verdict.items(), key=lambda pair: -len(pair[1])):

@@ -4,9 +4,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import glmstab as gs
+from tests.differential.cases import OTHER_KINDS
 from tests.oracle.rscript import ask_r
 
-REFEREE = Path(__file__).with_name("referee.R")
+
+def _referee(cases):
+    return Path(__file__).with_name("referee_kinds.R" if cases[0].family in OTHER_KINDS else "referee.R")
 
 
 @dataclass(frozen=True)
@@ -47,7 +50,8 @@ def ours(case):
         for step in selection.path().Step[1:]:
             path.append(path[-1] ^ {key(step[2:])})
         assert path[-1] == set(map(key, selection.terms)), "the path does not lead to the selection"
-        return case, Answer(tuple(path), selection.deviance, selection.rank, selection.aic, "", _linear(selection))
+        deviance = selection.aic - 2 * selection.rank if case.family in OTHER_KINDS else selection.deviance
+        return case, Answer(tuple(path), deviance, selection.rank, selection.aic, "", _linear(selection))
     except gs.GlmstabError as error:
         if case.resamples is not None and (plain := ours(replace(case, resamples=None)))[1].error:
             return plain
@@ -79,7 +83,7 @@ def theirs(cases):
         else Answer(
             tuple(map(frozenset, one["path"])), _number(one["deviance"]), one["rank"], _number(one["aic"]), "", one
         )
-        for one in ask_r(REFEREE, [case.question() for case in cases])
+        for one in ask_r(_referee(cases), [case.question() for case in cases])
     ]
 
 
@@ -91,7 +95,7 @@ def audits(cases, our_answers, models):
     ]
     return [
         {frozenset(one.pop("model")): {name: _number(value) for name, value in one.items()} for one in answer}
-        for answer in (ask_r(REFEREE, questions) if questions else [])
+        for answer in (ask_r(_referee(cases), questions) if questions else [])
     ]
 
 

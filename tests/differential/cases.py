@@ -11,6 +11,7 @@ from glmstab.models import KINDS
 from tests.datasets import for_r
 
 FAMILIES = {"binomial": 0.38, "gaussian": 0.22, "poisson": 0.22, "gamma": 0.1, "inverse.gaussian": 0.08}
+OTHER_KINDS = {"cox": 0.3, "weibull": 0.12, "lognormal": 0.08, "loglogistic": 0.05, "ordinal": 0.25, "negbin": 0.2}
 TRAITS = {
     "tiny": 0.2,
     "rare events": 0.15,
@@ -56,7 +57,8 @@ class Case:
 
     def stating(self, *options):
         weights = ["weights=w"] * ("w" in self.data)
-        return f"{self.formula(self.terms)} | {', '.join([f'{self.family}(link={self.link})', *weights, *options])}"
+        family = f"{self.family}(link={self.link})" if self.link else self.family
+        return f"{self.formula(self.terms)} | {', '.join([family, *weights, *options])}"
 
     @property
     def procedure(self):
@@ -75,12 +77,19 @@ class Case:
         }
 
 
-def draw(seed, number, large=False):
-    """A `large` case has up to 3,000 rows, and a factor of 30 to 60 levels, some of them rare."""
+def draw(seed, number, large=False, others=False):
+    """A `large` case has up to 3,000 rows, and a factor of 30 to 60 levels, some of them rare.
+
+    The `others` are the kinds of model that R's `glm` does not fit.
+    """
     random = np.random.RandomState([seed, number])
     traits = tuple(trait for trait, share in TRAITS.items() if random.rand() < share)
     family = str(random.choice(list(FAMILIES), p=list(FAMILIES.values())))
     link = KINDS[family].links[0] if random.rand() < 0.65 else str(random.choice(KINDS[family].links[1:]))
+    if others:
+        family = str(random.choice(list(OTHER_KINDS), p=list(OTHER_KINDS.values())))
+        link = str(random.choice(KINDS[family].links)) if family == "ordinal" else "log" * (family == "negbin")
+        traits = tuple(trait for trait in traits if trait != "tiny")  # where R's fitters have no answer to audit by
     n = random.randint(6, 16) if "tiny" in traits else int(np.exp(random.uniform(np.log(20), np.log(150))))
 
     data, signal = _predictors(random, random.randint(400, 3001) if large else n, traits)
@@ -97,6 +106,7 @@ def draw(seed, number, large=False):
     response = _add_response(random, data, signal, family, link, traits)
     if "weights" in traits:
         data["w"] = [random.randint(1, 5, n), random.randint(0, 4, n), random.lognormal(0, 1, n)][random.randint(3)]
+        data["w"] += others * (data["w"] == 0)  # `coxph` and `survreg` refuse a weight of 0
 
     direction = str(random.choice(["backward", "forward", "both"]))
     keep = (str(random.choice(terms)),) if random.rand() < 0.25 else ()
@@ -152,6 +162,21 @@ def _add_response(random, data, signal, family, link, traits):
         data["y"] = random.binomial(trials, chance)
         data["m"] = trials - data["y"]
         return "cbind(y, m)"
+    if family == "negbin":
+        theta = random.choice([1, 10, 1e6])
+        data["y"] = random.poisson(
+            np.exp(1 - 2 * rare + 0.5 * signal.clip(-5, 5)) * random.gamma(theta, 1 / theta, n) * alive
+        )
+        return "y"
+    if family == "ordinal":
+        latent = np.where(alive, signal + random.logistic(size=n), -np.inf)
+        data["y"] = np.searchsorted(np.quantile(latent[alive], [0.4, 0.6, 0.95 if rare else 0.8]), latent)
+        return "y"
+    if family in OTHER_KINDS:
+        times = random.weibull(1.5, n) * np.exp(-0.5 * signal.clip(-5, 5))
+        data["y"] = np.ceil(8 * times) if random.rand() < 0.4 else times
+        data["status"] = (random.rand(n) < (0.25 if rare else 0.75)) * alive * 1
+        return "Surv(y, status)"
     if family == "poisson":
         level = -1.5 if rare else random.choice([0.5, 2, 6])
         data["y"] = random.poisson(np.exp(level + 0.5 * signal) * alive)

@@ -8,17 +8,19 @@ is R's answer explained, by what is wrong with its fits where the two paths part
 import math
 
 from tests.differential.answers import key
+from tests.differential.cases import OTHER_KINDS
 
 CLOSE = 1e-4  # in points of AIC
 TIE = 1e-5
 AGREE = "agree"
 UNEXPLAINED = "UNEXPLAINED"
+_PARAMETRIC = ("weibull", "lognormal", "loglogistic")
 
 
 def agree(case, ours, theirs):
     if ours.error or theirs.error or (ours.path[-1], ours.rank) != (theirs.path[-1], theirs.rank):
         return False
-    unit = 1 if case.family in ("binomial", "poisson") else theirs.deviance / len(case.data)
+    unit = 1 if case.family in ("binomial", "poisson", *OTHER_KINDS) else theirs.deviance / len(case.data)
     return abs(ours.deviance - theirs.deviance) <= CLOSE * unit and abs(ours.aic - theirs.aic) <= CLOSE
 
 
@@ -72,6 +74,8 @@ def _met_on_the_way(case, found):
 
 def verdict(case, ours, theirs, found):
     """The kind of a disagreement, given R's audit of the models."""
+    if not found and theirs.error:
+        return "R has no fit to compare with"
     if ours.error:
         return _of_refusal(case, ours, theirs, found)
     if fault := _fault(case, ours, found):
@@ -90,15 +94,17 @@ def verdict(case, ours, theirs, found):
     if found[moves[1]]["saturated"]:
         return "documented: a saturated model cannot win"
     if any(one["glm_rank"] != one["rank"] for one in involved):
-        return "R's rank: glm.fit's differs from that of `qr` on the centred columns"
+        return "R's rank: its fitter's differs from that of `qr` on the centred columns"
+    if case.family in _PARAMETRIC and any(one["columns"] > one["rank"] for one in involved):
+        return "documented: `extractAIC` counts a `survreg` fit's aliased coefficients"
     gap = abs(found[moves[0]]["criterion"] - found[moves[1]]["criterion"])
     if moves[0] != moves[1] and gap < TIE:
         return "numerical tie"
     errors = [(one["glm_deviance"] - one["deviance"]) / one["unit"] for one in involved]
     if max(errors) > max(gap / 2, CLOSE / 1000):
-        return "R's glm stops short of the least deviance, or diverges"
+        return "R stops short of the least deviance, or diverges"
     if min(errors) < -max(gap / 2, CLOSE / 1000):
-        return "R's glm understates the deviance: it bounds the means, or allows impossible ones"
+        return "R understates the deviance: it bounds the means, or allows impossible ones"
     if theirs.more["gave_up"] and shared == len(theirs.path):
         return _of_giving_up(case, found[theirs.path[-1]], found[theirs.path[-2]])
     if moves[0] != moves[1] and case.family in ("gamma", "inverse.gaussian"):
@@ -133,7 +139,7 @@ def _of_giving_up(case, last, before):
     if case.family == "binomial" and "w" in case.data and (case.data.w % 1 != 0).any():
         return "R stops early: its binomial AIC rounds the weights, and rose"
     if any(abs(one["glm_deviance"] - one["deviance"]) > 1e-7 * one["unit"] for one in (last, before)):
-        return "R's glm stops short of the least deviance, or diverges"
+        return "R stops short of the least deviance, or diverges"
     return f"{UNEXPLAINED}: R gave up"
 
 
@@ -141,6 +147,8 @@ def _of_refusal(case, ours, theirs, found):
     if ours.error.startswith("crash"):
         return f"{UNEXPLAINED}: {ours.error[:80]}"
     if _stalls(ours):
+        if case.family in _PARAMETRIC and any(one["events"] <= one["rank"] for one in found.values()):
+            return "documented: with no more events than coefficients, the scale can fall to 0"
         met = _met_on_the_way(case, found)
         if any(one["edge"] < 1e-3 for one in met):
             return "we refuse: a model's optimum is on the edge of the means that its link allows"
