@@ -11,8 +11,9 @@ from glmstab.engine.job import Job, Reduce
 
 _SECONDS = 1.0  # for a batch
 _ON_A_WORKER = 2.0  # the same, by a pace that was measured on smaller and so less efficient batches
+_QUICK = 0.1  # seconds for a replicate
 _TICK = 1e-6  # a coarse clock may not have moved
-_GROWTH = 8  # from one batch's size to the next, since a few replicates say little of the rest
+_GROWTH = 32  # from one batch's size to the next, since a few replicates say little of the rest
 
 
 class Pacer:
@@ -28,7 +29,7 @@ class Pacer:
     @property
     def knows_pace(self) -> bool:
         """The first batch pays for imports and set-up, and one quick replicate is mostly overhead."""
-        return self._done > 1 + (self._seconds_each < _SECONDS / _GROWTH) or not self.job.may_be_slow
+        return self._done > 1 + (self._seconds_each < _QUICK) or not self.job.may_be_slow
 
     def _affordable(self, seconds: float) -> int:
         return max(1, int(seconds / max(self._seconds_each, _TICK)))

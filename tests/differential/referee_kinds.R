@@ -79,7 +79,9 @@ least <- function(case, data, Z, offset) {
     fit$start <- c(rep(0, ncol(Z)), qlogis(shares[-length(shares)]) / 2 + mean(offset))
   }
   d <- data
-  aic_of(case, eval(fit))$deviance
+  found <- aic_of(case, eval(fit))
+  # After an overflow the fitters report a likelihood that cannot be, and `survreg` no coefficients.
+  if (is.finite(found$deviance) && (found$rank > 0 || absorbs(case))) found$deviance else NA
 }
 
 audit <- function(case) {

@@ -29,7 +29,7 @@ def sizes(pacer):
 
 def test_a_quick_run_keeps_its_batches_whatever_the_clock_says(monkeypatch):
     assert sizes(pacer(monkeypatch, 0, False)) == sizes(pacer(monkeypatch, 0.009, False)) == [100, 100, 100]
-    assert sizes(pacer(monkeypatch, 0, True)) == sizes(pacer(monkeypatch, 0.009, True)) == [1, 1, 8, 64, 26, 100, 100]
+    assert sizes(pacer(monkeypatch, 0, True)) == sizes(pacer(monkeypatch, 0.009, True)) == [1, 1, 32, 66, 100, 100]
 
 
 @pytest.mark.parametrize(("seconds_each", "most"), [(1 / 4, 4), (0.5, 2), (5, 1)])
