@@ -1,4 +1,4 @@
-"""Measure cold start, peak memory and the gain from a second worker, each in fresh processes, against their limits."""
+"""Measure cold start, peak memory, a second worker's gain and the wait for Ctrl-C, each in fresh processes."""
 
 import statistics
 import subprocess
@@ -19,6 +19,31 @@ import glmstab as gs
 from benchmarks.workloads import simulated
 str(gs.bootstrap("y ~ . | {options}, seed=1", simulated({n}, {p}), n_jobs=1))
 print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+"""
+_LEVELS = """
+import resource, sys
+import numpy as np, pandas as pd
+import glmstab as gs
+from benchmarks.workloads import simulated
+data = simulated(500_000, 9).assign(f=pd.Categorical(np.random.default_rng(1).integers(1000, size=500_000)))
+str(gs.bootstrap("y ~ . | B=4, seed=1", data, n_jobs=1))
+print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+"""
+_WAIT = """
+import time
+from benchmarks.workloads import TARGETS
+from glmstab.engine.progress import Progress
+import glmstab as gs
+def advance(self, count):
+    times.append(time.perf_counter())
+    if times[-1] - times[0] > 6:
+        raise KeyboardInterrupt
+Progress.__init__, Progress.advance = lambda *_: times.append(time.perf_counter()), advance
+Progress.close = lambda self: None
+for name in ("fits-caravan", "fits-midwest", "fits-firth", "fits-broad-negbin", "logistic-large"):
+    times, workload = [], TARGETS[name]
+    gs.bootstrap(workload.procedure, workload.load(), B=5000, n_jobs=1)
+    print(max(later - earlier for earlier, later in zip(times, times[1:])))
 """
 _WORKERS = """
 import time
@@ -62,6 +87,18 @@ def peak_memory(n: int, p: int, options: str, seconds: float) -> tuple[str, str,
     return title, f"{peak:,.0f} MB", f"at most {limit:,.0f} MB", peak <= limit
 
 
+def many_levels(seconds: float) -> tuple[str, str, str, bool]:
+    peak = int(_output(_LEVELS)) / 1e6
+    title = "Peak memory of the process, data included: 500,000 rows, nine numbers and a 1,000-level factor"
+    return title, f"{peak:,.0f} MB", "at most 2,000 MB", peak <= 2000
+
+
+def longest_wait(seconds: float) -> tuple[str, str, str, bool]:
+    longest = max(map(float, _output(f"import warnings; warnings.simplefilter('ignore'){_WAIT}").split()))
+    title = "The longest batch in the first six seconds of five slow runs"
+    return title, f"{longest:.1f} s", "at most 2 s", longest <= 2
+
+
 def two_workers(seconds: float) -> tuple[str, str, str, bool]:
     one, two, again = map(float, _output(_WORKERS).split())
     measured = f"{figure(one)} s / {figure(two)} s = {one / two:.2f}; once started, {one / again:.2f}"
@@ -74,6 +111,8 @@ LIMITS = {
     "memory-wide-lasso": partial(peak_memory, 200, 20_000, "lasso, B=5"),
     "memory-wide-screen": partial(peak_memory, 200, 20_000, "screen(top=10), B=50"),
     "memory-many": partial(peak_memory, 500, 15, "backward, B=100000"),
+    "memory-levels": many_levels,
+    "wait": longest_wait,
     "workers": two_workers,
 }
 

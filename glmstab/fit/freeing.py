@@ -4,7 +4,7 @@ import numpy as np
 
 from glmstab.arrays import TINY, Bools, Floats, Ints, in_parts
 from glmstab.fit.likelihood import Likelihood
-from glmstab.fit.linalg import standardised
+from glmstab.fit.linalg import diagonal, standardised
 from glmstab.fit.ranks import ALIASED, passing_over, whitened
 
 # What a drop leaves of a null vector of length 1. Between these, only a study of the smaller model can tell.
@@ -19,19 +19,26 @@ class Freeing:
     """
 
     def __init__(self, likelihood: Likelihood, replicate: Ints, active: Bools, aliased: Bools) -> None:
+        some = aliased.any(1)
+        self._place, replicate, active, aliased = some.cumsum() - 1, replicate[some], active[some], aliased[some]
         matrix, each = likelihood.matrix, np.arange(len(replicate))[:, None]
         columns, self._p = matrix.indices(active | aliased), matrix.p
         marks = np.pad(aliased, ((0, 0), (0, matrix.auxiliaries + 1)))[each, columns]
-        found = passing_over(standardised(likelihood.gram(replicate, columns))[0], marks)
-        self._unsound, slots = (found.aliased != marks).any(1), found.columns
-        null = found.null
-        self._null = (null / (np.linalg.norm(null, axis=2, keepdims=True) + TINY)).swapaxes(1, 2)  # (m, k, d)
+        grams = likelihood.gram(replicate, columns)
+        filled, grams = diagonal(grams) > 0, standardised(grams)[0]
+        found = passing_over(grams, marks)
+        null, slots = found.null / (np.linalg.norm(found.null, axis=2, keepdims=True) + TINY), found.columns
+        # A model that was reached by recoding may have left out columns that are not aliased at all.
+        independent = (np.vecdot(null @ grams, null) > ALIASED) & filled[each, slots]
+        self._unsound = (found.aliased != marks).any(1) | independent.any(1)
+        self._null = null.swapaxes(1, 2)  # (m, k, d)
         self._own = np.where(marks[each, slots], columns[each, slots], -1)  # (m, d) each vector's aliased column
         self._roots, self._active = found.whitening.swapaxes(1, 2), active
         self._slots = matrix.scatter(columns, np.arange(columns.shape[1]))
 
     def freed(self, model: Ints, leaving: Ints) -> tuple[Bools, Bools]:
         """(c, p) the columns freed as each model loses (c, q) columns; and (c,) whether that is too close to call."""
+        model = self._place[model]
         freed, unsure = np.zeros((len(model), self._p), bool), self._unsound[model]
         for at in in_parts(len(model), leaving.shape[1] * 2 * self._roots.shape[1]):
             left = self._left(model[at], leaving[at])

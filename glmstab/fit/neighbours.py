@@ -1,4 +1,4 @@
-"""The models one term away from fitted ones: their ranks, estimates and bounds, and their fits when needed."""
+"""The models one term away from fitted ones: their estimates and bounds, and their fits when needed."""
 
 from collections.abc import Callable, Iterator
 from copy import copy
@@ -10,12 +10,12 @@ import numpy as np
 from glmstab.arrays import Bools, Floats, Ints
 from glmstab.fit.aliasing import Aliasing
 from glmstab.fit.bounds import curvature_floor
-from glmstab.fit.freeing import Freeing
-from glmstab.fit.linalg import diagonal, solution, times
+from glmstab.fit.linalg import diagonal
 from glmstab.fit.memory import Memory
+from glmstab.fit.moves import Moves
 from glmstab.fit.newton import ENORMOUS_VARIANCE, Start
 from glmstab.fit.solutions import Solutions, merge
-from glmstab.fit.solver import SEARCH_PRECISION, fit, fit_from
+from glmstab.fit.solver import SEARCH_PRECISION, fit, fit_from, nearest_start
 from glmstab.fit.updates import Entering, Leaving, Update
 from glmstab.terms import Terms
 
@@ -28,12 +28,9 @@ _DOUBT, _LEAST_DOUBT = 1e-12, 1e-4
 _HOPELESS, _NO_LEANING = 1e11, 1e8
 
 
-class Neighbours:
-    """A move drops or adds one term of one parent. Tables are (m, T), and methods take moves as two index arrays.
-
-    A move that changes no column leaves the model the `same`.
-    A move is regular if it only takes columns away or only brings columns in. Then the parent's quadratic
-    approximation estimates its deviance, and for well-conditioned least squares that estimate is exact.
+class Neighbours(Moves):
+    """A parent's quadratic approximation estimates a regular move's deviance. For well-conditioned least squares that
+    estimate is exact.
     """
 
     def __init__(
@@ -45,13 +42,8 @@ class Neighbours:
         movable: Bools,
         memory: Memory | None = None,
     ) -> None:
+        super().__init__(aliasing, terms, parents, selected, movable)
         self._memory = memory
-        self.likelihood, self.aliasing, self.terms = aliasing.likelihood, aliasing, terms
-        self.parents, self.selected, self.movable = parents, selected, movable
-        self.matrix = self.likelihood.matrix
-        self.parent_rank = parents.rank(self.matrix)
-        self._studied = np.zeros(0, np.intp), np.zeros((0, self.matrix.p), bool)  # some moves, and their columns
-        self._find_ranks()
         self.estimate = np.where(self.same, parents.deviance[:, None], np.nan)
         parent, term = np.nonzero(self.regular)
         for at, update in self._updates(parent, term):
@@ -65,72 +57,6 @@ class Neighbours:
         if self.likelihood.quadratic:
             sound = self._inflation < _EXACT_UPDATE
             self.exact |= sound[:, None] & (self.estimate > _LEFT_OVER * parents.deviance[:, None])
-
-    def _find_ranks(self) -> None:
-        active, selected = self.parents.active(self.matrix), self.selected
-        replicate, owner, recodes = self.parents.replicate, self.terms.owner, self.terms.recodes
-        present = ~self.aliasing.empty[replicate]
-        # Whether a column leaves or enters when its own term moves.
-        self._changes = np.where(selected[:, owner], active, present)
-        df = self.terms.totals(self._changes)
-        self.same = self.movable & (df == 0) & (not recodes)
-        self.rank = self.parent_rank[:, None] + np.where(selected, -df, df)
-        self.regular = self.movable & ~self.same
-        entangled = self.aliasing.entangled[replicate]
-        if not (recodes or entangled.any()):
-            return
-
-        # A drop can free an aliased column, and an addition can be aliased. In a wide design there are too many
-        # additions to check, and a lone column that is aliased just gets no estimate.
-        frees = np.any(self.terms.columns(selected) & present & ~active, axis=1, keepdims=True)
-        frees = frees & (self.terms.totals(self.aliasing.involved[replicate]) > 0)
-        doubtful = np.where(selected, frees, entangled[:, None] & (self.aliasing.cheap | (df > 1))) | recodes
-        parent, term = np.nonzero(self.regular & doubtful)
-        child = self._child_columns(parent, term)
-        differs, own = child != active[parent], owner == term[:, None]
-        move, column = np.nonzero(own)
-        self._changes[parent[move], column] = differs[move, column]
-        self.same[parent, term] = ~differs.any(1)
-        self.regular[parent, term] = differs.any(1) & ~(differs & ~own).any(1)
-        self.rank[parent, term] = child.sum(1)
-        self._studied = parent * selected.shape[1] + term, child
-
-    def _irregular_columns(self, parent: Ints, term: Ints) -> Bools:
-        moves, columns = self._studied
-        wanted = parent * self.selected.shape[1] + term
-        return (
-            columns[moves.searchsorted(wanted)] if np.isin(wanted, moves).all() else self._child_columns(parent, term)
-        )
-
-    def _child_columns(self, parent: Ints, term: Ints) -> Bools:
-        """As in R's `drop1`, a term leaves without recoding the others."""
-        larger = self.selected[parent]
-        leaving = larger[np.arange(len(term)), term]
-        larger[np.arange(len(term)), term] = True
-        wanted = self.terms.columns(larger) & ~(leaving[:, None] & (self.terms.owner == term[:, None]))
-        replicate, active = self.parents.replicate[parent], self.parents.active(self.matrix)[parent]
-        child, settled = active & wanted, leaving.copy()
-        place, freeing = self._freeing
-        drops = np.flatnonzero(leaving & (place[parent] >= 0))
-        for group, columns in self.terms.by_width(term[drops]):
-            at = drops[group]
-            if 2 * columns.shape[1] > self.parents.columns.shape[1] > 20:  # what is left is quicker to study
-                settled[at] = False
-                continue
-            freed, unsure = freeing.freed(place[parent[at]], columns)
-            child[at], settled[at] = child[at] | freed, ~unsure
-        child[~settled] = self.aliasing.independent(replicate[~settled], wanted[~settled])
-        return child
-
-    @cached_property
-    def _freeing(self) -> tuple[Ints, Freeing]:
-        """Each parent's place among those that have aliased columns, or -1; and what their drops free."""
-        replicate, active = self.parents.replicate, self.parents.active(self.matrix)
-        aliased = self.terms.columns(self.selected) & ~self.aliasing.empty[replicate] & ~active
-        some = aliased.any(1)
-        return np.where(some, some.cumsum() - 1, -1), Freeing(
-            self.likelihood, replicate[some], active[some], aliased[some]
-        )
 
     @cached_property
     def _leaving(self) -> Leaving:
@@ -153,22 +79,8 @@ class Neighbours:
             moves = np.flatnonzero(inside == leaving)
             for group, columns in self.terms.by_width(term[moves]):
                 at = moves[group]
-                columns = np.where(self._changes[parent[at, None], columns], columns, self.matrix.pad)
+                columns = np.where(self._moving[parent[at, None], columns], columns, self.matrix.pad)
                 yield at, (self._leaving if leaving else self._entering).update(parent[at], columns)
-
-    @property
-    def widest(self) -> int:
-        """The most columns that a move's model can have."""
-        return self.parents.columns.shape[1] + int(np.diff(self.terms.bounds).max())
-
-    @cached_property
-    def nested(self) -> Bools:
-        """(m, T) whether a move's model and its parent are nested, so that the smaller fits no better.
-
-        A local minimum bounds nothing. And a column that was only nearly aliased brings something new when it is freed.
-        """
-        orderly = self.likelihood.nested and self.likelihood.convex and not self.terms.recodes
-        return orderly & (self.regular | ~self.movable | self.aliasing.clear[self.parents.replicate, None])
 
     @cached_property
     def diverged(self) -> Bools:
@@ -193,7 +105,7 @@ class Neighbours:
         floors, at = np.full(len(parent), -np.inf), np.flatnonzero(self._recalled[parent, term])
         if len(at) and self._memory is not None:
             parent, term = parent[at], term[at]
-            floors[at] = self._memory.floors(term, self.parents.light[parent], self._child_columns(parent, term))
+            floors[at] = self._memory.floors(term, self.parents.light[parent], self.columns(parent, term))
         return floors
 
     @cached_property
@@ -277,17 +189,7 @@ class Neighbours:
         return bool((sound & (moved.rank(self.matrix) < self.parent_rank[parent])).all())
 
     def _fit_irregular(self, parent: Ints, term: Ints, precision: float) -> Solutions:
-        likelihood, parents = self.likelihood, self.parents[parent]
-        active = self._irregular_columns(parent, term)
+        likelihood, parents, active = self.likelihood, self.parents.light[parent], self.columns(parent, term)
         if likelihood.quadratic or not likelihood.convex:
             return fit(likelihood, parents.replicate, active, precision)
-        # The start is the nearest to the parent's linear predictor, which it often equals.
-        columns = likelihood.columns(parents.replicate, active)
-        both = likelihood.columns(parents.replicate, active | parents.active(self.matrix))
-        grams, each = likelihood.gram(parents.replicate, both), np.arange(len(parent))[:, None]
-        fitted = times(grams, self.matrix.scatter(parents.columns, parents.beta)[each, both])
-        slots, real = self.matrix.scatter(both, np.arange(both.shape[1]))[each, columns], columns != self.matrix.pad
-        own = grams[each[:, :, None], slots[:, :, None], slots[:, None, :]] * (real[:, :, None] & real[:, None, :])
-        return fit_from(
-            likelihood, Start(parents.replicate, columns, solution(own, fitted[each, slots] * real)), precision
-        )
+        return fit_from(likelihood, nearest_start(likelihood, parents, active), precision)

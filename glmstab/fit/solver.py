@@ -7,7 +7,7 @@ import numpy as np
 
 from glmstab.arrays import Bools, Floats, Ints, in_parts
 from glmstab.fit.likelihood import Likelihood
-from glmstab.fit.linalg import diagonal, standardised, times
+from glmstab.fit.linalg import diagonal, solution, standardised, times
 from glmstab.fit.matrix import Matrix
 from glmstab.fit.newton import Effort, Start, newton
 from glmstab.fit.ranks import whitened
@@ -41,6 +41,17 @@ def descend(likelihood: Likelihood, replicate: Ints, columns: Ints, effort: Effo
 def from_null(likelihood: Likelihood, models: Solutions, ridged: bool) -> Start:
     null = likelihood.null_start(models.replicate, models.columns)
     return Start(models.replicate, models.columns, null, centre=null if ridged else None)
+
+
+def nearest_start(likelihood: Likelihood, models: Solutions, active: Bools) -> Start:
+    """For other (m, p) `active` columns: the nearest to each model's linear predictor that these can come."""
+    matrix, replicate, each = likelihood.matrix, models.replicate, np.arange(len(models))[:, None]
+    columns, both = (likelihood.columns(replicate, some) for some in (active, active | models.active(matrix)))
+    grams = likelihood.gram(replicate, both)
+    target = times(grams, matrix.scatter(models.columns, models.beta)[each, both])
+    slots, real = matrix.scatter(both, np.arange(both.shape[1]))[each, columns], columns != matrix.pad
+    own = grams[each[:, :, None], slots[:, :, None], slots[:, None, :]] * (real[:, :, None] & real[:, None, :])
+    return Start(replicate, columns, solution(own, target[each, slots] * real))
 
 
 def fit_from(likelihood: Likelihood, start: Start, precision: float = SEARCH_PRECISION) -> Solutions:

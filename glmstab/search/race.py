@@ -10,6 +10,7 @@ from glmstab.fit.solver import SEARCH_PRECISION
 from glmstab.search.ties import TOLERANCE
 
 _DEAR = 200_000  # rows times squared columns, beyond which a fit costs more than another round of fits
+_MANY = 60  # cheap fits, which together cost more than another round
 # For some parents, the (rows, T) places of their moves in the order in which ties are broken.
 Precedence = Callable[[Ints], Floats | Ints]
 
@@ -57,7 +58,7 @@ class Race:
                         lowest = np.where(contenders, merit_of(self.floor), np.inf)
                         rivals &= lowest <= bar
                 self._bounded |= rivals & (guess > bar)
-                chosen = self._deciding(rivals, lowest, bar, ceiling, count) if dear else rivals
+                chosen = self._deciding(rivals, lowest, bar, ceiling, count) if dear or rivals.sum() > _MANY else rivals
             if not chosen.any():
                 return merits
             self.fit(chosen, remember=places == 1)

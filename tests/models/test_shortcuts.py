@@ -167,4 +167,4 @@ def test_what_a_drop_frees_is_what_a_study_of_the_smaller_model_finds(seed):
     parent, term = np.nonzero(selected)
     expected = studied(near, parent, term)
     assert (expected & ~near.parents.active(near.matrix)[parent]).any(1).mean() > 0.2
-    assert np.array_equal(near._child_columns(parent, term), expected)
+    assert np.array_equal(near.columns(parent, term), expected)
