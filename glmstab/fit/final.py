@@ -1,7 +1,7 @@
 """Selected models, fitted to full precision and put in the terms in which they are reported."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,6 +20,14 @@ from glmstab.terms import Terms
 FULL_PRECISION = 1e-16
 
 
+class Solved(NamedTuple):
+    """In the solver's parameters."""
+
+    columns: Ints  # (m, k)
+    beta: Floats  # (m, k)
+    covariance: Floats  # (m, k, k) with the dispersion, or the jackknife's
+
+
 @dataclass(frozen=True, eq=False)
 class Final:
     """Arrays are (m,) or (m, p), in raw units."""
@@ -36,8 +44,7 @@ class Final:
     aliased: Bools
     entangled: Bools  # estimated, but with a meaning that depends on an aliased column
     separated: Bools
-    # (m, k) the solver's columns, and (m, k, k) the covariance of their parameters; None for a penalised fit.
-    solver_covariance: tuple[Ints, Floats] | None = None
+    solved: Solved | None = None  # None for coefficients found by other means
 
     @classmethod
     def given(cls, scoring: Floats, auxiliary: Floats, limits: Floats | None = None) -> "Final":
@@ -112,7 +119,7 @@ def finish(
         aliased,
         entangled,
         separated,
-        (columns, covariance),
+        Solved(columns, beta, covariance),
     )
 
 
@@ -133,13 +140,11 @@ def _uncertainty(
         else:
             dispersion = likelihood.dispersion(replicate, columns, beta)
         covariance = covariance * dispersion[:, None, None]
-    covariance = likelihood.reported_covariance(columns, beta, covariance)
-    variances = matrix.raw_variances(columns, covariance)
+    variances = matrix.raw_variances(columns, likelihood.reported_covariance(columns, beta, covariance))
     if jackknife is None:
         return covariance, variances, df
     covariance = jackknife.covariance(likelihood, replicate, columns, beta, dispersion)
-    covariance = likelihood.reported_covariance(columns, beta, covariance)
-    robust = matrix.raw_variances(columns, covariance)
+    robust = matrix.raw_variances(columns, likelihood.reported_covariance(columns, beta, covariance))
     return (
         covariance,
         np.where(robust < SWAMPED * variances, robust, np.nan),

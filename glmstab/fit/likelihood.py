@@ -191,6 +191,10 @@ class Likelihood:
         """If estimates are penalised but judged by their deviance: the likelihood whose best deviance bounds that."""
         return None
 
+    def holding(self, column: Ints) -> Self:
+        """For fits that each lack a column (b,), whose part is in the offset. A penalty may still depend on it."""
+        return self
+
     def borders(self, parents: Solutions, outside: Ints, owner: Ints) -> Borders:
         """For the `outside` columns, whose terms are `owner`. A few whole terms at a time join each model."""
         (count, k), lags = parents.columns.shape, int(np.bincount(owner).max())

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse, special
 
-from glmstab.arrays import Bools, DesignMatrix, Floats, Ints, Responses, Texts
+from glmstab.arrays import Bools, DesignMatrix, Floats, Ints, Responses, Texts, rows_of
 from glmstab.design import Design, Learned
 from glmstab.fit import Final, Jackknife, Likelihood, Matrix
 from glmstab.fit.sparse_matrix import SparseMatrix
@@ -43,6 +43,13 @@ class Batch:
         design, learned = self.design, self.learned
         matrix = self.shared or matrix_for(design, learned.X)
         likelihood = design.kind.likelihood(matrix, self.y, learned.offset, design.weights, self.resamples.counts)
+        return design.kind.with_firth(likelihood) if self.firth else likelihood
+
+    def likelihood_on(self, matrix: Matrix, offset: Floats, replicates: Ints) -> Likelihood:
+        """For some of the replicates, which may repeat, with other columns and an (m, n) offset besides their own."""
+        design, own = self.design, rows_of(self.learned.offset, replicates)
+        rows = rows_of(self.y, replicates), offset if own is None else offset + own, design.weights
+        likelihood = design.kind.likelihood(matrix, *rows, self.resamples.counts[replicates])
         return design.kind.with_firth(likelihood) if self.firth else likelihood
 
     def failures(self) -> Texts:

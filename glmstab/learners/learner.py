@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import pandas as pd
 
@@ -12,6 +12,9 @@ from glmstab.metrics import Predictions
 from glmstab.models import Predictor, Rows
 from glmstab.resample import Resamples
 from glmstab.search import Outcome
+
+if TYPE_CHECKING:
+    from glmstab.learners.selected import SelectedModel
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,6 +100,7 @@ class Fitted:
     penalty: float | None = None  # the lasso's lambda
     jackknifed: bool = False  # whether the standard errors are the jackknife's
     penalised: bool = False  # whether the coefficients are the lasso's or shrunken, and so no optimum of the likelihood
+    details: "SelectedModel | None" = None
     route: Route | None = None
     path: Callable[[], pd.DataFrame] | None = None
     statsmodels: Callable[[], Any] | None = None

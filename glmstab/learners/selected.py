@@ -35,33 +35,54 @@ class SelectedModel:
     final: Final | None
 
     @property
-    def _estimates(self) -> Estimates:
+    def estimates(self) -> Estimates:
         assert self.fits.estimates is not None
         return self.fits.estimates
 
     @property
-    def _selected(self) -> Bools:
+    def selected(self) -> Bools:
         assert self.fits.selected is not None
         return self.fits.selected[0]
 
     @property
-    def _columns(self) -> Bools:
-        return self.batch.design.terms.columns(self._selected[None])[0]
+    def columns(self) -> Bools:
+        return self.batch.design.terms.columns(self.selected[None])[0]
 
     @property
-    def _X(self) -> DesignMatrix:
+    def X(self) -> DesignMatrix:
         X = self.batch.learned.X
         return X if X.ndim == 2 else X[0]
 
+    @property
+    def estimated(self) -> Bools:
+        """(p,) its columns that are not aliased."""
+        assert self.final is not None
+        return self.columns & ~self.final.aliased[0]
+
+    @cached_property
+    def covariance(self) -> Floats:
+        """Of the `estimated` coefficients; NaN for those that have no standard error."""
+        assert self.final is not None
+        likelihood, solved = self.batch.likelihood, self.final.solved
+        known = np.isfinite(self.final.variances[0, self.estimated])
+        if solved is None:
+            return np.full((len(known),) * 2, np.nan)
+        raw = likelihood.matrix.raw_covariance(solved.columns[0], likelihood.reported_covariance(*solved)[0])
+        return np.where(known & known[:, None], raw, np.nan)
+
+    @cached_property
+    def origin(self) -> tuple[Floats, float]:
+        """The (p,) row and the offset at which the linear predictor is reported as 0."""
+        likelihood, used, row = self.batch.likelihood, self.estimates.scoring[0] != 0, np.zeros(len(self.columns))
+        row[used], offset = self.batch.design.kind.origin(self.X[:, used], likelihood.offset, likelihood.weights[0])
+        return row, offset
+
     def fitted(self) -> Fitted:
-        final, kind = self.final, self.batch.design.kind
+        final = self.final
         if final is None or not self.fits.usable[0]:
             return Fitted(self.fits, self.on_rows, self.batch.resamples)
         deviance, criterion = deviance_and_aic(self.batch, final, self._limit)
-        scoring, likelihood = self._estimates.scoring[0], self.batch.likelihood
-        reference = kind.reference(
-            self._X[:, scoring != 0], scoring[scoring != 0], likelihood.offset, likelihood.weights[0]
-        )
+        reference = float(self.origin[0] @ self.estimates.scoring[0] + self.origin[1])
         return Fitted(
             replace(self.fits, predictor=replace(self.fits.predictor, reference=reference)),
             self.on_rows,
@@ -69,12 +90,13 @@ class SelectedModel:
             deviance=deviance,
             rank=int(final.rank[0]),
             aic=criterion,
-            dispersion=self._dispersion,
-            standard_errors=np.where(np.isnan(self._estimates.coefficients[0]), np.nan, np.sqrt(final.variances[0])),
-            columns=self._columns,
+            dispersion=self.dispersion,
+            standard_errors=np.where(np.isnan(self.estimates.coefficients[0]), np.nan, np.sqrt(final.variances[0])),
+            columns=self.columns,
             learned=self.batch.learned,
             jackknifed=self.batch.robust,
-            penalised=final.solver_covariance is None,
+            penalised=final.solved is None,
+            details=self,
             statsmodels=self.statsmodels,
             shrink=self.shrink,
         )
@@ -85,24 +107,20 @@ class SelectedModel:
         return at_limit(self.batch, self.final)
 
     @property
-    def _dispersion(self) -> float | None:
+    def dispersion(self) -> float | None:
         assert self.final is not None
         return self.batch.design.kind.pearson_dispersion(self.batch.likelihood, self._limit, int(self.final.rank[0]))
 
     def on_rows(self, newdata: Any, new: Learned | None) -> Rows:
-        new = new or self.batch.learned.apply(newdata, terms=self._selected)
-        return Rows(new.y, linear_predictor(new, self._estimates.scoring), new.offset)
+        new = new or self.batch.learned.apply(newdata, terms=self.selected)
+        return Rows(new.y, linear_predictor(new, self.estimates.scoring), new.offset)
 
     def statsmodels(self) -> Any:
         assert self.final is not None
         final, design, likelihood = self.final, self.batch.design, self.batch.likelihood
         design.kind.require("statsmodels", "", None)
-        columns, rank = self._columns & ~final.aliased[0], int(final.rank[0])
+        columns, rank = self.estimated, int(final.rank[0])
         labels = np.array(design.terms.column_labels)[columns]
-        covariance, known = np.full((len(labels),) * 2, np.nan), np.isfinite(final.variances[0, columns])
-        if final.solver_covariance is not None:
-            raw = likelihood.matrix.raw_covariance(*(part[0] for part in final.solver_covariance))
-            covariance = np.where(known & known[:, None], raw, np.nan)
         parameters = rank + int(likelihood.other_parameters[0])
 
         def log_likelihood(means: Floats | None) -> float:
@@ -112,19 +130,19 @@ class SelectedModel:
             return parameters - deviance_and_aic(self.batch, final, replace(self._limit, mean=mean))[1] / 2
 
         def columns_for(newdata: Any) -> tuple[Floats, Floats | None]:
-            new = self.batch.learned.apply(newdata, terms=self._selected)
+            new = self.batch.learned.apply(newdata, terms=self.selected)
             return new.X[:, columns], new.offset
 
         # Without its aliased columns, only the limiting coefficients reproduce the fit.
         coefficients = final.limiting if final.aliased.any() else final.scoring
         reported = Reported(
-            X=pd.DataFrame(dense(self._X[:, columns]), design.index, labels),
+            X=pd.DataFrame(dense(self.X[:, columns]), design.index, labels),
             response=design.response_label,
             coefficients=coefficients[0, columns],
-            covariance=covariance,
-            jackknifed=self.batch.robust and final.solver_covariance is not None,
+            covariance=self.covariance,
+            jackknifed=self.batch.robust and final.solved is not None,
             df=float(final.df[0]),
-            dispersion=self._dispersion if likelihood.estimates_dispersion and self._dispersion is not None else 1.0,
+            dispersion=self.dispersion if likelihood.estimates_dispersion and self.dispersion is not None else 1.0,
             auxiliary=final.auxiliary[0],
             rank=rank,
             deviance=deviance_and_aic(self.batch, final, self._limit)[0],
@@ -136,7 +154,7 @@ class SelectedModel:
 
     def shrink(self, slope: float) -> Fitted:
         assert self.final is not None
-        batch, old, design = self.batch, self._estimates, self.batch.design
+        batch, old, design = self.batch, self.estimates, self.batch.design
         scoring, coefficients = slope * old.scoring, slope * old.coefficients
         with np.errstate(all="ignore"):
             # The intercept and the auxiliary parameters are estimated again, with the rest as an offset.
@@ -164,6 +182,6 @@ class SelectedModel:
                 limiting=scoring if self.final.separated.any() else limiting,
                 auxiliary=auxiliary,
                 deviance=np.full(1, np.nan),
-                solver_covariance=None,
+                solved=None,
             )
             return SelectedModel(batch, fits, final).fitted()

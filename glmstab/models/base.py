@@ -108,9 +108,9 @@ class ModelKind:
         """(q,) one fit's auxiliary parameters, as R reports them."""
         return np.zeros(0) if predictor.auxiliary is None else predictor.auxiliary[0]
 
-    def reference(self, X: DesignMatrix, coefficients: Floats, offset: Floats | None, weights: Floats) -> float:
-        """The linear predictor that is reported as 0, from one model's (n, k) columns."""
-        return 0.0
+    def origin(self, X: DesignMatrix, offset: Floats | None, weights: Floats) -> tuple[Floats, float]:
+        """The (k,) columns and the offset at which the linear predictor is reported as 0, from one model's (n, k)."""
+        return np.zeros(X.shape[1]), 0.0
 
     # Scoring
 
@@ -176,6 +176,16 @@ class ModelKind:
     def in_prose(self) -> str:
         """The same after the word "with"."""
         return f"the {self.description}" if self.links else self.description
+
+    @property
+    def linear_predictor_is(self) -> str:
+        """For an axis."""
+        return "Linear predictor"
+
+    @property
+    def ratio(self) -> str | None:
+        """What the exponential of a coefficient is called, if it means anything."""
+        return None
 
     def events(self, y: Responses, units: Floats) -> tuple[float, float] | None:
         """The numbers of events and of non-events among the rows' `units`, if a response counts them."""

@@ -1,12 +1,13 @@
 """A batch of fitted models, ready to predict."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
+from scipy import special
 
 from glmstab.arrays import Floats, Responses
 from glmstab.errors import GlmstabWarning
@@ -21,6 +22,18 @@ class Rows:
     linear: Floats  # (b, n) with the offset
     offset: Floats | None = None  # (n,) or (b, n)
     returned: Floats | None = None  # (b, n) what a user's learner predicted, from which `linear` comes
+
+
+class Scale(NamedTuple):
+    """On which a prediction is taken to be normal, so that its limits stay within its range."""
+
+    to: Callable[[Floats], Floats] | None  # None if it is that of the linear predictor
+    back: Callable[[Floats], Floats]
+    slope: Callable[[Floats], Floats]  # of `back`
+
+
+LOG_ODDS = Scale(special.logit, special.expit, lambda z: special.expit(z) * special.expit(-z))
+LOG_HAZARD = Scale(lambda alive: np.log(-np.log(alive)), lambda z: np.exp(-np.exp(z)), lambda z: np.exp(z - np.exp(z)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +58,13 @@ class Predictor:
         """What `Selection.predict` gives for one model: (n,) values, or several such columns by their labels."""
         predictions = self.warned(self.on(rows)) if warn else self.on(rows)
         return predictions.mean[0] if type == "response" else predictions.linear[0]
+
+    def scale(self, type: str) -> Scale:
+        return Scale(None, np.positive, np.ones_like)
+
+    def other_variance(self, rows: Rows, type: str, times: Floats) -> Floats | float:
+        """(answers, n) on that scale, from what is estimated besides the solver's parameters."""
+        return 0
 
     @cached_property
     def predictions(self) -> Predictions:

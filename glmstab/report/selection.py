@@ -7,7 +7,8 @@ from glmstab.document import Block, Code, Document, Facts, Footnote, Notes, Tabl
 from glmstab.learners.learner import Fitted
 from glmstab.procedure import Procedure
 from glmstab.report import facts, notes
-from glmstab.report.wording import abridged, counted
+from glmstab.report.wording import abridged, counted, listed
+from glmstab.summaries.model.covariates import Covariates
 
 _MOST_COEFFICIENTS = 30
 
@@ -47,6 +48,13 @@ def _about_errors(procedure: Procedure, design: Design, fitted: Fitted) -> str:
     if procedure.searching.selects or procedure.screen:
         said.append("ignore the selection, so they flatter")
     return f"Standard errors and p-values {', and '.join(said)}." if said else ""
+
+
+def held_at(covariates: Covariates) -> str:
+    """Where the columns that interact with others are held."""
+    values = {name: covariates.typical[name] for group in covariates.groups if len(group) > 1 for name in group}
+    said = [f"{name} = {value if isinstance(value, str) else format(value, '.4g')}" for name, value in values.items()]
+    return f"Columns that interact are held at {listed(said, 8)}." * bool(said)
 
 
 def _without_default_b(procedure: Procedure) -> str:

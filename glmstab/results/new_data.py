@@ -1,7 +1,7 @@
 """A fitted model's predictions and scores on a user's new rows."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -16,22 +16,46 @@ from glmstab.metrics import Metric, Scorer
 from glmstab.models import Rows
 from glmstab.models.choice import choose_metrics
 from glmstab.summaries import arguments
+from glmstab.summaries.model.predictions import limits
 
 
-def predict(design: Design, fitted: Fitted, newdata: Any, type: str, time: float | Iterable[float] | None) -> Any:
-    predictor = fitted.fits.predictor
+def as_rows(newdata: Any) -> Any:
+    """One patient, as a dict of scalars or a row of a frame, becomes a table of one row."""
+    if isinstance(newdata, pd.Series):
+        return pd.DataFrame([newdata.to_dict()], [0 if newdata.name is None else newdata.name])
+    if isinstance(newdata, Mapping) and newdata and all(map(pd.api.types.is_scalar, newdata.values())):
+        return {name: [value] for name, value in newdata.items()}
+    return newdata
+
+
+def predict(
+    design: Design, fitted: Fitted, newdata: Any, type: str, time: float | Iterable[float] | None, level: float | None
+) -> Any:
+    """With limits at `level`, if that is given."""
+    predictor, model, new, newdata = fitted.fits.predictor, fitted.details, None, as_rows(newdata)
     times = _times(design, arguments.choice("type", type, predictor.types), time)
     index: pd.Index | None
     rows, index = predictor.analysed, design.index
     if newdata is not None:
-        new = _read(design, fitted, newdata, response=False) if len(times) and design.kind.strata else None
+        by_stratum = bool(len(times) and design.kind.strata)
+        new = read(design, fitted, newdata, False, by_stratum) if by_stratum or level else None
         rows, index = fitted.on_rows(newdata, new), newdata.index if isinstance(newdata, pd.DataFrame) else None
     with np.errstate(all="ignore"):
-        answer = predictor.answer(rows, type, times, warn=newdata is not None)
+        answer = predictor.answer(rows, type, times, warn=newdata is not None or bool(len(times)))
+    labels = None
     if isinstance(answer, dict) and not (len(times) and not isinstance(time, Iterable)):
-        table = pd.DataFrame(answer, index).rename_axis(columns="time" if len(times) else "level")
-        return table.rename(columns=int) if len(times) and (times % 1 == 0).all() else table
-    return pd.Series(answer[times[0]] if isinstance(answer, dict) else answer, index, name="prediction", copy=True)
+        labels = pd.Index(list(answer), name="time" if len(times) else "level")
+        labels = labels.astype(int) if len(times) and (times % 1 == 0).all() else labels
+    values = np.array(list(answer.values()) if isinstance(answer, dict) else [answer])
+    if level is None:
+        return (
+            pd.Series(values[0], index, name="prediction") if labels is None else pd.DataFrame(values.T, index, labels)
+        )
+    assert model is not None
+    figures = values, *limits(model, predictor, model.X if new is None else new.X, rows, type, times, level)
+    if labels is not None:
+        index = pd.MultiIndex.from_product([pd.RangeIndex(values.shape[1]) if index is None else index, labels])
+    return pd.DataFrame(np.transpose(figures).reshape(-1, 4), index, ["prediction", "se", "lower", "upper"])
 
 
 def _times(design: Design, type: str, time: float | Iterable[float] | None) -> Floats:
@@ -42,20 +66,20 @@ def _times(design: Design, type: str, time: float | Iterable[float] | None) -> F
     if time is None and design.kind.horizon is None:
         raise GlmstabError("Survival is predicted at a time.", fix="Add, say, `time=365`.")
     given = arguments.several("time", design.kind.horizon if time is None else time)
-    return np.array([0.0 if each == 0 else arguments.number("time", each, 0, np.inf) for each in given])
+    return pd.unique(np.array([0.0 if each == 0 else arguments.number("time", each, 0, np.inf) for each in given]))
 
 
-def _read(design: Design, fitted: Fitted, newdata: Any, response: bool) -> Learned:
+def read(design: Design, fitted: Fitted, newdata: Any, response: bool, stratum: bool = True) -> Learned:
     # A built-in model needs only its own columns. A user's function reads the frame itself, and is never imputed for.
     needed = np.full(len(design.terms.labels), design.recipe.impute)
     if fitted.has_coefficients and fitted.fits.selected is not None:
         needed = fitted.fits.selected[0]
-    return (fitted.learned or design.learn(design.population[None])).apply(newdata, response, needed, stratum=True)
+    return (fitted.learned or design.learn(design.population[None])).apply(newdata, response, needed, stratum)
 
 
 def evaluate(design: Design, fitted: Fitted, metrics: tuple[Metric, ...], newdata: Any) -> pd.Series:
     """The metrics of a fitted model on new rows, which hold the response and any weights or exposure."""
-    metrics, new = metrics or choose_metrics(None, design.kind), _read(design, fitted, newdata, response=True)
+    metrics, new = metrics or choose_metrics(None, design.kind), read(design, fitted, newdata, response=True)
     _report_filling(new, total := len(new.y))
     rows, predictor = fitted.on_rows(newdata, new), fitted.fits.predictor
     scored = np.flatnonzero(new.complete & ~has_gap(new.y) & ~np.isnan(rows.linear[0] + new.weights))

@@ -8,6 +8,8 @@ from typing import Any, ParamSpec
 
 import pandas as pd
 
+from glmstab.document import Document, Paragraph
+
 Arguments = ParamSpec("Arguments")
 
 
@@ -32,7 +34,10 @@ def _readably() -> AbstractContextManager[Any]:
 
 
 class Table(pd.DataFrame):
-    """A DataFrame in all but how it is shown. The numbers that it holds are not rounded."""
+    """A DataFrame in all but how it is shown. The numbers that it holds are not rounded.
+
+    A note in its `attrs` is shown below it.
+    """
 
     @property
     def _constructor(self) -> type["Table"]:
@@ -40,14 +45,22 @@ class Table(pd.DataFrame):
 
     def __repr__(self) -> str:
         with _readably():
-            return super().__repr__()
+            shown, note = super().__repr__(), self.attrs.get("note")
+        return f"{shown}\n{Document((Paragraph(note),))}" if note else shown
 
     def _repr_html_(self) -> Any:
         with _readably():
-            return super()._repr_html_()  # type: ignore[misc]
+            shown, note = super()._repr_html_(), self.attrs.get("note")  # type: ignore[misc]
+        return shown + Document((Paragraph(note),)).to_html() if note and shown else shown
 
     def __reduce__(self) -> tuple[Any, ...]:
         return pd.DataFrame, (pd.DataFrame(self),)  # so that it opens without glmstab
+
+
+def noted(frame: pd.DataFrame, *sentences: str) -> Table:
+    table = Table(frame, copy=False)
+    table.attrs = frame.attrs | {"note": " ".join(filter(None, sentences))}
+    return table
 
 
 def readable(method: Callable[Arguments, pd.DataFrame]) -> Callable[Arguments, pd.DataFrame]:

@@ -1,6 +1,6 @@
 """One run of the procedure."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -14,14 +14,20 @@ from glmstab.design.columns import as_model_matrix
 from glmstab.document import Document
 from glmstab.errors import GlmstabError
 from glmstab.learners.learner import Fitted
+from glmstab.learners.selected import SelectedModel
 from glmstab.metrics import Metric
 from glmstab.procedure import Procedure
-from glmstab.report.selection import auxiliary, of_selection
+from glmstab.report.selection import auxiliary, held_at, of_selection
 from glmstab.results.new_data import evaluate, predict
-from glmstab.results.readable import readable
+from glmstab.results.readable import noted, readable
 from glmstab.results.shown import Shown
 from glmstab.storage import pickles, records, restoring
 from glmstab.storage.archive import Record
+from glmstab.summaries.model.anova import anova
+from glmstab.summaries.model.coefficients import coefficient_table
+from glmstab.summaries.model.covariates import Covariates
+from glmstab.summaries.model.effects import effects
+from glmstab.summaries.model.wald import caveat, checked_level
 
 
 class Selection(Shown):
@@ -106,18 +112,67 @@ class Selection(Shown):
         """The steps of the search, as R's `step` tabulates them."""
         return self._own(self._fitted.path, "steps")()
 
+    def table(self, exp: bool = False, level: float = 0.95, interval: str = "wald") -> pd.DataFrame:
+        """A row per coefficient: `estimate`, `se`, `statistic`, `p`, and the limits `lower` and `upper` at `level`.
+
+        `exp` gives odds, rate, hazard or time ratios, with the `se` of their logarithms. `interval="profile"` gives
+        profile likelihood limits, as R's `confint` does.
+        """
+        model = self._details("table")
+        return noted(
+            coefficient_table(model, exp, level, interval), caveat(self.procedure, model, "Limits and p-values")
+        )
+
+    def anova(self, test: str | None = None) -> pd.DataFrame:
+        """A test of each term that is part of no other, as R's `drop1`: its `df`, `statistic` and `p`.
+
+        `test` is "lr", "f" or "wald". By default it is F with an estimated dispersion, Wald's with clusters or
+        `firth`, and otherwise the likelihood ratio.
+        """
+        model = self._details("tests")
+        table, name = anova(model, test)
+        return noted(table, f"{name} of dropping each term.", caveat(self.procedure, model, "They"))
+
+    def effects(self, exp: bool = False, level: float = 0.95, *, at: Mapping[str, Any] | None = None) -> pd.DataFrame:
+        """The effect of each column of the data, going from `low` to `high`, with its `se` and limits.
+
+        Those are its quartiles, or the reference level and each other one. A column that it interacts with is held at
+        its median or reference level, or at its value in `at`. `exp` gives ratios, as in `table`.
+        """
+        model = self._details("effects")
+        covariates = Covariates(self._design, model.selected, at)
+        said = caveat(self.procedure, model, "The limits")
+        return noted(effects(model, covariates, exp, level), held_at(covariates), said)
+
     def predict(
-        self, newdata: Any = None, type: str = "response", *, time: float | Iterable[float] | None = None
+        self,
+        newdata: Any = None,
+        type: str = "response",
+        interval: bool = False,
+        time: float | Iterable[float] | None = None,
+        *,
+        level: float = 0.95,
     ) -> Any:
         """Predictions for new rows, NaN where one is incomplete; by default, for the analysed rows.
 
         `type` is "response", "link" for the linear predictor, or "survival" for the probability of no event by `time`,
         which is the horizon unless it is given. The response is a GLM's mean, a Cox model's relative hazard, or the
         exponential of a parametric survival model's linear predictor. An ordinal model gives a frame with each level's
-        probability, and a list of times gives a frame with a column per time.
+        probability, and a list of times gives a frame with a column per time. One patient can be a dict of scalars.
+
+        With `interval=True` it is a frame of `prediction`, `se`, `lower` and `upper`, with a row per level or time
+        if there are several. The limits are for the expected value at `level`, and not for a new response.
         """
         self._require_model("predictions")
-        return predict(self._design, self._fitted, newdata, type, time)
+        if not isinstance(interval, bool | np.bool_):
+            raise GlmstabError(f"`interval` must be True or False, not {interval!r}.")
+        if not interval:
+            return predict(self._design, self._fitted, newdata, type, time, None)
+        if self._fitted.penalised:
+            fix = "The bootstrap's `instability()` shows how far each prediction moves."
+            raise GlmstabError("Penalised and shrunken estimates have no standard errors, so no limits.", fix=fix)
+        said = caveat(self.procedure, self._details("limits"), "The limits")
+        return noted(predict(self._design, self._fitted, newdata, type, time, checked_level(level)), said)
 
     def evaluate(self, newdata: Any) -> pd.Series:
         """The run's metrics on new rows, which hold the response too."""
@@ -139,6 +194,9 @@ class Selection(Shown):
     def _migrate(self, attributes: dict[str, Any]) -> None:
         parts = (attributes[name] for name in ("procedure", "_design", "_fitted", "_metrics"))
         self._restore({"origin": attributes["_origin"], **pickles.selection_record(*parts)})
+
+    def _details(self, what: str) -> SelectedModel:
+        return self._own(self._fitted.details, what)
 
     def _require_model(self, what: str) -> None:
         if not self._fitted.fits.usable[0]:

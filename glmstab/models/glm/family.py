@@ -179,6 +179,16 @@ class Family(ModelKind):
         with np.errstate(all="ignore"):
             return Rows(y, self.link.linear(inside), offset, predicted)
 
+    @property
+    def linear_predictor_is(self) -> str:
+        named = {"identity": "Mean", "logit": "Log odds", "log": "Log risk" if self.highest == 1 else "Log mean"}
+        return named.get(self.link.name, f"Linear predictor, {self.link.name} link")
+
+    @property
+    def ratio(self) -> str | None:
+        by_log = "risk ratio" if self.highest == 1 else "rate ratio" if self.has_edge else "ratio of means"
+        return {"logit": "odds ratio", "cloglog": "hazard ratio", "log": by_log}.get(self.link.name)
+
     def remedy(self, reason: str, can_stratify: bool) -> str | None:
         return (
             "Try another link, or merge sparse levels."

@@ -7,7 +7,7 @@ import numpy as np
 from glmstab.arrays import Floats
 from glmstab.models.glm.links import EDGE
 from glmstab.models.glm.scores import GLMPredictions
-from glmstab.models.predictor import Predictor, Rows
+from glmstab.models.predictor import Predictor, Rows, Scale
 
 OUT_OF_RANGE = "out of range"
 
@@ -30,6 +30,11 @@ class GLMPredictor(Predictor):
             with np.errstate(all="ignore"):
                 mean = linear if family.link.name == "identity" else family.link.mean(linear)
         return GLMPredictions(family, rows.y, mean, linear, rows.offset, self.per_row, cases)
+
+    def scale(self, type: str) -> Scale:
+        if type == "link":
+            return super().scale(type)
+        return Scale(None, lambda eta: self.kind.link.mean(np.clip(eta, *self.kind.linear_range)), self.kind.link.slope)
 
     def _edge(self, below: Any) -> Floats:
         if self.kind.has_edge:

@@ -14,7 +14,7 @@ from glmstab.models.base import ModelKind, RCall
 from glmstab.models.latent import OF_LINK, Latent
 from glmstab.models.ordinal.likelihood import CumulativeLikelihood
 from glmstab.models.ordinal.scores import METRICS, MIDDLE_BRIER, OrdinalPredictions
-from glmstab.models.predictor import Predictor, Rows
+from glmstab.models.predictor import LOG_ODDS, Predictor, Rows, Scale
 
 ABSENT_LEVEL = "an absent level of the response"
 
@@ -27,6 +27,9 @@ class OrdinalPredictor(Predictor):
             self.kind, rows.y, linear, linear, rows.offset, self.per_row, {ABSENT_LEVEL: absent}, drawn=self.drawn(rows)
         )
         return replace(found, mean=sum(map(found.above, levels[:-1]), np.ones(1)))
+
+    def scale(self, type: str) -> Scale:
+        return LOG_ODDS if type == "response" else super().scale(type)
 
     def answer(self, rows: Rows, type: str, times: Floats, warn: bool) -> Floats | dict[Any, Floats]:
         if type == "link":
@@ -51,6 +54,14 @@ class Ordinal(ModelKind):
     @property
     def latent(self) -> Latent:
         return OF_LINK[self.link]
+
+    @property
+    def linear_predictor_is(self) -> str:
+        return "Log odds ratio of a higher level" if self.link == "logit" else f"Linear predictor, {self.link} link"
+
+    @property
+    def ratio(self) -> str | None:
+        return "odds ratio" if self.link == "logit" else None
 
     @property
     def auxiliary_names(self) -> tuple[str, ...]:

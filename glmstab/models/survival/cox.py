@@ -46,10 +46,19 @@ class CoxPredictor(SurvivalPredictor):
 
     def answer(self, rows: Rows, type: str, times: Floats, warn: bool) -> Floats | dict[Any, Floats]:
         last = self._last_times[0, np.nan_to_num(rows.y["stratum"]).astype(np.intp)]
-        if type == "survival" and (past := (last < times.max()) & (last > -np.inf)).any():
+        if warn and type == "survival" and (past := (last < times.max()) & (last > -np.inf)).any():
             said = f"No row {'of some strata ' * bool(self.kind.strata)}was followed beyond {last[past].min():g}"
             warnings.warn(f"{said}, so later survival is taken to be the same as then.", GlmstabWarning, stacklevel=4)
         return super().answer(rows, type, times, warn)
+
+    def other_variance(self, rows: Rows, type: str, times: Floats) -> Floats | float:
+        """That of the log of the cumulative baseline hazard, at given coefficients (Tsiatis, 1981)."""
+        if type != "survival":
+            return 0
+        sets, stratum = self._jumps[0], np.nan_to_num(rows.y["stratum"]).astype(np.intp)
+        squares = log_hazards(sets, self.kind.efron, self.analysed.linear - self.centre, self.counts, self.prior, True)
+        logs = [self._log_hazard((sets, squares), time) - 2 * self._log_hazard(self._jumps, time) for time in times]
+        return np.exp(np.concatenate(logs))[:, stratum]
 
     @cached_property
     def _stratum(self) -> Ints:
@@ -97,6 +106,7 @@ class Cox(Survival):
     supports = frozenset({"likelihood criteria", "lasso", "learner", "horizon", "strata", "entry"})
     absorbs_intercept = predicts_hazard = True
     predictor = CoxPredictor
+    linear_predictor_is, ratio = "Log relative hazard", "hazard ratio"
     when_penalised = ", with Breslow's rule for ties in the penalised fits"
     r2_is = "Nagelkerke's, after recalibration"
 
@@ -113,11 +123,11 @@ class Cox(Survival):
     ) -> PartialLikelihood:
         return PartialLikelihood(matrix, y, offset, prior, counts, sets=RiskSets.of(y), efron=self.efron)
 
-    def reference(self, X: DesignMatrix, coefficients: Floats, offset: Floats | None, weights: Floats) -> float:
+    def origin(self, X: DesignMatrix, offset: Floats | None, weights: Floats) -> tuple[Floats, float]:
         """As in `coxph`: at the mean of the offset and of each column, but at 0 for an indicator."""
         X = dense(X)
         row = np.average(X, axis=0, weights=weights) * ~np.isin(X[weights > 0], (-1, 0, 1)).all(axis=0)
-        return float(row @ coefficients + (0 if offset is None else np.average(np.ravel(offset), weights=weights)))
+        return row, 0.0 if offset is None else float(np.average(np.ravel(offset), weights=weights))
 
     @property
     def rms_indexes(self) -> tuple[Metric, ...]:

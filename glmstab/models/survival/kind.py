@@ -10,7 +10,7 @@ import numpy as np
 from glmstab.arrays import Floats, Responses
 from glmstab.metrics import Metric
 from glmstab.models.base import FitFacts, ModelKind
-from glmstab.models.predictor import Predictor, Rows
+from glmstab.models.predictor import LOG_HAZARD, Predictor, Rows, Scale
 from glmstab.models.survival.scores import AT_HORIZON, DISCORDANCE, OVER_ALL_TIMES
 from glmstab.models.survival.times import NO_EVENTS
 
@@ -23,6 +23,11 @@ class SurvivalPredictor(Predictor):
     def risk(self, rows: Rows, time: float) -> Floats:
         """(b, n) the probability of an event by then."""
         raise NotImplementedError
+
+    def scale(self, type: str) -> Scale:
+        if type == "survival":
+            return LOG_HAZARD
+        return Scale(None, np.exp, np.exp) if type == "response" else super().scale(type)
 
     def answer(self, rows: Rows, type: str, times: Floats, warn: bool) -> Floats | dict[Any, Floats]:
         if type == "survival":

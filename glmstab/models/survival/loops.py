@@ -161,13 +161,13 @@ def derivatives(
 
 
 @compiled
-def log_hazards(setting: Setting, eta: Floats, counts: Floats, prior: Floats, out: Floats) -> None:
-    """Write the (m, E) logarithms of the jumps in the baseline hazard."""
+def log_hazards(setting: Setting, eta: Floats, counts: Floats, prior: Floats, power: int, out: Floats) -> None:
+    """Write the (m, E) logarithms of the events' weights over the first or second `power` of their risk sets' sums."""
     sums, none = _workspace(eta.shape[1], out.shape[1], 0), np.empty(0, np.intp)
     for model in range(len(eta)):
         _sum_up(setting, eta[model], counts[model], prior, eta, none, sums)
         for time in range(out.shape[1]):
-            out[model, time] = np.log(sums.hazards[time, 0]) + STEP * sums.hazard_levels[time]
+            out[model, time] = np.log(sums.hazards[time, 2 * power - 2]) + power * STEP * sums.hazard_levels[time]
 
 
 @compiled

@@ -42,6 +42,7 @@ class Parametric(Survival):
     }
     predicts_hazard = False
     predictor = ParametricPredictor
+    linear_predictor_is, ratio = "Log time", "time ratio"
     r2_is = "Cox and Snell's, after recalibration"
     latent: ClassVar[Latent]
 

@@ -16,13 +16,15 @@ from glmstab.models.survival.times import NO_EVENTS, RiskSets
 _LARGEST_PREDICTOR = 1e12  # beyond this, rounding decides the order of the risks
 
 
-def log_hazards(sets: RiskSets, efron: bool, linear: Floats, counts: Floats, prior: Floats) -> Floats:
-    """(b, E) the logarithms of the jumps in the baseline hazard, as `survfit` has them under each rule for ties."""
+def log_hazards(
+    sets: RiskSets, efron: bool, linear: Floats, counts: Floats, prior: Floats, variances: bool = False
+) -> Floats:
+    """(b, E) the logarithms of the baseline hazard's jumps, as `survfit` has them, or of the jumps' `variances`."""
     from glmstab.models.survival import loops
 
     out = np.empty((len(linear), len(sets.times)))
     arrays = (np.require(values, float, ["C", "W"]) for values in (np.nan_to_num(linear), counts, prior))
-    loops.log_hazards(sets.setting(efron), *arrays, out)
+    loops.log_hazards(sets.setting(efron), *arrays, 1 + variances, out)
     return out
 
 

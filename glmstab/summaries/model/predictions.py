@@ -1,0 +1,56 @@
+"""Standard errors and limits of predictions, by the delta method."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from glmstab.arrays import DesignMatrix, Floats
+from glmstab.learners.selected import SelectedModel
+from glmstab.models import Predictor, Rows
+from glmstab.summaries.model.wald import critical_value, standard_errors
+
+_STEP = 1e-4  # in standard errors, for a central difference
+
+
+def limits(
+    model: SelectedModel, predictor: Predictor, X: DesignMatrix, rows: Rows, type: str, times: Floats, level: float
+) -> Floats:
+    """(3, answers, n) the standard errors, and the lower and upper limits."""
+    scale, errors = predictor.scale(type), standard_errors(model, X, model.origin[0])
+    with np.errstate(all="ignore"):
+        if scale.to is None:
+            centre = rows.linear - predictor.reference
+        else:
+            centre = scale.to(_stacked(predictor, rows, type, times))
+            variance = _through_parameters(model, X, rows, type, times) + predictor.other_variance(rows, type, times)
+            # Before the first event, survival is 1 for certain.
+            errors = np.where(np.isinf(centre), 0, np.sqrt(variance)) + 0 * errors
+        ends = scale.back(centre + critical_value(model, level) * errors * np.array([-1, 1])[:, None, None])
+        return np.array([np.where(errors == 0, 0, np.abs(scale.slope(centre)) * errors), *np.sort(ends, axis=0)])
+
+
+def _stacked(predictor: Predictor, rows: Rows, type: str, times: Floats) -> Floats:
+    answer = predictor.answer(rows, type, times, warn=False)
+    return np.array(list(answer.values())) if isinstance(answer, dict) else answer[None]
+
+
+def _through_parameters(model: SelectedModel, X: DesignMatrix, rows: Rows, type: str, times: Floats) -> Floats:
+    """(answers, n) the sum of the squared changes along each axis of the parameters' covariance.
+
+    A baseline hazard is estimated again at each point, and so brings its dependence on the coefficients.
+    """
+    assert model.final is not None and model.final.solved is not None
+    if np.isnan(model.covariance).any():
+        return np.full((1, 1), np.nan)
+    likelihood, first, (columns, beta, covariance) = model.batch.likelihood, np.zeros(1, np.intp), model.final.solved
+    sizes, axes = np.linalg.eigh(covariance[0])
+
+    def at(moved: Floats) -> Floats:
+        change = likelihood.coefficients(columns, moved) - likelihood.coefficients(columns, beta)
+        predictor = model.batch.predictor(model.estimates.scoring + change, likelihood.auxiliary(first, columns, moved))
+        to = predictor.scale(type).to
+        assert to is not None
+        return to(_stacked(predictor, replace(rows, linear=rows.linear + X @ change[0]), type, times))
+
+    steps = (axes * np.sqrt(sizes.clip(0)) * _STEP).T
+    return sum((((at(beta + step) - at(beta - step)) / (2 * _STEP)) ** 2 for step in steps), np.zeros((1, 1)))
