@@ -8,6 +8,7 @@ from typing import Any
 from glmstab.errors import GlmstabError
 from glmstab.results import Frequencies, Result, Selection
 from glmstab.results.comparison import Comparison
+from glmstab.results.external import ExternalValidation
 from glmstab.results.shown import Shown
 from glmstab.storage import archive
 
@@ -16,6 +17,7 @@ _KINDS: dict[str, type[Shown]] = {
     "selection": Selection,
     "comparison": Comparison,
     "frequencies": Frequencies,
+    "validation": ExternalValidation,
 }
 _NAMES_ITS_CLASS_WITHIN = 80  # bytes, at the start of a pickle
 

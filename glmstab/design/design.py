@@ -50,6 +50,14 @@ class Learned:
         gaps = np.isnan(self.X @ np.ones(self.X.shape[-1]))
         return ~(gaps if self.offset is None else gaps | np.isnan(self.offset))
 
+    def taught(self, training: Source, terms: Ints) -> Scope:
+        """A scope that holds all that the first resample learns for these terms and the offsets."""
+        recipe = self.design.recipe
+        scope = replace(recipe.scope(training, self.counts[:1]), foresees_gaps=True)
+        recipe.values(scope, terms)
+        recipe.offset_values(scope)
+        return scope
+
     def apply(
         self, newdata: Any, response: bool = False, terms: Bools | None = None, stratum: bool = False
     ) -> "Learned":
@@ -70,9 +78,7 @@ class Learned:
             )
             training, new = (recipe.source(transform(rows.frame), rows.row_labels) for rows in (training, raw))
 
-        taught = replace(recipe.scope(training, self.counts[:1]), foresees_gaps=True)
-        recipe.values(taught, wanted)
-        recipe.offset_values(taught)
+        taught = self.taught(training, wanted)
         scope = replace(recipe.scope(new, None), learned_state=taught.learned_state)
         values, offsets = recipe.values(scope, wanted), recipe.offset_values(scope)
         X = np.zeros((1, len(new), len(design.terms.owner)))
@@ -178,6 +184,25 @@ class Design:
     @cached_property
     def source(self) -> Source:
         return self.recipe.source(self.frame, self.index)
+
+    def of_rows(self, rows: Ints) -> "Design":
+        """Some of the rows, to be fitted or scored. Codes of clusters and strata may then have gaps."""
+        names = (
+            "index",
+            "positions",
+            "X",
+            "y",
+            "offset",
+            "weights",
+            "trials",
+            "population",
+            "clusters",
+            "strata",
+            "order",
+        )
+        taken = {name: values[rows] for name in names if (values := getattr(self, name)) is not None}
+        presence = self.presence and replace(self.presence, members=self.presence.members[:, rows])
+        return replace(self, frame=self.frame.iloc[rows].reset_index(drop=True), presence=presence, **taken)
 
     def term_mask(self, node: Node) -> Bools:
         """(T,) the terms that a term list names, in which `.` is all of them."""

@@ -38,16 +38,7 @@ def merge_patterns(design: Design, by_cluster: bool) -> tuple[Design, Ints] | No
     same = all(np.array_equal(part[like], part, equal_nan=True) for part in others)
     if not same or any((X[pattern[at]] != design.X[at]).sum() for at in in_parts(design.n, 30 * X.shape[1])):
         return None
-    by_row = {name: getattr(design, name) for name in ("y", "offset", "weights", "trials", "positions", "index")}
-    merged = replace(
-        design,
-        **{name: values[first] for name, values in by_row.items() if values is not None},
-        frame=design.frame.iloc[first].reset_index(drop=True),
-        X=X,
-        population=np.bincount(pattern, design.population).astype(float),
-        clusters=None if clusters is None else clusters[first],
-        strata=None,
-        order=None,
-        presence=presence and replace(presence, members=presence.members[:, first]),
-    )
-    return merged, pattern
+    population = np.bincount(pattern, design.population).astype(float)
+    return replace(
+        design.of_rows(first), population=population, clusters=None if clusters is None else clusters[first]
+    ), pattern

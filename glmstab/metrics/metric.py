@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from glmstab.arrays import Bools, Floats, rows_of
+from glmstab.arrays import Bools, Floats, Ints, rows_of
 from glmstab.metrics.scored import Predictions, Scored
 
 # Predictions scored at a time: enough to hide the cost of the many calls that a recalibration makes.
@@ -27,6 +27,8 @@ class Metric:
     ranks: bool = False  # whether it measures how well predictions tell rows apart, which overfitting flatters most
     ported: bool = False  # whether it is an index of rms, and so is always corrected as rms corrects it
     loss: Callable[[Floats, Floats], Any] | None = None  # the user's function behind it
+    # For one set of fixed predictions, and (n,) clusters or None: the score's variance, if a formula is customary.
+    variance: Callable[[Any, Ints | None], float] | None = None
     basis: Hashable = None  # two runs' scores can be subtracted only if this is equal
 
     @property

@@ -42,6 +42,14 @@ class Predictions:
         taken: dict[str, Any] = {name: rows_of(value, which) for name, value in arrays if isinstance(value, np.ndarray)}
         return replace(self, cases={}, **taken)
 
+    def of_rows(self, rows: Ints) -> Self:
+        arrays = ((each.name, getattr(self, each.name)) for each in fields(self))
+        size, taken = self.mean.shape[1], {}
+        for name, value in arrays:
+            if isinstance(value, np.ndarray) and value.shape[axis := min(1, value.ndim - 1)] == size:
+                taken[name] = value.take(rows, axis=axis)
+        return replace(self, cases={}, **taken)
+
     def against(self, y: Responses) -> Self:
         return replace(self, y=y)
 

@@ -12,6 +12,7 @@ from scipy import special
 from glmstab.arrays import Floats, Responses
 from glmstab.errors import GlmstabWarning
 from glmstab.metrics import Predictions
+from glmstab.notation import Answer, Expression, Statement, Symbol
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +59,14 @@ class Predictor:
         """What `Selection.predict` gives for one model: (n,) values, or several such columns by their labels."""
         predictions = self.warned(self.on(rows)) if warn else self.on(rows)
         return predictions.mean[0] if type == "response" else predictions.linear[0]
+
+    def readings(self, linear: Floats) -> dict[str, Floats]:
+        """What a nomogram reads off (m,) linear predictors, by the names of its axes."""
+        raise NotImplementedError
+
+    def written(self, eta: Symbol, strata: Mapping[str, Expression]) -> tuple[list[Statement], dict[str, Answer]]:
+        """`answer` as arithmetic; "link" only if it is not eta. `strata` holds the condition for being in each."""
+        raise NotImplementedError
 
     def scale(self, type: str) -> Scale:
         return Scale(None, np.positive, np.ones_like)

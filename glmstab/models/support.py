@@ -16,6 +16,7 @@ Feature = Literal[
     "strata",
     "entry",
     "statsmodels",
+    "risks",
 ]
 
 _ROWS = "Use `resample=bootstrap`."
@@ -41,5 +42,9 @@ REFUSALS: dict[Feature, tuple[str, str]] = {
         "To resample within strata, write the option `strata=`.",
     ),
     "entry": ("The {name} family takes no start times, as R's `survreg` takes none.", "Use `cox`."),
+    "risks": (
+        "Net benefit needs predicted risks, and the {name} family predicts none.",
+        "It is for binomial, ordinal and survival models.",
+    ),
     "statsmodels": ("glmstab has no statsmodels fit for the {name} family.", "See `coefficients` and `predict`."),
 }

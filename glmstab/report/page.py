@@ -36,7 +36,7 @@ def page(
     blocks += [] if coefficients is None else [_coefficients(coefficients)]
     for kind, draw in drawn.items():
         try:
-            blocks.append(Image(_CAPTIONS[kind], plots.png(draw())))
+            blocks.append(Image(_CAPTIONS[kind], plots.png([draw()])))
         except GlmstabError as error:
             blocks.append(Footnote(f"There is no {kind} plot. {error.message}"))
     blocks.append(Paragraph(methods(run), "Methods"))

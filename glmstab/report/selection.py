@@ -9,6 +9,7 @@ from glmstab.procedure import Procedure
 from glmstab.report import facts, notes
 from glmstab.report.wording import abridged, counted, listed
 from glmstab.summaries.model.covariates import Covariates
+from glmstab.summaries.model.nomogram import shown
 
 _MOST_COEFFICIENTS = 30
 
@@ -53,7 +54,7 @@ def _about_errors(procedure: Procedure, design: Design, fitted: Fitted) -> str:
 def held_at(covariates: Covariates) -> str:
     """Where the columns that interact with others are held."""
     values = {name: covariates.typical[name] for group in covariates.groups if len(group) > 1 for name in group}
-    said = [f"{name} = {value if isinstance(value, str) else format(value, '.4g')}" for name, value in values.items()]
+    said = [f"{name} = {shown(value)}" for name, value in values.items()]
     return f"Columns that interact are held at {listed(said, 8)}." * bool(said)
 
 
@@ -92,10 +93,10 @@ def _coefficients(design: Design, fitted: Fitted) -> Table | None:
     if estimates is None or fitted.columns is None or not fitted.columns.any():
         return None
     columns = np.flatnonzero(fitted.columns)
-    shown = columns[:_MOST_COEFFICIENTS]
+    first = columns[:_MOST_COEFFICIENTS]
     tested = errors is not None and bool(np.isfinite(errors[columns]).any())
     rows = []
-    for column in shown:
+    for column in first:
         label, value, p = (
             design.terms.column_labels[column],
             estimates.coefficients[0, column],
@@ -111,6 +112,6 @@ def _coefficients(design: Design, fitted: Fitted) -> Table | None:
             )
         else:
             rows.append((label, *format_numbers([value])))
-    left = len(columns) - len(shown)
+    left = len(columns) - len(first)
     remark = f"... and {counted(left, 'more coefficient')}; see coefficients." * (left > 0)
     return Table("Coefficients", ("", "Estimate", *("SE", "p") * tested), tuple(rows), remark=remark)

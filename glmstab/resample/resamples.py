@@ -40,6 +40,10 @@ class Resamples:
             self, **{name: getattr(self, name)[index] for name in batched if getattr(self, name) is not None}
         )
 
+    def of_rows(self, rows: Ints) -> "Resamples":
+        by_row = ("counts", "population", "units", "responses", "fresh_responses", "strata", "members")
+        return replace(self, **{name: v[..., rows] for name in by_row if (v := getattr(self, name)) is not None})
+
     @property
     def left_out(self) -> Floats:
         """(b, n) out-of-bag counts. Of the units of one row, the number expected to be left out given its count."""

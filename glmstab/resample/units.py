@@ -107,6 +107,11 @@ class Units:
             counts = counts.take(self.clusters, axis=1)
         return counts * self.frequencies if self._cells_are_weighted else counts
 
+    def of_rows(self, rows: Ints) -> "Units":
+        """Those of some rows, without strata. The rows of a lone cluster are units themselves."""
+        codes = None if self.clusters is None else np.unique(self.clusters[rows], return_inverse=True)[1]
+        return Units(self.frequencies[rows], codes if codes is not None and codes.any() else None)
+
     def holding(self, drawn: Ints) -> "Units":
         """These units as a resample has them, given its (cells,) counts."""
         return replace(self, copies=drawn)

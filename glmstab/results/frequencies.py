@@ -84,11 +84,11 @@ class Frequencies(Shown):
     def plot(self, kind: str = "overview", ax: Any = None, *, terms: Labels = None) -> Any:
         """Draw a table on `ax`, or on a new figure, and return its axes; an array of them for the overview.
 
-        The kinds are inclusion, coselection, models and sizes, and for a run also coefficients, path, calibration,
-        instability and influence. Of many terms a plot shows the commonest, unless `terms` names others.
+        The kinds are inclusion, coselection, models and sizes. Of many terms a plot shows the commonest, unless
+        `terms` names others.
         """
         arguments.choice("kind", kind, ("overview", *self._PLOTS))
-        if terms is not None and kind in ("sizes", "calibration", "instability"):
+        if terms is not None and kind in ("sizes", "calibration", "instability", "decision"):
             raise GlmstabError(f"The {kind} plot shows no terms.", fix="Remove `terms`.")
         named = None if terms is None else self._tally.positions(arguments.several("terms", terms))
         from glmstab.report import plots

@@ -2,21 +2,26 @@
 
 import warnings
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from glmstab.arrays import Floats
 from glmstab.design import Design, Learned
+from glmstab.design.expr.source import Source, as_frame
 from glmstab.design.response import has_gap
+from glmstab.design.rows import read_groups
 from glmstab.errors import GlmstabError, GlmstabWarning
+from glmstab.language.syntax import Name
 from glmstab.learners.learner import Fitted
-from glmstab.metrics import Metric, Scorer
+from glmstab.metrics import Metric
 from glmstab.models import Rows
 from glmstab.models.choice import choose_metrics
+from glmstab.resample import Units
 from glmstab.summaries import arguments
 from glmstab.summaries.model.predictions import limits
+from glmstab.summaries.performance.fixed import Tested
 
 
 def as_rows(newdata: Any) -> Any:
@@ -77,9 +82,17 @@ def read(design: Design, fitted: Fitted, newdata: Any, response: bool, stratum: 
     return (fitted.learned or design.learn(design.population[None])).apply(newdata, response, needed, stratum)
 
 
-def evaluate(design: Design, fitted: Fitted, metrics: tuple[Metric, ...], newdata: Any) -> pd.Series:
-    """The metrics of a fitted model on new rows, which hold the response and any weights or exposure."""
-    metrics, new = metrics or choose_metrics(None, design.kind), read(design, fitted, newdata, response=True)
+class NewRows(NamedTuple):
+    """The complete ones, ready to be scored."""
+
+    tested: Tested
+    total: int  # of the rows that were given
+    imputed: Mapping[str, int]
+
+
+def new_rows(design: Design, fitted: Fitted, newdata: Any, cluster: str | None = None) -> NewRows:
+    """They hold the response, and any weights or exposure."""
+    new = read(design, fitted, newdata, response=True)
     _report_filling(new, total := len(new.y))
     rows, predictor = fitted.on_rows(newdata, new), fitted.fits.predictor
     scored = np.flatnonzero(new.complete & ~has_gap(new.y) & ~np.isnan(rows.linear[0] + new.weights))
@@ -87,14 +100,23 @@ def evaluate(design: Design, fitted: Fitted, metrics: tuple[Metric, ...], newdat
         raise GlmstabError("No row of the new data is complete, so there is nothing to score.")
     if len(scored) < total:
         message = f"{total - len(scored)} of {total} new rows are incomplete, and were not scored."
-        warnings.warn(message, GlmstabWarning, stacklevel=3)
+        warnings.warn(message, GlmstabWarning, stacklevel=4)
     rows = Rows(*(None if values is None else values[..., scored] for values in vars(rows).values()))  # type: ignore[arg-type]
     with np.errstate(all="ignore"):
         predictions = predictor.warned(predictor.on(rows))
     counts = np.ones(len(scored)) if new.population is None else new.population[scored]
     weights = new.weights[scored] / np.maximum(counts, 1)  # the scorer multiplies by the counts itself
-    scorer = Scorer(metrics, weights, None if new.trials is None else new.trials[scored])
-    values = scorer.score(predictions, counts)[0, 0]
+    frame = as_frame(newdata).iloc[scored] if cluster else None
+    clusters = None if frame is None else read_groups(Source(frame, frame.index), Name(str(cluster)), "cluster")[0]
+    units = Units(counts, clusters).of_rows(np.arange(len(scored)))
+    return NewRows(
+        Tested(predictions, units, weights, None if new.trials is None else new.trials[scored]), total, new.imputed
+    )
+
+
+def evaluate(design: Design, fitted: Fitted, metrics: tuple[Metric, ...], newdata: Any) -> pd.Series:
+    metrics = metrics or choose_metrics(None, design.kind)
+    values = new_rows(design, fitted, newdata).tested.scores(metrics)
     return pd.Series(values, pd.Index([metric.name for metric in metrics], name="metric"), name="test")
 
 
@@ -106,4 +128,4 @@ def _report_filling(new: Learned, rows: int) -> None:
         )
     if new.imputed:
         filled = ", ".join(f"{count:,} of `{column}`" for column, count in new.imputed.items())
-        warnings.warn(f"Missing values of the {rows:,} new rows were imputed: {filled}.", GlmstabWarning, stacklevel=4)
+        warnings.warn(f"Missing values of the {rows:,} new rows were imputed: {filled}.", GlmstabWarning, stacklevel=5)

@@ -36,7 +36,17 @@ if TYPE_CHECKING:
 class Result(Frequencies, Validation):
     """A procedure repeated on resamples: how stable its selection is, and how much its performance flatters."""
 
-    _PLOTS = (*Frequencies._PLOTS, "coefficients", "path", "calibration", "instability", "influence")
+    _PLOTS = (
+        *Frequencies._PLOTS,
+        "coefficients",
+        "path",
+        "calibration",
+        "instability",
+        "influence",
+        "decision",
+        "effect",
+        "groups",
+    )
 
     def __init__(self, run: Run) -> None:
         self._run = run
@@ -139,6 +149,27 @@ class Result(Frequencies, Validation):
             )
         return overall.false_selections_table(self._tally, self._free, cutoff)
 
+    def plot(self, kind: str = "overview", ax: Any = None, *, terms: Labels = None, by: str | None = None) -> Any:
+        """Draw a table on `ax`, or on a new figure, and return its axes; an array of them if there are several.
+
+        The kinds are inclusion, coselection, models, sizes, coefficients, path, calibration, instability, influence and
+        decision. "effect" draws the replicates' curves behind the selected model's, and "groups" draws
+        `performance(by=)`. Of many terms a plot shows the commonest, unless `terms` names others.
+        """
+        if (by is not None) != (kind == "groups"):
+            raise GlmstabError('`by` and the kind "groups" go together.', fix='Write `plot("groups", by="site")`.')
+        if kind not in ("effect", "groups"):
+            return super().plot(kind, ax, terms=terms)
+        from glmstab.report import model_plots, plots
+
+        if kind == "effect":
+            return plots.draw_on(
+                ax, model_plots.of_replicates(self._run, None if terms is None else arguments.several("terms", terms))
+            )
+        if terms is not None:
+            raise GlmstabError("The groups plot shows no terms.", fix="Remove `terms`.")
+        return plots.draw_on(ax, plots.groups(self.performance(by=by)))
+
     def summary(self) -> Document:
         return self._summary(Lengths())
 
@@ -221,6 +252,8 @@ class Result(Frequencies, Validation):
                 return plots.path(self.stability_path(), self._shown(named, 10))
             case "calibration":
                 return plots.calibration(self.calibration(), self._run.design.kind.horizon)
+            case "decision":
+                return plots.decision(self.net_benefit(), self._run.design.kind.horizon)
             case "instability":
                 return plots.instability(self.instability())
             case "influence":

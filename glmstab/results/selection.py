@@ -11,22 +11,27 @@ from formulaic import ModelMatrix
 from glmstab.arrays import dense
 from glmstab.design import Design
 from glmstab.design.columns import as_model_matrix
+from glmstab.design.expr.source import as_frame
 from glmstab.document import Document
 from glmstab.errors import GlmstabError
 from glmstab.learners.learner import Fitted
 from glmstab.learners.selected import SelectedModel
 from glmstab.metrics import Metric
 from glmstab.procedure import Procedure
+from glmstab.report.equation import FORMATS
 from glmstab.report.selection import auxiliary, held_at, of_selection
+from glmstab.results.external import ExternalValidation
 from glmstab.results.new_data import evaluate, predict
 from glmstab.results.readable import noted, readable
 from glmstab.results.shown import Shown
 from glmstab.storage import pickles, records, restoring
 from glmstab.storage.archive import Record
+from glmstab.summaries import arguments
 from glmstab.summaries.model.anova import anova
 from glmstab.summaries.model.coefficients import coefficient_table
 from glmstab.summaries.model.covariates import Covariates
 from glmstab.summaries.model.effects import effects
+from glmstab.summaries.model.equation import equation
 from glmstab.summaries.model.wald import caveat, checked_level
 
 
@@ -174,10 +179,44 @@ class Selection(Shown):
         said = caveat(self.procedure, self._details("limits"), "The limits")
         return noted(predict(self._design, self._fitted, newdata, type, time, checked_level(level)), said)
 
+    def equation(self, format: str = "text") -> str:
+        """The whole model, with its knots, centres, fill-in values, and thresholds or baseline hazard.
+
+        `format` is "text", "latex", "r" or "python". The last two are source that defines `predict(frame)`, which takes
+        `type` and `time` too, and needs no glmstab.
+        """
+        spelling = FORMATS[arguments.choice("format", format, tuple(FORMATS))]
+        return str(spelling(equation(self._details("equation"), self._fitted.fits.predictor)))
+
     def evaluate(self, newdata: Any) -> pd.Series:
         """The run's metrics on new rows, which hold the response too."""
         self._require_model("performance")
         return evaluate(self._design, self._fitted, self._metrics, newdata)
+
+    def validate(self, newdata: Any, *, cluster: str | None = None) -> ExternalValidation:
+        """An external validation on new rows, which hold the response too.
+
+        It has `performance()`, `calibration()`, `net_benefit()` and `plot()`. Limits are by `cluster`, which is the
+        procedure's unless it is given, if the new rows have that column.
+        """
+        self._require_model("performance")
+        if cluster is None and self.procedure.cluster in as_frame(newdata):
+            cluster = self.procedure.cluster
+        return ExternalValidation(self, newdata, cluster)
+
+    def plot(self, kind: str = "effects", ax: Any = None, *, at: Mapping[str, Any] | None = None) -> Any:
+        """Draw on `ax`, or on a new figure, and return the axes.
+
+        "effects" has a panel per column of the data, with the others at their median or reference level, or at their
+        value in `at`. "forest" draws `effects()`, and "nomogram" the whole model.
+        """
+        arguments.choice("kind", kind, ("effects", "forest", "nomogram"))
+        from glmstab.report import plots
+        from glmstab.report.model_plots import of_model
+
+        return plots.draw_on(
+            ax, of_model(kind, self.procedure, self._details("plots"), self._fitted.fits.predictor, at)
+        )
 
     def summary(self) -> Document:
         return of_selection(self.procedure, self._design, self._fitted, self._origin)

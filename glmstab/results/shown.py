@@ -33,9 +33,9 @@ class Shown(ABC):
     def _restore(self, record: Record) -> None:
         """In place of `__init__`."""
 
-    @abstractmethod
     def _migrate(self, attributes: dict[str, Any]) -> None:
-        """The same, from the attributes that version 0.1.0 pickled."""
+        """The same, from the attributes that version 0.1.0 pickled, if it had this class."""
+        raise NotImplementedError
 
     def __getstate__(self) -> bytes:
         """A pickle holds what `save` writes, and so outlives a version just as well."""

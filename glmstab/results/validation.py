@@ -1,5 +1,7 @@
 """A result's methods for performance."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 
@@ -19,6 +21,8 @@ class Validation:
         method: str | None = None,
         interval: str | None = None,
         *,
+        by: str | None = None,
+        metrics: str | Iterable[str] | None = None,
         level: float = 0.95,
         outer: int | None = None,
         inner: int | None = None,
@@ -29,9 +33,16 @@ class Validation:
         "optimism", "oob", ".632" or ".632+" as published. `interval=` asks for a published interval in place of the
         default, which covers better: "shifted", or "two-stage", which runs the procedure `outer` x `inner` more times
         (200 x 200 by default). `mc_se` is only the error that more replicates would remove, and `n` counts the
-        replicates in which the metric is defined.
+        replicates in which the metric is defined. `metrics` names others than the run's, at no new search.
+
+        `by` names a column, and gives each of its groups. If the groups are the clusters and each is a fold, these
+        are held-out scores, and a last group pools them, with a prediction interval for a new one.
         """
-        return tables.performance(self._run, method, interval, level, outer, inner)
+        if by is None:
+            return tables.performance(self._run, method, interval, level, outer, inner, metrics)
+        if outer is not None or inner is not None:
+            raise GlmstabError("`outer` and `inner` size a two-stage interval, which `by` does not have.")
+        return tables.by_group(self._run, by, method, interval, level, metrics)
 
     @readable
     def scores(self) -> pd.DataFrame:
@@ -46,6 +57,15 @@ class Validation:
         lowest, of the probability of that level or a higher one.
         """
         return tables.calibration(self._run)
+
+    @readable
+    def net_benefit(self, thresholds: float | Iterable[float] | None = None) -> pd.DataFrame:
+        """The decision curve: true positives per row, less false ones at the odds of each threshold of risk.
+
+        It is given as it appears and corrected for optimism, beside treating `all` and `none`. For a survival model the
+        risk is that by the horizon. An ordinal model has a curve for each level but the lowest.
+        """
+        return tables.net_benefit(self._run, thresholds)
 
     @readable
     def instability(self, level: float = 0.95) -> pd.DataFrame:

@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
+from typing import TypeVar
 
 import numpy as np
 
@@ -14,6 +15,8 @@ from glmstab.design.expr.supplied import call_supplied
 from glmstab.design.expr.values import Value, constant
 from glmstab.errors import GlmstabError, did_you_mean
 from glmstab.language.syntax import Call, Chain, Group, Logical, Name, Node, Number, Text, Unary
+
+Given = TypeVar("Given")
 
 # After the Site, each takes R's arguments under R's names, with `_` for `.`.
 FUNCTIONS: dict[str, Callable[..., Value]] = {
@@ -69,11 +72,15 @@ CONSTANTS = {
 }
 
 
-def evaluate_rows(scope: Scope, node: Node, *, imputing: bool = False) -> Value:
-    """The value of a variable, which has one for each row."""
+def evaluate(scope: Scope, node: Node, *, imputing: bool = False) -> Value:
     scope.imputing, scope.learning = imputing, False
     with np.errstate(all="ignore"):
-        value = _evaluate(scope, node)
+        return _evaluate(scope, node)
+
+
+def evaluate_rows(scope: Scope, node: Node, *, imputing: bool = False) -> Value:
+    """The value of a variable, which has one for each row."""
+    value = evaluate(scope, node, imputing=imputing)
     if not value.per_row:
         raise value.error("is a constant, but it must have a value for each row.")
     return value
@@ -126,7 +133,7 @@ def _call(site: Site) -> Value:
     values = [_evaluate(scope, argument.value) for argument in site.node.arguments]
     if name in scope.functions:
         return call_supplied(site, scope.functions[name], values)
-    positional, named = _matched(site, values)
+    positional, named = matched(site, values)
     return FUNCTIONS[name](site, *positional, **named)
 
 
@@ -136,7 +143,7 @@ def _parameters(name: str) -> dict[str, inspect.Parameter]:
     return {p.name if p.name == "ordered_result" else p.name.replace("_", "."): p for p in parameters}
 
 
-def _matched(site: Site, values: list[Value]) -> tuple[list[Value], dict[str, Value]]:
+def matched(site: Site, values: list[Given]) -> tuple[list[Given], dict[str, Given]]:
     """R's matching of arguments: by whole name, by the start of a name, and then by position."""
     parameters = dict(_parameters(site.node.function))
     takes_any = parameters.pop("values", None) is not None

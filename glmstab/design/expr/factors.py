@@ -81,6 +81,7 @@ def cut(
         if edges.shape[1] == 1:
             edges = _equal_breaks(ends, site.whole(breaks, "breaks", 0, 2, MAX_INTERVALS))
     edges = np.sort(edges, axis=1)
+    site.in_pieces(edges, 0)
     intervals = edges.shape[1] - 1
     if intervals > MAX_INTERVALS:
         raise site.error(f"makes more than {MAX_INTERVALS:,} intervals.")

@@ -22,6 +22,7 @@ def rcs(site: Site, x: Value, parms: Value | None = None) -> Value:
     else:
         count = site.whole(parms, "the number of knots", 5, 3, MAX_DF)
         knots = site.learn(lambda: _default_knots(site, site.scope.sample(x), count))
+    site.in_pieces(knots, 3)
     found = np.count_nonzero(~np.isnan(knots), axis=1)[:, None]
     site.lose_columns(found[:, 0] < 3, "it has fewer than 3 distinct knots", "Use a straight line or a factor.")
 

@@ -33,6 +33,7 @@ class Scope:
     imputed: dict[str, int] = field(default_factory=dict)
     learning: bool = False  # whether the expression at hand has used anything learned
     provisional: set[Node] = field(default_factory=set)  # the entries of `known` that rest on what was learned
+    pieces: dict[Node, tuple[Floats, int]] = field(default_factory=dict)  # see `Site.in_pieces`
 
     def learn(self, key: Hashable, estimate: Callable[[], T]) -> T:
         self.learning = True
@@ -135,6 +136,10 @@ class Site:
 
     def learn(self, estimate: Callable[[], T]) -> T:
         return self.scope.learn(self.node, estimate)
+
+    def in_pieces(self, knots: Floats, degree: int) -> None:
+        """Say that between (B, k) knots, some perhaps NaN, the call is a polynomial in its first argument."""
+        self.scope.pieces[self.node] = knots, degree
 
     def rows(self, value: Value) -> Floats:
         """(B, n) a number a row."""

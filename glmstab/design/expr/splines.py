@@ -120,6 +120,7 @@ def bs(
     power = site.whole(degree, "degree", 3, 1, MAX_SPLINE_DEGREE)
     count = max(0, site.whole(df, "df", 1, 1, MAX_DF) - power - whole)
     breaks = _breaks(site, x, count, knots, Boundary_knots)
+    site.in_pieces(breaks, power)
 
     def pieces_of(breaks: Floats) -> _Pieces:
         pieces = _b_splines(breaks, power)
@@ -138,6 +139,7 @@ def ns(
 ) -> Value:
     data, whole = site.rows(x), site.flag(intercept, "intercept")
     breaks = _breaks(site, x, max(0, site.whole(df, "df", 1, 1, MAX_DF) - 1 - whole), knots, Boundary_knots)
+    site.in_pieces(breaks, 3)
     inner = breaks[:, 1:-1]
     at_end = (inner == breaks[:, -1:]).any(axis=1)
     site.lose_columns(at_end, "a knot equals the largest value", "Lower `df`, or give `knots`.")

@@ -75,6 +75,7 @@ def scale(site: Site, x: Value, center: Value | None = None, scale: Value | None
 
 def poly(site: Site, x: Value, degree: Value | None = None, *, raw: Value | None = None) -> Value:
     data, highest = site.rows(x), site.whole(degree, "degree", 1, 1, MAX_DEGREE)
+    site.in_pieces(np.empty((1, 0)), highest)
     if site.flag(raw, "raw"):
         return columns_value(data[:, None] ** np.arange(1, highest + 1)[:, None])
 

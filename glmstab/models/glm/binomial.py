@@ -27,7 +27,7 @@ _ON_LINK_SCALE = ("log_loss", "deviance", "r2", "citl", "slope", "R2", "Intercep
 class QuasiBinomial(Family):
     name, statsmodels_name, response = "quasibinomial", "Binomial", "events"
     links, convex_links = ("logit", "probit", "cloglog", "cauchit", "log"), ("logit", "probit", "cloglog", "log")
-    supports = QUASI | {"event", "lasso", "statsmodels"}
+    supports = QUASI | {"event", "lasso", "statsmodels", "risks"}
     instead = {"parametric": "Use `resample=bootstrap`, or a family with a likelihood."}
     highest, has_edge = 1, True
     metric_names = tuple(metrics.ALL)

@@ -5,7 +5,7 @@ from operator import attrgetter
 
 import numpy as np
 
-from glmstab.arrays import Floats
+from glmstab.arrays import Floats, Ints
 from glmstab.metrics import Metric, constant, mean_loss
 from glmstab.metrics.metric import RowLosses, mean_of
 from glmstab.metrics.relative import SLOPE
@@ -76,6 +76,26 @@ def _observed_over_expected(scored: GLMScored) -> Floats:
     return scored.mean_response / np.where(expected > 0, expected, np.nan)
 
 
+def _delong(scored: GLMScored, clusters: Ints | None) -> float:
+    """The AUC's variance (DeLong, DeLong and Clarke-Pearson, 1988), or with clusters Obuchowski's (1997)."""
+    given, auc = scored.predictions, scored.auc[0]
+    shares = np.array([given.y, 1 - given.y]).reshape(2, -1)
+    weights = shares * np.ravel(scored.weights)
+    totals = weights.sum(1, keepdims=True)
+    # The share of the other outcome's rows that each row is rightly ranked against, less the AUC.
+    balances = np.array([given.ranking.balance(weights[1])[0], -given.ranking.balance(weights[0])[0]])
+    parts = ((1 + balances / totals[::-1]) / 2 - auc) * weights / totals
+    if clusters is None:
+        units = shares * np.ravel(scored.counts) * (1 if scored.trials is None else scored.trials) * (weights > 0)
+        counts = units.sum(1)
+        return float(
+            np.divide(parts**2, units, out=np.zeros_like(units), where=units > 0).sum(1) @ (counts / (counts - 1))
+        )
+    sums, held = (np.array([np.bincount(clusters, row) for row in values]) for values in (parts, weights))
+    counts, every = np.count_nonzero(held, axis=1), np.count_nonzero(held.sum(0))
+    return float((sums**2).sum(1) @ (counts / (counts - 1)) + 2 * sums[0] @ sums[1] * every / (every - 1))
+
+
 def _by_name(*metrics: Metric) -> dict[str, Metric]:
     return {metric.name: metric for metric in metrics}
 
@@ -91,7 +111,7 @@ ANY_FAMILY = _by_name(
     Metric("ici", True, calibration_index, limits=(0, np.inf)),
 )
 ALL = _by_name(
-    Metric("auc", False, attrgetter("auc"), no_information=constant(0.5), limits=(0, 1), ranks=True),
+    Metric("auc", False, attrgetter("auc"), no_information=constant(0.5), limits=(0, 1), ranks=True, variance=_delong),
     mean_loss("brier", _brier_losses, _deviance_over_pairs, (0, 1)),
     replace(mean_loss("log_loss", attrgetter("log_losses"), _deviance_over_pairs), score=_log_loss),
     mean_loss("misclassification", _misclassified, _deviance_over_pairs, (0, 1)),

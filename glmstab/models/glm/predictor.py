@@ -1,5 +1,6 @@
 """Means from linear predictors."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from glmstab.arrays import Floats
 from glmstab.models.glm.links import EDGE
 from glmstab.models.glm.scores import GLMPredictions
 from glmstab.models.predictor import Predictor, Rows, Scale
+from glmstab.notation import Answer, Expression, Statement, Symbol, apply, inverse_link
 
 OUT_OF_RANGE = "out of range"
 
@@ -30,6 +32,19 @@ class GLMPredictor(Predictor):
             with np.errstate(all="ignore"):
                 mean = linear if family.link.name == "identity" else family.link.mean(linear)
         return GLMPredictions(family, rows.y, mean, linear, rows.offset, self.per_row, cases)
+
+    def readings(self, linear: Floats) -> dict[str, Floats]:
+        return {"Probability" if self.kind.highest == 1 else "Mean": self.on(Rows(linear, linear[None])).mean[0]}
+
+    def written(self, eta: Symbol, strata: Mapping[str, Expression]) -> tuple[list[Statement], dict[str, Answer]]:
+        low, high = self.kind.linear_range
+        within: Expression = eta
+        if np.isfinite([low, high]).any():
+            outside = apply("<=", eta, low) if np.isfinite(low) else apply(">=", eta, high)
+            within = apply("ifelse", outside, self._edge(np.isfinite(low)).item(), eta)
+        title = "probability" if self.kind.highest == 1 else "mean"
+        link = Answer(self.kind.linear_predictor_is, within)
+        return [], {"link": link, "response": Answer(title, inverse_link(self.kind.link.name, within))}
 
     def scale(self, type: str) -> Scale:
         if type == "link":

@@ -15,6 +15,7 @@ from glmstab.models.latent import OF_LINK, Latent
 from glmstab.models.ordinal.likelihood import CumulativeLikelihood
 from glmstab.models.ordinal.scores import METRICS, MIDDLE_BRIER, OrdinalPredictions
 from glmstab.models.predictor import LOG_ODDS, Predictor, Rows, Scale
+from glmstab.notation import Answer, Expression, Statement, Sum, Symbol, apply, inverse_link
 
 ABSENT_LEVEL = "an absent level of the response"
 
@@ -28,6 +29,18 @@ class OrdinalPredictor(Predictor):
         )
         return replace(found, mean=sum(map(found.above, levels[:-1]), np.ones(1)))
 
+    def readings(self, linear: Floats) -> dict[str, Floats]:
+        found = self.on(Rows(linear, linear[None]))
+        return {f"P({label} or higher)": found.above(level)[0] for level, label in enumerate(self.kind.levels[1:])}
+
+    def written(self, eta: Symbol, strata: Mapping[str, Expression]) -> tuple[list[Statement], dict[str, Answer]]:
+        levels, cuts = self.kind.levels, self.kind.reported_auxiliary(self)
+        up_to = [Symbol(f"P(up to {level})") for level in levels[:-1]]
+        shares = [inverse_link(self.kind.link, apply("-", cut, eta)) for cut in cuts]
+        each: list[Expression] = [up_to[0], *(apply("-", b, a) for a, b in pairwise(up_to)), apply("-", 1, up_to[-1])]
+        statements: list[Statement] = [Sum(symbol, (share,)) for symbol, share in zip(up_to, shares, strict=True)]
+        return statements, {"response": Answer("probability", dict(zip(levels, each, strict=True)))}
+
     def scale(self, type: str) -> Scale:
         return LOG_ODDS if type == "response" else super().scale(type)
 
@@ -40,6 +53,7 @@ class OrdinalPredictor(Predictor):
 
 class Ordinal(ModelKind):
     name, response, links = "ordinal", "levels", tuple(OF_LINK)
+    supports = frozenset({"likelihood criteria", "risks"})
     absorbs_intercept = True
     predictor = OrdinalPredictor
     metric_names = default_metrics = tuple(metric.name for metric in METRICS)

@@ -1,6 +1,7 @@
 """Cox's proportional hazards model."""
 
 import warnings
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
@@ -16,6 +17,7 @@ from glmstab.models.survival.kind import PAST_LAST_TIME, Survival, SurvivalPredi
 from glmstab.models.survival.partial import PartialLikelihood, log_hazards
 from glmstab.models.survival.scores import SurvivalPredictions
 from glmstab.models.survival.times import RiskSets
+from glmstab.notation import TIME, Answer, Expression, Hazard, Statement, Sum, Symbol, apply, product, total
 
 NO_EVENTS_IN_STRATUM, ABSENT_STRATUM = "a stratum with no events", "an absent stratum"
 
@@ -50,6 +52,23 @@ class CoxPredictor(SurvivalPredictor):
             said = f"No row {'of some strata ' * bool(self.kind.strata)}was followed beyond {last[past].min():g}"
             warnings.warn(f"{said}, so later survival is taken to be the same as then.", GlmstabWarning, stacklevel=4)
         return super().answer(rows, type, times, warn)
+
+    def written(self, eta: Symbol, strata: Mapping[str, Expression]) -> tuple[list[Statement], dict[str, Answer]]:
+        statements: list[Statement] = []
+        parts = []
+        for stratum, (label, within) in enumerate((strata or {"": 1.0}).items()):
+            sets, jumps = self._jumps if self._present[0, stratum] else self._pooled_jumps
+            own = (sets.strata == stratum * self._present[0, stratum]) & (jumps[0] > -np.inf)
+            hazard = np.exp(np.logaddexp.accumulate(jumps[0, own]) + self.reference - self.centre.item())
+            symbol = Symbol(f"H{stratum + 1 if strata else 0}")
+            statements.append(Hazard(symbol, label, sets.times[own], hazard))
+            parts.append(product(within, apply("at", symbol, TIME)))
+        baseline = parts[0]
+        if strata:
+            statements.append(Sum(baseline := Symbol("baseline"), tuple(parts), (total(*strata.values()),)))
+        survival = apply("exp", apply("-", product(baseline, apply("exp", eta))))
+        answers = {"response": Answer("relative hazard", apply("exp", eta)), "survival": Answer("survival", survival)}
+        return statements, answers
 
     def other_variance(self, rows: Rows, type: str, times: Floats) -> Floats | float:
         """That of the log of the cumulative baseline hazard, at given coefficients (Tsiatis, 1981)."""
@@ -103,7 +122,7 @@ class CoxPredictor(SurvivalPredictor):
 class Cox(Survival):
     name = "cox"
     arguments = {"ties": ("efron", "breslow")}
-    supports = frozenset({"likelihood criteria", "lasso", "learner", "horizon", "strata", "entry"})
+    supports = frozenset({"likelihood criteria", "lasso", "learner", "horizon", "strata", "entry", "risks"})
     absorbs_intercept = predicts_hazard = True
     predictor = CoxPredictor
     linear_predictor_is, ratio = "Log relative hazard", "hazard ratio"

@@ -24,6 +24,17 @@ class SurvivalPredictor(Predictor):
         """(b, n) the probability of an event by then."""
         raise NotImplementedError
 
+    def readings(self, linear: Floats) -> dict[str, Floats]:
+        if self.kind.horizon is None:
+            return {"Relative hazard" if self.kind.predicts_hazard else "Time scale": np.exp(linear - self.reference)}
+        strata, found = np.unique(self.analysed.y["stratum"]), {}
+        for stratum in strata:
+            y = np.zeros(len(linear), self.analysed.y.dtype)
+            y["stratum"] = stratum
+            name = f"Risk by {self.kind.horizon:g}" + f", stratum {stratum + 1:.0f}" * (len(strata) > 1)
+            found[name] = self.risk(Rows(y, linear[None]), self.kind.horizon)[0]
+        return found
+
     def scale(self, type: str) -> Scale:
         if type == "survival":
             return LOG_HAZARD

@@ -1,6 +1,6 @@
 """The accelerated failure time models of R's `survreg`. They model log time, so their signs reverse Cox's."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import ClassVar
 
 import numpy as np
@@ -10,11 +10,12 @@ from glmstab.fit import Matrix
 from glmstab.fit.likelihood import NO_CONVERGENCE
 from glmstab.metrics import Metric, rms
 from glmstab.models.base import Fault, RCall
-from glmstab.models.latent import Latent, Logistic, Normal, SmallestExtreme
+from glmstab.models.latent import OF_LINK, Latent, Logistic, Normal, SmallestExtreme
 from glmstab.models.predictor import Rows
 from glmstab.models.survival.accelerated import AcceleratedLikelihood
 from glmstab.models.survival.kind import PAST_LAST_TIME, Survival, SurvivalPredictor
 from glmstab.models.survival.scores import SurvivalPredictions
+from glmstab.notation import TIME, Answer, Expression, Statement, Symbol, apply, inverse_link
 
 
 class ParametricPredictor(SurvivalPredictor):
@@ -33,9 +34,16 @@ class ParametricPredictor(SurvivalPredictor):
                 (np.log(time) - rows.linear) / (1 if self.auxiliary is None else self.auxiliary)
             )[0]
 
+    def written(self, eta: Symbol, strata: Mapping[str, Expression]) -> tuple[list[Statement], dict[str, Answer]]:
+        z = apply("-", apply("log", TIME), eta)
+        z = z if self.auxiliary is None else apply("/", z, self.auxiliary.item())
+        link = next(name for name, latent in OF_LINK.items() if type(latent) is type(self.kind.latent))
+        survival = apply("exp", apply("-", apply("exp", z))) if link == "cloglog" else inverse_link(link, apply("-", z))
+        return [], {"response": Answer("time scale", apply("exp", eta)), "survival": Answer("survival", survival)}
+
 
 class Parametric(Survival):
-    supports = frozenset({"likelihood criteria", "horizon"})
+    supports = frozenset({"likelihood criteria", "horizon", "risks"})
     instead = {
         **Survival.instead,
         **dict.fromkeys(("lasso", "learner", "strata"), "Use `cox`."),  # type: ignore[dict-item]

@@ -65,7 +65,9 @@ class SurvivalScored(RelativeScored):
 
     def calibrations(self) -> dict[str, Calibration]:
         if self.predictions.kind.horizon is None:
-            raise GlmstabError("A survival model is calibrated at a time.", fix="Run it with, say, `horizon=365`.")
+            raise GlmstabError(
+                "A survival model's risks are those of an event by some time.", fix="Run it with, say, `horizon=365`."
+            )
         found = self.at_horizon
         return {"": Calibration(found.risk, found.failed, np.nan_to_num(found.weights))}
 

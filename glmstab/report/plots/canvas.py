@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator, StrMethodFormatter
 from matplotlib.transforms import offset_copy
 
 from glmstab.document.blocks import one_line
@@ -27,6 +28,7 @@ class Draw(NamedTuple):
 
     paint: Callable[[Axes], None]
     height: float = 4.2
+    width: float = _WIDTH
 
 
 def rows_high(rows: int) -> float:
@@ -52,10 +54,10 @@ def draw_on(ax: Any, plots: Sequence[Draw]) -> Any:
     return axes[0] if len(plots) == 1 else np.array(axes)
 
 
-def png(plot: Draw) -> bytes:
-    """The plot as a picture, made without pyplot so that no window or notebook shows it."""
+def png(plots: Sequence[Draw]) -> bytes:
+    """The plots as one picture, made without pyplot so that no window or notebook shows it."""
     figure, picture = Figure(layout="constrained"), io.BytesIO()
-    draw_on(_panels(figure, [plot]), [plot])
+    draw_on(_panels(figure, plots), plots)
     figure.savefig(picture, format="png", dpi=160, metadata={"Software": None})
     return picture.getvalue()
 
@@ -63,7 +65,7 @@ def png(plot: Draw) -> bytes:
 def _panels(figure: Figure, plots: Sequence[Draw]) -> list[Axes]:
     columns = min(len(plots), 2)
     heights = [max(plot.height for plot in plots[start : start + 2]) for start in range(0, len(plots), 2)]
-    figure.set_size_inches(_WIDTH if columns == 1 else 1.85 * _WIDTH, sum(heights))
+    figure.set_size_inches(max(plot.width for plot in plots) * (1 if columns == 1 else 1.85), sum(heights))
     grid = figure.add_gridspec(len(heights), columns, height_ratios=heights)
     return [figure.add_subplot(grid[place]) for place in range(len(plots))]
 
@@ -97,6 +99,14 @@ def label_rows(ax: Axes, labels: Sequence[object]) -> None:
 def title(ax: Axes, text: str, shown: int = 0, total: int = 0, noun: str = "terms") -> None:
     cut = f" ({shown} of {total:,} {noun})" if shown < total else ""
     ax.set_title(text + cut, loc="left", fontsize="medium", **PLAIN)
+
+
+def plain_log_axis(ax: Axes) -> None:
+    """With ticks such as 0.5, 1 and 2."""
+    ax.set_xscale("log")
+    low, high = ax.get_xlim()
+    within = MaxNLocator(5) if high < 4 * low else LogLocator(subs=(1, 2, 5) if high < 300 * low else (1,))
+    ax.xaxis.set(major_locator=within, major_formatter=StrMethodFormatter("{x:g}"), minor_locator=NullLocator())
 
 
 def legend_below(ax: Axes) -> None:

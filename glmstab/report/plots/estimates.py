@@ -10,13 +10,13 @@ from scipy import special
 from glmstab.arrays import Ints, dense
 from glmstab.design import Design
 from glmstab.report.plots.canvas import GREY, INK, Draw, label_rows, legend_below, rows_high, short, title
+from glmstab.report.plots.validation import by_threshold
 from glmstab.summaries.influence import Influence
 
 _COLUMNS = 30
 _CELLS = 15
 _ROWS = 1500
 _MARKERS = "os^Dv"  # one per curve
-_CURVES = len(_MARKERS)
 _SKEWED = 20  # the greatest prediction over the median, beyond which linear axes would show little else
 
 
@@ -55,10 +55,7 @@ def coefficients(table: pd.DataFrame, design: Design, terms: Ints, cut: bool) ->
 
 
 def calibration(table: pd.DataFrame, horizon: float | None) -> Draw:
-    """An ordinal model has a curve per threshold, of which a few, evenly spaced, are drawn."""
-    names = list(table.index.unique("at_least")) if table.index.nlevels > 1 else []
-    shown = np.unique(np.linspace(0, len(names) - 1, min(len(names), _CURVES)).round().astype(int))
-    curves = {names[place]: table.loc[[names[place]]] for place in shown} or {"": table}
+    curves = by_threshold(table)
 
     def paint(ax: Axes) -> None:
         predicted = table.index.get_level_values("predicted")

@@ -7,9 +7,12 @@ import numpy as np
 import pandas as pd
 
 from glmstab.arrays import Floats
+from glmstab.engine import Run
 from glmstab.learners.selected import SelectedModel
 from glmstab.summaries.model.covariates import Covariates
 from glmstab.summaries.model.wald import as_ratios, critical_value, standard_errors
+
+_CURVES = 100  # replicates
 
 
 def effects(model: SelectedModel, covariates: Covariates, exp: bool, level: float) -> pd.DataFrame:
@@ -38,6 +41,24 @@ def curves(model: SelectedModel, covariates: Covariates, names: list[str], level
         rows = rows_at(model, covariates, [{name: value} for value in values]) - origin
         found[name] = pd.DataFrame(_with_limits(model, rows, level, finite=True), pd.Index(values, name=name))
     return found
+
+
+def replicates_curves(run: Run, covariates: Covariates, names: list[str]) -> dict[str, Floats]:
+    """(curves, values) for each column: the change in the linear predictor from the typical row.
+
+    The first is the original model's. Each of the others is a replicate's, with the transforms that it learned.
+    """
+    assert run.replicates.estimates is not None and run.original.details is not None
+    design, usable = run.design, np.flatnonzero(run.replicates.usable)[:_CURVES]
+    settings: list[Mapping[str, Any]] = [{}, *({name: value} for name in names for value in covariates[name].values)]
+    frame, scoring = covariates.frame(settings), run.replicates.estimates.scoring[usable].toarray()
+    X = run.original.details.batch.learned.apply(frame).X
+    linear = np.vstack([run.original.details.estimates.scoring, scoring]) @ X.T
+    for place, number in enumerate(run.replicates.numbers[usable] if design.learns else (), 1):
+        resample = run.scheme.draw([number])
+        linear[place] = design.learn(resample.counts, resample.generator).apply(frame).X @ scoring[place - 1]
+    ends = np.cumsum([len(covariates[name].values) for name in names])
+    return dict(zip(names, np.split(linear[:, 1:] - linear[:, :1], ends[:-1], axis=1), strict=True))
 
 
 def rows_at(model: SelectedModel, covariates: Covariates, settings: list[Mapping[str, Any]]) -> Floats:

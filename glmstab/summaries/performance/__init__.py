@@ -1,6 +1,7 @@
 """Performance corrected for optimism, and the tables about the model that the user takes away."""
 
-from glmstab.summaries.performance.curves import calibration, corrected_slope, instability
+from glmstab.summaries.performance.curves import calibration, corrected_slope, instability, net_benefit
+from glmstab.summaries.performance.groups import by_group
 from glmstab.summaries.performance.overview import PerformanceSummary, describe_validation, performance_summary
 from glmstab.summaries.performance.scoring import ScoreBatch, Scores
 from glmstab.summaries.performance.tables import paired_differences, performance, scores
@@ -9,10 +10,12 @@ __all__ = [
     "PerformanceSummary",
     "ScoreBatch",
     "Scores",
+    "by_group",
     "calibration",
     "corrected_slope",
     "describe_validation",
     "instability",
+    "net_benefit",
     "paired_differences",
     "performance",
     "performance_summary",

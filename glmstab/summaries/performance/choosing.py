@@ -31,10 +31,10 @@ def _default(study: Study) -> Estimate:
     if ported.all():
         return plain
     ranks = np.array([metric.ranks for metric in study.metrics])
-    found = _guarded(study, method := main_method(study))
-    if method == "optimism" and _bootstraps(study) and ranks.any() and _overfits(study):
+    found = _guarded(study, method := main_method(study.whole))
+    if method == "optimism" and _bootstraps(study) and ranks.any() and study.whole.remember(_overfits):
         found = found.unless(ranks, _guarded(study, ".632+"))
-    if study.original_scored.is_flat[0]:  # the empty model ranks new rows exactly as it ranks these: not at all
+    if study.whole.original_scored.is_flat[0]:  # the empty model ranks new rows exactly as it ranks these: not at all
         found = _floored(study, found, ranks)
     return found.unless(ported, plain)
 

@@ -1,31 +1,38 @@
-"""Tables about the model that the user takes away: its calibration, its instability and its shrinkage."""
+"""Tables about the model that the user takes away: its calibration, net benefit, instability and shrinkage."""
 
 from collections.abc import Iterator
 from tempfile import SpooledTemporaryFile
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from glmstab.arrays import Floats, dense
 from glmstab.engine import Run
-from glmstab.metrics import Calibration, Scored
-from glmstab.metrics.smoother import smooth
 from glmstab.summaries.arguments import number
 from glmstab.summaries.performance.averages import central, weighted_mean
 from glmstab.summaries.performance.choosing import chosen_estimate, main_method
 from glmstab.summaries.performance.estimators import monte_carlo_error
+from glmstab.summaries.performance.grids import (
+    Curve,
+    benefit_curve,
+    benefit_without_a_model,
+    calibration_curve,
+    checked_thresholds,
+)
 from glmstab.summaries.performance.pooling import pool_size, pools
 from glmstab.summaries.performance.study import Study, study_of
 
-_POINTS = 50
-_EQUAL = 1e-9  # relative, between predictions
-_TRIMMED = 4  # the most extreme predictions at each end, which the curve does not reach; as in rms
 _BLOCK = 1_000_000  # predictions summarised at a time
 _IN_MEMORY = 2**27  # bytes of predictions, beyond which they wait in a temporary file
 
 
 def calibration(run: Run) -> pd.DataFrame:
     return study_of(run).remember(_calibration).copy()
+
+
+def net_benefit(run: Run, thresholds: Any) -> pd.DataFrame:
+    return study_of(run).remember(_net_benefit, checked_thresholds(thresholds)).copy()
 
 
 def instability(run: Run, level: float = 0.95) -> pd.DataFrame:
@@ -42,45 +49,43 @@ def _corrected_slope(study: Study) -> float:
     return float(chosen_estimate(scored, None).corrected[column])
 
 
-def _grid(curve: Calibration) -> Floats:
-    predicted = np.sort(curve.predicted[0, np.ravel(curve.weights) > 0])
-    trimmed = _TRIMMED if len(predicted) > 5 * _TRIMMED else 0
-    low, high = predicted[trimmed], predicted[-1 - trimmed]
-    return np.linspace(low, high, _POINTS if high - low > _EQUAL * abs(high) else 1)
-
-
 def _calibration(study: Study) -> pd.DataFrame:
-    scoring, replicates = study.scoring, study.replicates
-    grids = {name: _grid(curve) for name, curve in study.original_scored.calibrations().items()}
-
-    def smoothed(scored: Scored) -> Floats:
-        return np.hstack([smooth(curve, grids[name]) for name, curve in scored.calibrations().items()])
-
-    apparent = smoothed(study.original_scored)[0]
-    curves = np.full((len(replicates), len(apparent)), np.nan)
-    weights = replicates.probability
-    if study.job.scheme.out_of_bag:
-        size, weights = pool_size(study), weights * replicates.usable * study.scores.tested_weight
-        for some in pools(study):
-            curves[some.numbers] = smoothed(some.scored())
-        curves = np.where(replicates.usable[:, None], curves[np.arange(len(curves)) // size], np.nan)
-    else:
-        left_out = main_method(study) != "optimism"
-        for resamples, predictions in study.revisit():
-            tested = (predictions, resamples.left_out) if left_out else scoring.tested(resamples, predictions)
-            curve = smoothed(scoring.scorer.scored(*tested))
-            if not left_out:
-                curve += apparent - smoothed(scoring.scorer.scored(predictions, resamples.counts))
-            curves[replicates.numbers.searchsorted(resamples.numbers)] = curve
+    curve = calibration_curve(study.original_scored)
+    apparent, curves, weights = _over_replicates(study, curve)
     columns = {
         "apparent": apparent,
         "corrected": weighted_mean(curves, weights[:, None]),
         "mc_se": monte_carlo_error(study, curves, weights[:, None]),
         "n": (~np.isnan(curves)).sum(axis=0),
     }
-    points = [(name, point) for name, grid in grids.items() for point in grid]
-    table = pd.DataFrame(columns, pd.MultiIndex.from_tuples(points, names=["at_least", "predicted"]))
-    return table if len(grids) > 1 else table.droplevel("at_least")
+    return pd.DataFrame(columns, curve.index)
+
+
+def _net_benefit(study: Study, thresholds: tuple[float, ...] | None) -> pd.DataFrame:
+    curve = benefit_curve(study.original_scored, thresholds)
+    apparent, curves, weights = _over_replicates(study, curve)
+    columns = {"apparent": apparent, "corrected": weighted_mean(curves, weights[:, None])}
+    return pd.DataFrame(columns | benefit_without_a_model(study.original_scored, curve), curve.index)
+
+
+def _over_replicates(study: Study, curve: Curve) -> tuple[Floats, Floats, Floats]:
+    """A curve as it appears, (B, points) each replicate's estimate of it on new data, and their (B,) weights."""
+    scoring, replicates, apparent = study.scoring, study.replicates, curve(study.original_scored)[0]
+    curves = np.full((len(replicates), len(apparent)), np.nan)
+    weights = replicates.probability
+    if study.job.scheme.out_of_bag:
+        size, weights = pool_size(study), weights * replicates.usable * study.scores.tested_weight
+        for some in pools(study):
+            curves[some.numbers] = curve(some.scored())
+        return apparent, np.where(replicates.usable[:, None], curves[np.arange(len(curves)) // size], np.nan), weights
+    left_out = main_method(study) != "optimism"
+    for resamples, predictions in study.revisit():
+        tested = (predictions, resamples.left_out) if left_out else scoring.tested(resamples, predictions)
+        found = curve(scoring.scorer.scored(*tested))
+        if not left_out:
+            found += apparent - curve(scoring.scorer.scored(predictions, resamples.counts))
+        curves[replicates.numbers.searchsorted(resamples.numbers)] = found
+    return apparent, curves, weights
 
 
 def _instability(study: Study, level: float) -> pd.DataFrame:

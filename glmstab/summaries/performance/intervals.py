@@ -1,5 +1,7 @@
 """Confidence intervals for the selected model's performance on new data."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy import special
 
@@ -26,6 +28,7 @@ _NEAREST = 2  # in spreads: nearer to a limit than this, a log scale would make 
 
 def default_interval(study: Study, found: Estimate, level: float) -> Floats:
     """(2, metrics) Student's t times the spread of the replicates' estimates, more on the side where bias may lie."""
+    found = replace(found, spread=np.maximum(found.spread, study.least_spread()))
     optimism = np.nan_to_num(np.minimum(np.abs(found.corrected - study.apparent), _MOST_OPTIMISM * found.spread))
     slopes = np.array([metric.ranks and metric.calibrates for metric in study.metrics])
     left_out = np.array([not method.startswith("optimism") for method in found.method])

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from glmstab.engine import Run
+from glmstab.models import ModelKind
 from glmstab.summaries.performance.choosing import is_wide
 from glmstab.summaries.performance.pooling import pool_size
 from glmstab.summaries.performance.study import study_of
@@ -32,7 +33,7 @@ def performance_summary(run: Run) -> PerformanceSummary | None:
     table = performance(run)
     estimators = _estimators(table)
     main = max(estimators, key=lambda name: len(estimators[name]))
-    remarks = _meanings(run, table)
+    remarks = meanings(run.design.kind, table)
     if main != "optimism" and not run.scheme.out_of_bag:
         remarks.append(f"The ordinary correction would flatter, as {_why_not_optimism(run, main)}.")
     elif ".632+" in estimators and main != ".632+":
@@ -64,7 +65,7 @@ def describe_validation(run: Run) -> str:
     }
     sentences = [wording[method].format(", ".join(names)) for method, names in _estimators(table).items()]
     sentences += _guard_sentences(table)
-    sentences += _meanings(run, table)
+    sentences += meanings(run.design.kind, table)
     return " ".join([*sentences, "Confidence limits were t intervals from the spread of the resampled scores."])
 
 
@@ -96,8 +97,8 @@ def _why_not_optimism(run: Run, method: str) -> str:
     return "the candidates are too many for the rows" if is_wide(study_of(run)) else "the procedure overfits heavily"
 
 
-def _meanings(run: Run, table: pd.DataFrame) -> list[str]:
-    kind, timed = run.design.kind, [name for name in table.index if name in ("auc", "brier", "oe", "ici")]
+def meanings(kind: ModelKind, table: pd.DataFrame) -> list[str]:
+    timed = [name for name in table.index if name in ("auc", "brier", "oe", "ici")]
     said = [f"r2 is {kind.r2_is}."] if "r2" in table.index else []
     if kind.horizon is not None and timed:
         said.append(

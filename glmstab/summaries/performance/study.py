@@ -46,6 +46,15 @@ class Study:
     def scores(self) -> Scores:
         return self.replicates.scores
 
+    @property
+    def whole(self) -> "Study":
+        """The study of all the rows, which decides the estimator."""
+        return self
+
+    def least_spread(self) -> Floats | float:
+        """(metrics,) a standard error that the replicates' spread may fail to show."""
+        return 0
+
     @cached_property
     def population(self) -> Floats:
         return self.job.scheme.original().population

@@ -7,7 +7,10 @@ import pandas as pd
 
 from glmstab.engine import Run
 from glmstab.errors import GlmstabError
-from glmstab.summaries.arguments import choice, number, whole
+from glmstab.metrics import Metric
+from glmstab.models import ModelKind
+from glmstab.models.choice import choose_metrics
+from glmstab.summaries.arguments import choice, number, several, whole
 from glmstab.summaries.performance.averages import weighted_mean
 from glmstab.summaries.performance.choosing import chosen_estimate
 from glmstab.summaries.performance.estimators import METHODS, check_method, monte_carlo_error
@@ -26,8 +29,19 @@ def performance(
     level: float = 0.95,
     outer: int | None = None,
     inner: int | None = None,
+    metrics: Any = None,
 ) -> pd.DataFrame:
-    study = _scored_study(run)
+    return table_of(scored_study(run, metrics), method, interval, level, outer, inner)
+
+
+def table_of(
+    study: Study,
+    method: str | None,
+    interval: str | None,
+    level: float,
+    outer: int | None = None,
+    inner: int | None = None,
+) -> pd.DataFrame:
     if method is not None:
         check_method(study, choice("method", method, METHODS))
     number("level", level, 0, 1)
@@ -40,7 +54,7 @@ def performance(
     counts = {"n": found.n}
     with np.errstate(all="ignore"):
         if method in (None, "optimism"):
-            unanchored = run.scheme.out_of_bag | np.isnan(study.apparent)
+            unanchored = study.job.scheme.out_of_bag | np.isnan(study.apparent)
             gap = np.where(unanchored, found.test - found.training, found.corrected - study.apparent)
             columns |= {"training": found.training, "test": found.test, "optimism": study.signs * gap + 0.0}
         if interval == "two-stage":
@@ -55,14 +69,14 @@ def performance(
 
 
 def scores(run: Run) -> pd.DataFrame:
-    study = _scored_study(run)
+    study = scored_study(run)
     index = pd.MultiIndex.from_product([pd.Index(run.replicates.numbers, name="replicate"), _metric_index(study)])
     return pd.DataFrame({"training": study.scores.training.ravel(), "test": study.scores.test.ravel()}, index)
 
 
 def paired_differences(run: Run, reference: Run) -> pd.DataFrame:
     """Corrected performance less the reference's, over the replicates in which both are defined."""
-    study, other = _scored_study(run), _scored_study(reference)
+    study, other = scored_study(run), scored_study(reference)
     mine, theirs = chosen_estimate(study, None), chosen_estimate(other, None)
     place = _metric_index(other).get_indexer(_metric_index(study))
     if run is not reference:  # a deviance, say, has its family's scale
@@ -85,11 +99,26 @@ def _without_rounding(columns: dict[str, Any]) -> dict[str, Any]:
     return columns | {name: np.where(np.abs(values) < noise, 0, values) for name, values in figures.items()}
 
 
-def _scored_study(run: Run) -> Study:
+def named_metrics(names: Any, kind: ModelKind, own: tuple[Metric, ...]) -> tuple[Metric, ...]:
+    """Those that a table is asked for, among which may be a user's loss."""
+    users = {metric.name: metric for metric in own if metric.loss}
+    chosen = [
+        metric
+        for name in map(str, several("metrics", names))
+        for metric in ([users[name]] if name in users else choose_metrics(name.lower(), kind))
+    ]
+    if not chosen:
+        raise GlmstabError("`metrics` names no metric.", fix="Leave it out.")
+    return tuple({metric.name: metric for metric in chosen}.values())
+
+
+def scored_study(run: Run, metrics: Any = None) -> Study:
+    """Other `metrics` than the run's are scored from its replicates, with no new search."""
+    if metrics is not None:
+        return study_of(run).remember(Study.scoring_by, named_metrics(metrics, run.design.kind, run.metrics))
     if not run.metrics:
-        raise GlmstabError(
-            "This run scored no metrics.", run.procedure.span_of("metrics"), "Run it again without `metrics=none`."
-        )
+        fix = 'Name some, as in `performance(metrics=["r2", "slope"])`.'
+        raise GlmstabError("This run scored no metrics.", run.procedure.span_of("metrics"), fix)
     return study_of(run)
 
 
