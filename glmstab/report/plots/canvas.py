@@ -105,7 +105,8 @@ def plain_log_axis(ax: Axes) -> None:
     """With ticks such as 0.5, 1 and 2."""
     ax.set_xscale("log")
     low, high = ax.get_xlim()
-    within = MaxNLocator(5) if high < 4 * low else LogLocator(subs=(1, 2, 5) if high < 300 * low else (1,))
+    steps = (1, 1.5, 2, 3, 5, 7) if high < 15 * low else (1, 2, 5) if high < 300 * low else (1,)
+    within = MaxNLocator(5) if high < 3 * low else LogLocator(subs=steps)
     ax.xaxis.set(major_locator=within, major_formatter=StrMethodFormatter("{x:g}"), minor_locator=NullLocator())
 
 

@@ -70,7 +70,7 @@ def _lines(scale: Scale, reading: bool = False) -> Iterator[Line]:
     for first, last in pairwise([0, *turns, len(points) - 1]):
         own, at = values[first : last + 1].astype(float), points[first : last + 1]
         order, low, high = np.argsort(own), own.min(), own.max()
-        marked = [*_round_values(low, high, np.ptp(at), reading), *[low, high] * (not reading)]
+        marked = [*_round_values(low, high, float(np.ptp(at)), reading), *[low, high] * (not reading)]
         marks = [(float(np.interp(each, own[order], at[order])), _rounded(each)) for each in marked]
         span = f", {_rounded(low)} to {_rounded(high)}" * bool(len(turns))
         yield (
