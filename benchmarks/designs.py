@@ -145,7 +145,7 @@ class Design:
 
     @property
     def slow(self) -> bool:
-        return self.learner is not None or self.options.get("search") in ("lasso", "forward")
+        return self.learner is not None or self.options.get("search") in ("lasso", "ridge", "forward") or "shrink" in self.options
 
     def keywords(self) -> dict[str, Any]:
         learner = {"learner": self.learner(self.population.family)} if self.learner else {}
@@ -234,4 +234,6 @@ HELD_OUT = (
     Design(Simulated("lognormal", 300, 8, "weak")),
     Design(Simulated("ordinal", 150, 12, "moderate")),
     Design(Simulated("ordinal", 400, 8, "weak", 30)),
+    Design(Simulated("binomial", 200, 12, "moderate"), {"search": "ridge"}),
+    Design(Simulated("binomial", 200, 12, "moderate"), {"shrink": True}),
 )

@@ -6,7 +6,7 @@ from typing import Any
 
 from glmstab.api.data import frame_of
 from glmstab.binding.wiring import Extras, bind, check_keywords, design_for, run_model, scheme_and_fit
-from glmstab.procedure import Lasso, Procedure, options_help, parse
+from glmstab.procedure import Procedure, options_help, parse
 from glmstab.results import Result, Selection
 
 
@@ -86,11 +86,5 @@ def select(
     extras = Extras(learner=learner, loss=loss, prepare=prepare, functions=functions)
     check_keywords(options)
     parsed = parse(procedure, **options)
-    model = bind(parsed, design_for(parsed, frame_of(data, parsed), extras), extras, show_seed=_uses_chance(parsed))
+    model = bind(parsed, design_for(parsed, frame_of(data, parsed), extras), extras, show_seed=parsed.uses_chance)
     return Selection(model.procedure, model.design, model.fit(), model.metrics)
-
-
-def _uses_chance(procedure: Procedure) -> bool:
-    search = procedure.search
-    tuned = isinstance(search, Lasso) and search.q is None and isinstance(search.lambda_, str)
-    return tuned or procedure.ties == "random" or (procedure.criterion is not None and procedure.criterion.name == "cv")

@@ -45,12 +45,12 @@ class Batch:
         likelihood = design.kind.likelihood(matrix, self.y, learned.offset, design.weights, self.resamples.counts)
         return design.kind.with_firth(likelihood) if self.firth else likelihood
 
-    def likelihood_on(self, matrix: Matrix, offset: Floats, replicates: Ints) -> Likelihood:
+    def likelihood_on(self, matrix: Matrix, offset: Floats, replicates: Ints, penalised: bool = True) -> Likelihood:
         """For some of the replicates, which may repeat, with other columns and an (m, n) offset besides their own."""
         design, own = self.design, rows_of(self.learned.offset, replicates)
         rows = rows_of(self.y, replicates), offset if own is None else offset + own, design.weights
         likelihood = design.kind.likelihood(matrix, *rows, self.resamples.counts[replicates])
-        return design.kind.with_firth(likelihood) if self.firth else likelihood
+        return design.kind.with_firth(likelihood) if self.firth and penalised else likelihood
 
     def failures(self) -> Texts:
         """(b,) why a resample cannot be searched at all, or ""."""

@@ -14,8 +14,9 @@ from glmstab.learners.batch import Batch, matrix_for
 from glmstab.learners.learner import Estimates, Fits, Fitted, Route, cases_met
 from glmstab.learners.rules import Rules
 from glmstab.learners.selected import SelectedModel
+from glmstab.learners.shrinkage import NO_FACTOR, shrinkage_factors, shrunken
 from glmstab.learners.steps import step_table
-from glmstab.procedure import CrossValidation, Lasso, Procedure
+from glmstab.procedure import CrossValidation, Penalty, Procedure, Shrink
 from glmstab.resample import ORIGINAL, Resamples
 from glmstab.search import HOPELESS, NO_CONVERGENCE, Constraints, Outcome, Task
 
@@ -66,24 +67,26 @@ class Builtin:
     def floats_needed(self, design: Design) -> int:
         procedure, n, p = self.rules.procedure, design.n, len(design.terms.owner)
         reduced = self.rules.grows or procedure.screen is not None
-        forms = (procedure.criterion, procedure.search)
-        folds = sum(form.folds for form in forms if isinstance(form, CrossValidation | Lasso))
+        forms = (procedure.criterion, procedure.search, procedure.shrink)
+        folds = sum(form.folds for form in forms if isinstance(form, CrossValidation | Penalty | Shrink))
         width = 0 if procedure.searching.penalised else min(p, 50) if reduced else p
         width += len(design.kind.auxiliary_names)
         return n * (3 + 3 * folds + 2 * p * design.learns) + 4 * width * max(p, width) + 20 * p
 
     def on_patterns(self, design: Design) -> "tuple[Builtin, Design, Ints] | None":
         procedure = self.rules.procedure
-        merged = merge_patterns(design, by_cluster=procedure.test == "robust")
+        # Merged resamples know their rows by their numbers, and so cannot be cut into folds twice over.
+        merged = None if procedure.shrink else merge_patterns(design, by_cluster=procedure.test == "robust")
         return merged and (Builtin(Rules(procedure, merged[0])), *merged)
 
     def fit(self, design: Design, resamples: Resamples) -> Fits:
         with np.errstate(all="ignore"):
-            return self._run(resamples)[0].fits()
+            return self._shrunken(self._run(resamples)[0]).fits()
 
     def fit_one(self, design: Design, resample: Resamples) -> Fitted:
         with np.errstate(all="ignore"):
             results, task, outcome = self._run(resample, jackknifes(self.rules.procedure, design))
+            results = self._shrunken(results)
             if results.failure[0] == HOPELESS and resample.numbers[0] == ORIGINAL:
                 raise GlmstabError(
                     f"{HOPELESS[0].upper()}{HOPELESS[1:]}.",
@@ -117,13 +120,19 @@ class Builtin:
             results.auxiliary = results.auxiliary if fits.auxiliary is None else fits.auxiliary
             if route is None:
                 return results.fitted()
+            by_penalty = penalised and not rules.procedure.shrink
             scope = np.ones_like(fits.selected) if fits.screened is None else fits.screened
             task = Task(batch.likelihood, rules.constraints, scope, rules.ties(resample), rules.grows)
-            return self._with_path(results.fitted(), batch, task, route, recorded.scoring if penalised else None)
+            return self._with_path(results.fitted(), batch, task, route, recorded.scoring if by_penalty else None)
 
     def _with_path(self, fitted: Fitted, batch: Batch, task: Task, route: Route, penalised: Floats | None) -> Fitted:
         criterion = self.rules.criterion(task, batch.resamples)
         return replace(fitted, route=route, path=partial(step_table, batch, task, criterion, route, penalised))
+
+    def _shrunken(self, results: "_Results") -> "_Results":
+        if (form := self.rules.procedure.shrink) is not None:
+            results.shrink(shrinkage_factors(results.batch, form.folds, lambda fold: self._run(fold)[0].fits()))
+        return results
 
     def _run(self, resamples: Resamples, robust: bool = False) -> tuple["_Results", Task | None, Outcome | None]:
         rules, procedure = self.rules, self.rules.procedure
@@ -164,6 +173,7 @@ class _Results:
         self.events = {kind: np.zeros((count, size), bool) for kind in TERM_EVENTS}
         self.events["absent level"] |= batch.learned.absent
         self.last: Final | None = None
+        self.factors: Floats | None = None
 
     def settle(self, replicates: Ints, terms: Bools) -> None:
         """Give some replicates a stated model: (T,) one for all, or (b, T) each its own."""
@@ -214,10 +224,24 @@ class _Results:
                 self.events["aliased"][at] = task.terms_with(final.aliased[good])
         self.failure[replicates] = np.where(self.failure[replicates] == "", failure, self.failure[replicates])
 
+    def shrink(self, factors: Floats) -> None:
+        """By (b,) factors. A model with no terms needs none."""
+        self.factors = factors = np.where(self.selected.any(1), factors, 1)
+        failure = np.where(self.usable & np.isnan(factors), NO_FACTOR, "").astype(object)
+        if len(at := np.flatnonzero(self.usable & (failure == ""))):
+            old = Estimates(*(values[at] for values in vars(self.estimates).values()))
+            estimates, self.last = shrunken(self.batch, at, old, factors[at])
+            for name, values in vars(estimates).items():
+                getattr(self.estimates, name)[at] = values
+            self.auxiliary[at], failure[at[~self.last.converged]] = self.last.auxiliary, NO_CONVERGENCE
+        self.failure = np.where(self.failure == "", failure, self.failure)
+        self.usable[failure != ""] = self.selected[failure != ""] = False
+
     def fits(self) -> Fits:
         predictor = self.batch.predictor(self.estimates.scoring, self.auxiliary, self.usable)
         events = self.events | cases_met(predictor, self.usable)
         return Fits(self.failure, self.usable, predictor, self.selected, self.screened, self.estimates, events)
 
     def fitted(self) -> Fitted:
-        return SelectedModel(self.batch, self.fits(), self.last).fitted()
+        fitted = SelectedModel(self.batch, self.fits(), self.last).fitted()
+        return fitted if self.factors is None else replace(fitted, shrinkage=float(self.factors[0]))

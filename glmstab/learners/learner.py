@@ -97,7 +97,8 @@ class Fitted:
     standard_errors: Floats | None = None  # (p,)
     columns: Bools | None = None  # (p,) the selected model's
     learned: Learned | None = None  # the transforms, as this resample learned them
-    penalty: float | None = None  # the lasso's lambda
+    penalty: float | None = None  # the lambda of the lasso or of ridge
+    shrinkage: float | None = None  # the factor by which the coefficients were multiplied
     jackknifed: bool = False  # whether the standard errors are the jackknife's
     penalised: bool = False  # whether the coefficients are the lasso's or shrunken, and so no optimum of the likelihood
     details: "SelectedModel | None" = None

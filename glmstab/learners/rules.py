@@ -15,7 +15,7 @@ from glmstab.fit import Jackknife
 from glmstab.language.syntax import Node
 from glmstab.learners.lasso import check_lasso, lasso_search
 from glmstab.learners.width import check_width
-from glmstab.procedure import CrossValidation, Ebic, Lasso, Procedure
+from glmstab.procedure import CrossValidation, Ebic, Penalty, Procedure
 from glmstab.procedure.searches import Search
 from glmstab.resample import ORIGINAL, Resamples
 from glmstab.search import (
@@ -163,7 +163,7 @@ class Rules:
 
     def search(self, task: Task, learned: Learned, resamples: Resamples) -> Outcome:
         form, criterion = self.procedure.search, self.criterion(task, resamples)
-        if isinstance(form, Lasso) and task.scope.size:
+        if isinstance(form, Penalty) and task.scope.size:
             return lasso_search(form, self.design.kind, task, learned, resamples)
         if criterion is None or not task.scope.size:
             outcome = Outcome.of(task.scope)

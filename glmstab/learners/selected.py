@@ -10,10 +10,10 @@ import pandas as pd
 from glmstab.arrays import Bools, DesignMatrix, Floats, dense
 from glmstab.design import Learned
 from glmstab.errors import GlmstabError
-from glmstab.fit import Final, fit
-from glmstab.fit.final import FULL_PRECISION
-from glmstab.learners.batch import Batch, linear_predictor, matrix_for
+from glmstab.fit import Final
+from glmstab.learners.batch import Batch, linear_predictor
 from glmstab.learners.learner import Estimates, Fits, Fitted
+from glmstab.learners.shrinkage import shrunken
 from glmstab.metrics import Predictions
 from glmstab.models import Rows
 from glmstab.models.base import Reported
@@ -154,34 +154,11 @@ class SelectedModel:
 
     def shrink(self, slope: float) -> Fitted:
         assert self.final is not None
-        batch, old, design = self.batch, self.estimates, self.batch.design
-        scoring, coefficients = slope * old.scoring, slope * old.coefficients
         with np.errstate(all="ignore"):
-            # The intercept and the auxiliary parameters are estimated again, with the rest as an offset.
-            matrix, rest = matrix_for(design, np.ones((design.n, 1))), linear_predictor(batch.learned, scoring)
-            likelihood = design.kind.likelihood(matrix, batch.y, rest, design.weights, batch.resamples.counts)
-            level = fit(likelihood, np.zeros(1, np.intp), np.full((1, 1), design.terms.intercept), FULL_PRECISION)
-            if np.isnan(level.deviance[0]):
-                fix = design.kind.against_separation if self.final.separated.any() else None
+            estimates, final = shrunken(self.batch, np.zeros(1, np.intp), self.estimates, np.full(1, slope))
+            if not final.converged[0]:
+                fix = self.batch.design.kind.against_separation if self.final.separated.any() else None
                 raise GlmstabError(f"The model cannot be fitted with its coefficients times {slope:.3g}.", fix=fix)
-            for each in (scoring, coefficients):
-                each[:, : design.terms.intercept] += likelihood.coefficients(level.columns, level.optimum)[0, 0]
-            auxiliary = likelihood.auxiliary(level.replicate, level.columns, level.optimum)
-            unknown = np.full_like(scoring, np.nan)
-            fits = replace(
-                self.fits,
-                predictor=batch.predictor(scoring, auxiliary),
-                estimates=Estimates(coefficients, unknown, scoring),
-            )
-            # Under separation the limit is no one set of coefficients, so it is the stand-in that is shrunken.
-            limiting = slope * self.final.limiting + (scoring - slope * old.scoring)
-            final = replace(
-                self.final,
-                variances=unknown,
-                scoring=scoring,
-                limiting=scoring if self.final.separated.any() else limiting,
-                auxiliary=auxiliary,
-                deviance=np.full(1, np.nan),
-                solved=None,
-            )
-            return SelectedModel(batch, fits, final).fitted()
+            predictor = self.batch.predictor(estimates.scoring, final.auxiliary)
+            fits = replace(self.fits, predictor=predictor, estimates=estimates)
+            return replace(SelectedModel(self.batch, fits, final).fitted(), shrinkage=slope)

@@ -27,7 +27,7 @@ _ROUNDING = 1e-12  # by which a prediction may lie outside its range
 _SAME_MODEL = 1e-5  # relative, in predictions: boosters work in single precision
 _BUILT_IN_STEPS = (
     *("search", "candidates", "start", "criterion", "k", "alpha", "test", "hierarchy", "keep", "max_terms", "ties"),
-    *("screen", "decorrelate", "firth", "probes"),
+    *("screen", "decorrelate", "firth", "shrink", "probes"),
 )
 
 
@@ -199,7 +199,7 @@ def _term_mask(selected: Any, terms: Terms) -> Bools:
 
 def _refuse_built_in_steps(procedure: Procedure) -> None:
     for name in _BUILT_IN_STEPS:
-        if procedure.states(name) and not (name == "search" and not procedure.searching.selects):
+        if procedure.states(name) and not (name == "search" and procedure.search.name == "fixed"):
             raise GlmstabError(
                 "This option sets up a built-in search, and `learner=` replaces the search.",
                 procedure.span_of(name),

@@ -32,7 +32,10 @@ REFUSALS: dict[Feature, tuple[str, str]] = {
     "F test": ("An F test needs an estimated dispersion, and the {name} family has none.", "Use `test=lr`."),
     "firth": ("`firth` is for the binomial family, not {name}.", "Remove `firth`."),
     "event": ("`event` is for a binary response, not for the {name} family.", "Remove `event`, or use `binomial`."),
-    "lasso": ("`lasso` fits the gaussian, binomial, poisson and cox families, not {name}.", "Use another search."),
+    "lasso": (
+        "`{written}` fits the gaussian, binomial, poisson and cox families, not {name}.",
+        "Use another search, with `shrink`.",
+    ),
     "learner": ("A learner of your own cannot be scored as the {name} family.", "Use a built-in search."),
     "parametric": ("The {name} family has no distribution to draw from.", _ROWS),
     "residuals": ("Resampled residuals would not give {name} responses.", _ROWS),

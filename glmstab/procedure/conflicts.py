@@ -7,7 +7,7 @@ from glmstab.errors import GlmstabError
 from glmstab.models import KINDS
 from glmstab.models.support import Feature
 from glmstab.procedure.declaration import Word
-from glmstab.procedure.forms import Bootstrap, Simulated
+from glmstab.procedure.forms import Bootstrap, Penalty, Simulated
 from glmstab.procedure.kinds import any_of
 from glmstab.procedure.options import Options
 from glmstab.procedure.searches import SEARCHES
@@ -66,7 +66,7 @@ def _search(p: Options) -> Iterator[Fault]:
         yield "test", f"`{name}` uses Wald tests alone.", "Remove `test`, or use `backward`."
     if not search.selects and p.max_terms is not None:
         yield "max_terms", f"`{name}` selects nothing, so it cannot meet `max_terms`.", "Remove one of the two."
-    for option in () if p.selects else ("keep", "ties", "probes"):
+    for option in () if p.selects else ("ties", "probes") if search.penalised else ("keep", "ties", "probes"):
         if p.states(option) and getattr(p, option) != 0:
             yield option, f"`{name}` selects nothing, so `{option}` would do nothing.", "Remove one of the two."
     if search.penalised and p.states("ties"):
@@ -84,7 +84,9 @@ def _search(p: Options) -> Iterator[Fault]:
     if p.firth and criterion == "qaic":
         yield "criterion firth", "`firth` has no `qaic`.", "Use `binomial` with `aic`, or remove `firth`."
     if p.firth and search.penalised:
-        yield "firth", "`firth` and `lasso` are two penalties on one fit.", "Remove one of the two."
+        yield "firth", f"`firth` and `{name}` are two penalties on one fit.", "Remove one of the two."
+    if p.shrink and isinstance(p.search, Penalty) and not p.search.refit:
+        yield "shrink", f"`{name}` has shrunk the coefficients already.", "Remove one of the two."
 
 
 def _family(p: Options) -> Iterator[Fault]:

@@ -74,13 +74,15 @@ def selection_clauses(p: Options, terms: int | None = None) -> Iterator[str]:
     pool = "all the terms" if terms is None else f"{terms:,} term{'s' * (terms != 1)}"
     yield _search(p, pool) + (f" by {_criterion(p)}" if p.criterion else "")
     if p.keep:
-        yield f"{deparse(p.keep)} always kept"
+        yield f"{deparse(p.keep)} {'always kept' if p.selects else 'not penalised'}"
     if p.max_terms is not None:
         yield f"at most {p.max_terms} term{'s' * (p.max_terms != 1)}"
     if p.searching.selects:
         yield _HIERARCHY[p.hierarchy]
     if p.criterion:
         yield _ties(p)
+    if p.shrink:
+        yield f"coefficients shrunken by the calibration slope of {p.shrink.folds}-fold cross-validation"
     if p.probes:
         yield f"{p.probes} permuted {'copy' if p.probes == 1 else 'copies'} of each candidate as a noise baseline"
 
@@ -88,11 +90,9 @@ def selection_clauses(p: Options, terms: int | None = None) -> Iterator[str]:
 def _search(p: Options, pool: str) -> str:
     start = deparse(p.start) if p.start else None
     match p.search:
-        case forms.Lasso(alpha=alpha, lambda_=penalty, folds=folds, refit=refit, q=q):
-            method = "lasso" if alpha == 1 else f"elastic net (alpha = {alpha:g})"
-            tuned = f"lambda.{penalty} of {folds}-fold cross-validation" if isinstance(penalty, str) else None
-            rule = f"until {q} have entered" if q else f"at {tuned or f'lambda = {penalty}'}"
-            rule += KINDS[p.family].when_penalised if p.family else ""
+        case forms.Penalty(alpha=alpha, refit=refit):
+            method = p.search.name if alpha in (0, 1) else f"elastic net (alpha = {alpha:g})"
+            rule = penalty_rule(p.search) + (KINDS[p.family].when_penalised if p.family else "")
             return f"{method} on {pool} {rule}" + (", then an unpenalised refit" if refit else "")
         case forms.Abe(tau=tau):
             return f"augmented backward elimination (tau = {tau:g}) from {pool}"
@@ -106,6 +106,13 @@ def _search(p: Options, pool: str) -> str:
         "candidates": f"the best of the models [{', '.join(map(deparse, p.candidates or ()))}]",
         "fixed": f"no search among {pool}" if p.screen or p.decorrelate else f"{pool}, with no selection",
     }[p.search.name]
+
+
+def penalty_rule(form: forms.Penalty) -> str:
+    if form.q:
+        return f"until {form.q} have entered"
+    tuned = f"lambda.{form.lambda_} of {form.folds}-fold cross-validation"
+    return f"at {tuned if form.tunes else f'lambda = {form.lambda_}'}"
 
 
 def _ties(p: Options) -> str:

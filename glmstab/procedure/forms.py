@@ -33,29 +33,59 @@ class Screen(Form):
             )
 
 
-@dataclass(frozen=True)
-class Lasso(Form):
-    """With `q`, neither `lambda_` nor `folds` applies."""
+def _lambda() -> Any:
+    help = "The penalty on glmnet's scale, or the rule that tunes it."
+    return option(Either((Choice(("min", "1se")), Real())), "min", "lambda=1se", help)
 
-    name: str = _named("lasso")
-    alpha: float = option(Real(1, top=True), 1.0, "alpha=0.5", "The lasso's share of the penalty; the rest is ridge.")
-    lambda_: str | float = option(
-        Either((Choice(("min", "1se")), Real())),
-        "min",
-        "lambda=1se",
-        "The penalty on glmnet's scale, or the rule that tunes it.",
-    )
-    folds: int = option(Whole(2), 10, "folds=5", "The folds that tune `lambda`.")
-    refit: bool = option(Flag(), False, "refit=true", "Fit the selected terms again without a penalty.")
-    q: int | None = option(Whole(1), None, "q=10", "Select the first q terms to enter, in place of `lambda`.")
+
+def _tuning_folds() -> Any:
+    return option(Whole(2), 10, "folds=5", "The folds that tune `lambda`.")
+
+
+class Penalty(Form):
+    """A fit by the elastic net. With `q`, neither `lambda_` nor `folds` applies."""
+
+    alpha: float
+    lambda_: str | float
+    folds: int
+    refit: bool = False
+    q: int | None = None
+
+    @property
+    def tunes(self) -> bool:
+        return self.q is None and isinstance(self.lambda_, str)
 
     def check(self, given: Mapping[str, Argument], call: Node) -> None:
         if "q" in given and "lambda" in given:
             raise GlmstabError("`q` and `lambda` both set the penalty.", given["lambda"].span, "Remove one.")
-        if "folds" in given and ("q" in given or not isinstance(self.lambda_, str)):
+        if "folds" in given and not self.tunes:
             raise GlmstabError(
                 "`folds` tunes the penalty, but the penalty is already set.", given["folds"].span, "Remove `folds`."
             )
+
+
+@dataclass(frozen=True)
+class Lasso(Penalty):
+    name: str = _named("lasso")
+    alpha: float = option(Real(1, top=True), 1.0, "alpha=0.5", "The lasso's share of the penalty; the rest is ridge.")
+    lambda_: str | float = _lambda()
+    folds: int = _tuning_folds()
+    refit: bool = option(Flag(), False, "refit=true", "Fit the selected terms again without a penalty.")
+    q: int | None = option(Whole(1), None, "q=10", "Select the first q terms to enter, in place of `lambda`.")
+
+
+@dataclass(frozen=True)
+class Ridge(Penalty):
+    name: str = _named("ridge")
+    alpha: float = field(default=0.0, init=False, repr=False)
+    lambda_: str | float = _lambda()
+    folds: int = _tuning_folds()
+
+
+@dataclass(frozen=True)
+class Shrink(Form):
+    name: str = _named("shrink")
+    folds: int = option(Whole(2, 100), 10, "folds=5", "The folds, in each of which the whole procedure runs again.")
 
 
 @dataclass(frozen=True)

@@ -70,7 +70,9 @@ class Options:
         Real(1), None, "decorrelate(0.9)", "Before the search, drop one of two terms that correlate more than this."
     )
 
-    search: Form = option(_SEARCHES, Word("backward"), "both", "How terms are selected; `fixed` keeps all.", bare=True)
+    search: Form = option(
+        _SEARCHES, Word("backward"), "both", "How terms are selected; `fixed` and `ridge` keep all.", bare=True
+    )
     candidates: tuple[Node, ...] | None = option(
         ModelList(), None, "candidates=[a + b, a, 1]", "In place of a search, choose among these models."
     )
@@ -95,13 +97,21 @@ class Options:
         unset="`lr`; `wald` for `fastbw`",
     )
 
+    shrink: forms.Shrink | None = option(
+        Forms((forms.Shrink,)),
+        None,
+        "shrink",
+        "Multiply the coefficients by the procedure's cross-validated calibration slope, found in each resample.",
+        bare=True,
+    )
+
     hierarchy: str = option(
         Choice(("strong", "weak", "none"), truths=("strong", "none")),
         "strong",
         "hierarchy=weak",
         "Whether an interaction needs all, one or none of its parts; `hierarchy` alone is `strong`.",
     )
-    keep: Node | None = option(TermSum(), None, "keep=trt + age", "Terms that are in every model.")
+    keep: Node | None = option(TermSum(), None, "keep=trt + age", "Terms that are in every model, with no penalty.")
     max_terms: int | None = option(Whole(0), None, "max_terms=5", "The most terms that a selected model may have.")
     ties: str = option(
         Choice(("shuffle", "first", "last", "random")),
@@ -169,6 +179,17 @@ class Options:
     def searching(self) -> Search:
         """What the search is like."""
         return SEARCHES[self.search.name]
+
+    @property
+    def shrinks(self) -> bool:
+        """Whether the coefficients are drawn towards 0, and so have no standard errors."""
+        return self.shrink is not None or (isinstance(self.search, forms.Penalty) and not self.search.refit)
+
+    @property
+    def uses_chance(self) -> bool:
+        """Whether even one selection depends on the seed."""
+        folded = isinstance(self.criterion, forms.CrossValidation) or self.shrink is not None
+        return folded or self.ties == "random" or (isinstance(self.search, forms.Penalty) and self.search.tunes)
 
     @property
     def selects(self) -> bool:

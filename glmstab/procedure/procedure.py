@@ -47,7 +47,7 @@ class Procedure(Options):
         match key:
             case "family" if self.family_settings:
                 return f"{text}({', '.join(map('='.join, self.family_settings))})"
-            case "search" | "criterion" | "family" | "screen":
+            case "search" | "criterion" | "family" | "screen" | "shrink":
                 return text if text.partition("(")[0] in each.kind.words else None  # `k=2` shows as that, not as `k`
             case "firth" | "hierarchy" if value in (True, "strong"):
                 return key

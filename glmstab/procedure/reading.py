@@ -79,6 +79,8 @@ def read_keywords(keywords: Mapping[str, Any], options: Mapping[str, Option]) ->
             if owner := _owner(name.lower(), options):
                 raise GlmstabError(f"`{name}` is not a keyword.", fix=f'Write `{owner.name}="{name}"`.')
             raise _unknown(name, Span(name, 0, len(name)), options)
+        if option.name == "shrink" and isinstance(value, bool):
+            value = name if value else None
         if value is None:
             cleared.append(option.attribute)
             continue

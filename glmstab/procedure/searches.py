@@ -44,6 +44,7 @@ SEARCHES = {
             tie_goes_to=("goes to the smaller model", "goes to the larger model"),
         ),
         Search("lasso", forms.Lasso, (), from_largest=False, penalised=True),
+        Search("ridge", forms.Ridge, (), from_largest=False, penalised=True, selects=False),
         Search("abe", forms.Abe, _SINGLE_TERMS),
         Search("fastbw", forms.Fastbw, _SINGLE_TERMS, ("wald",)),
         Search("fixed", None, (), selects=False),

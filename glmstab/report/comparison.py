@@ -13,8 +13,8 @@ from glmstab.report.wording import abridged
 
 _MOST_TERMS = 10
 _PAIRED = (
-    "A difference is over the n replicates in which both figures are defined, and MC SE is its Monte Carlo error. "
-    "It is no test of which procedure is better."
+    "A difference is over the n replicates in which both figures are defined. Its 95% limits are for the two selected "
+    "models on new data."
 )
 
 
@@ -48,10 +48,10 @@ def _selections(runs: Mapping[str, Run]) -> Table:
 def _performance(table: pd.DataFrame, out_of_bag: bool, reference: str) -> Table:
     rows = []
     for metric, part in table.groupby(level=1, sort=False):
-        figures = part[["apparent", "corrected", "difference", "difference_mc_se"]].to_numpy(float)
+        figures = part[["apparent", "corrected", "difference", "difference_lower", "difference_upper"]].to_numpy(float)
         texts = np.reshape(format_metric(metric, figures.ravel()), figures.shape).tolist()
         for place, (name, count) in enumerate(zip(part.index.get_level_values(0), part["n_paired"], strict=True)):
-            shown = [*texts[place][:2], "", ""] if str(name) == reference else texts[place]
+            shown = [*texts[place][:2], "", "", ""] if str(name) == reference else texts[place]
             rows.append((str(metric) * (place == 0), str(name), *shown, f"{count:.0f}"))
-    header = ("", "", "Apparent", "Out-of-bag" if out_of_bag else "Corrected", "Difference", "MC SE", "n")
+    header = ("", "", "Apparent", "Out-of-bag" if out_of_bag else "Corrected", "Difference", "Lower", "Upper", "n")
     return Table(f"Performance, with differences from {reference}", header, tuple(rows), labels=2)

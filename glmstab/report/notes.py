@@ -100,7 +100,7 @@ def _little_data(procedure: Procedure, design: Design) -> Iterator[str]:
         amount, noun, enough = min(hits, others), "event" if hits <= others else "non-event", _FEW_EVENTS
     else:
         amount, noun, enough = float(design.population @ (design.weights > 0)), "row", _FEW_ROWS
-    if amount < enough * parameters and not procedure.searching.penalised:
+    if amount < enough * parameters and not (procedure.searching.penalised or procedure.shrink):
         yield (
             f"Only {counted(float(amount), noun)} for {counted(parameters, 'candidate parameter')}: "
             f"expect overfitting. Consider fewer candidates{', or `lasso`' * ('lasso' in design.kind.supports)}."

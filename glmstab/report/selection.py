@@ -84,6 +84,7 @@ def _fit(design: Design, fitted: Fitted) -> str:
         "AIC": fitted.aic,
         **({} if design.kind.levels else auxiliary(design, fitted)),
         "lambda": fitted.penalty,
+        "shrinkage": fitted.shrinkage,
     }
     return "; ".join(f"{name} {value:.6g}" for name, value in figures.items() if value is not None and value == value)
 

@@ -71,6 +71,7 @@ def _head(run: Run) -> Facts:
         "Procedure": facts.rule(procedure, design, original),
         "Selected": "" if original.fits.selected is None else facts.formula(design, original.fits.selected[0]),
         "Penalty": "" if original.penalty is None else f"lambda = {original.penalty:.3g} on the original data",
+        "Shrinkage": "" if original.shrinkage is None else f"by {original.shrinkage:.3g} on the original data",
         "Hard cases": "; ".join(facts.hard_cases(run)),
     }
     return Facts(tuple((name, said) for name, said in items.items() if said))

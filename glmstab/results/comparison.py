@@ -42,17 +42,18 @@ class Comparison(Shown, Mapping[str, Result]):
         return len(self._results)
 
     @readable
-    def performance(self, reference: str | None = None) -> pd.DataFrame:
+    def performance(self, reference: str | None = None, *, level: float = 0.95) -> pd.DataFrame:
         """Each procedure's performance, and its corrected value less that of `reference` (by default the first).
 
-        `difference_mc_se` is the Monte Carlo error of the paired difference. It is no test of which is better.
+        `difference_lower` and `difference_upper` are confidence limits at `level` for the difference between the two
+        selected models on new data. `difference_mc_se` is only the error that more replicates would remove.
         """
         reference = next(iter(self)) if reference is None else reference
         if reference not in self:
             fix = did_you_mean(str(reference), map(str, self))
             raise GlmstabError(f"No procedure is named `{reference}`.", fix=fix)
         tables = {
-            name: result.performance().join(paired_differences(result._run, self[reference]._run))
+            name: result.performance(level=level).join(paired_differences(result._run, self[reference]._run, level))
             for name, result in self.items()
         }
         return pd.concat(tables, names=["procedure"])

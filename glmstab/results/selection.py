@@ -88,8 +88,13 @@ class Selection(Shown):
 
     @property
     def penalty(self) -> float | None:
-        """The lasso's lambda; None for any other search."""
+        """The lambda of `lasso` or `ridge`; None for any other search."""
         return self._fitted.penalty
+
+    @property
+    def shrinkage(self) -> float | None:
+        """The factor of `shrink` or `shrunken()`; None without them."""
+        return self._fitted.shrinkage
 
     @cached_property
     def model(self) -> Any:

@@ -80,6 +80,8 @@ class Validation:
         run, fits = self._run, self._run.original.fits
         if run.original.shrink is None:
             raise GlmstabError("A user's learner has no coefficients to shrink.")
+        if run.procedure.shrink:
+            raise GlmstabError("`shrink` has shrunk this model already.", fix="Use `selection`.")
         slope = 1.0 if fits.selected is not None and not fits.selected.any() else tables.corrected_slope(run)
         if np.isnan(slope):
             raise GlmstabError(

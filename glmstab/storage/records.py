@@ -84,7 +84,7 @@ def fit_record(fitted: Fitted) -> Record:
         "events": list(fits.events.items()),
         "penalised": fitted.penalised,
         "route": route and {"start": route.start, "moves": route.moves},
-        "figures": {name: getattr(fitted, name) for name in ("deviance", "rank", "aic", "penalty")},
+        "figures": {name: getattr(fitted, name) for name in ("deviance", "rank", "aic", "penalty", "shrinkage")},
         "model": own(fitted.users and fitted.users.model, "The learner's fitted model"),
     }
 

@@ -11,7 +11,6 @@ from glmstab.engine import Run
 from glmstab.errors import GlmstabError
 from glmstab.learners import fit_model, jackknifed_p_values, jackknifes
 from glmstab.learners.learner import Estimates
-from glmstab.procedure import Lasso
 from glmstab.summaries import arguments
 from glmstab.summaries.quantiles import quantiles
 from glmstab.summaries.tally import Tally
@@ -29,8 +28,7 @@ def coefficients_table(run: Run, tally: Tally, level: float, alpha: float) -> pd
         raise GlmstabError("A learner of your own has no coefficients to tabulate.", fix="See `inclusion()`.")
     tally = tally.with_models()
     full, full_se = _largest_model(run)
-    inside, search = _columns_in(tally), run.procedure.search
-    tested = not isinstance(search, Lasso) or search.refit
+    inside, tested = _columns_in(tally), not run.procedure.shrinks
     if tested and jackknifes(run.procedure, run.design):
         stored = replace(stored, p_values=_jackknifed_p_values(run, tally))
     parts = [

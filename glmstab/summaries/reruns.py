@@ -23,6 +23,7 @@ _LAMBDAS = 8
 
 
 def _rerun(run: Run, procedure: Procedure, design: Design) -> Tally:
+    procedure = procedure.updated(shrink=None)  # which changes no selection
     job = replace(run.job, learner=builtin_learner(procedure, design), design=design)
     return Tally.of(replace(run, job=job, replicates=replicate(job, run.replicates.numbers)))
 
@@ -45,7 +46,9 @@ def _penalty_name(run: Run) -> str:
     procedure = run.procedure
     if not (run.original.has_coefficients and procedure.searching.selects):
         raise GlmstabError(
-            f"{'`fixed`' if run.original.has_coefficients else 'A learner of your own'} has no penalty to vary.",
+            f"`{procedure.search.name}` selects nothing."
+            if run.original.has_coefficients
+            else "A learner of your own has no penalty to vary.",
             fix="A stability path needs a search, or `lasso`.",
         )
     if procedure.criterion and procedure.criterion.name == "qaic" and "likelihood criteria" in run.design.kind.supports:
@@ -66,7 +69,9 @@ def _default_penalties(run: Run, name: str) -> list[float]:
         return [*_K, math.log(_sample_size(run)) if bic else 2 if procedure.k is None else procedure.k]
     assert isinstance(procedure.search, Lasso)
     kept = int(kept_terms(procedure, run.design).sum())
-    nothing_enters = procedure.updated(search=f"lasso(alpha={procedure.search.alpha!r}, q=1)", max_terms=kept)
+    nothing_enters = procedure.updated(
+        search=f"lasso(alpha={procedure.search.alpha!r}, q=1)", max_terms=kept, shrink=None
+    )
     largest = builtin_learner(nothing_enters, run.design).fit_one(run.design, run.scheme.original()).penalty
     if not (chosen := run.original.penalty) or not largest:
         raise GlmstabError("No term can enter this lasso, so it has no range of penalties.", fix="Give `penalties`.")
@@ -79,7 +84,7 @@ def _sample_size(run: Run) -> float:
 
 def _with_penalty(procedure: Procedure, name: str, value: float) -> Procedure:
     if isinstance(lasso := procedure.search, Lasso):
-        return procedure.updated(search=f"lasso(alpha={lasso.alpha!r}, lambda={value!r})")
+        return procedure.updated(search=f"lasso(alpha={lasso.alpha!r}, lambda={value!r})", shrink=None)
     return procedure.updated(**{name: value})
 
 

@@ -27,7 +27,8 @@ class Case:
     def procedure(self):
         tuning = f", folds={self.folds}" if isinstance(self.penalty, str) else ""
         rule = f"q={self.q}" if self.q else f"lambda={self.penalty}{tuning}"
-        options = [self.family, f"lasso(alpha={self.alpha}, {rule})", "hierarchy=none"]
+        search = f"lasso(alpha={self.alpha}, {rule})" if self.alpha else f"ridge({rule})"
+        options = [self.family, search, "hierarchy=none"]
         options += [f"keep={' + '.join(self.keep)}"] * bool(self.keep)
         options += [f"weights={self.weights}"] * bool(self.weights)
         return f"{self.formula} | {', '.join(options)}"
@@ -99,6 +100,13 @@ CASES = {
     "wide-q": Case(wide, "Class ~ .", "binomial", q=10),
     "wide-gaussian": Case(wide, "tau ~ . - Class", "gaussian", count=6),
     "wide-poisson": Case(wide_counts, "count ~ .", "poisson", count=6),
+    "ridge-min": Case(datasets.birthwt, BIRTHWT, "binomial", alpha=0, count=4),
+    "ridge-keep": Case(datasets.pima, "type ~ .", "binomial", 0.1, 0, keep=("glu",), count=3),
+    "ridge-huge": Case(datasets.pima, "type ~ .", "binomial", 1000, 0, count=1),
+    "ridge-gaussian": Case(datasets.uscrime, "y ~ .", "gaussian", "1se", 0, count=3),
+    "ridge-poisson": Case(datasets.insurance, INSURANCE, "poisson", alpha=0, folds=5, count=3),
+    "ridge-wide": Case(wide, "Class ~ .", "binomial", 0.5, 0, keep=("tau",), count=2),
+    "ridge-cox": Case(datasets.rossi, "Surv(week, arrest) ~ .", "cox", alpha=0, folds=5, count=3),
     # Times are small, since glmnet puts a censored time after a tied event by adding 2e-14 to it.
     "cox-min": Case(datasets.gbsg, "Surv(rfstime / 365, status) ~ .", "cox"),
     "cox-1se-ties": Case(datasets.rossi, "Surv(week, arrest) ~ .", "cox", "1se", folds=5),

@@ -1,10 +1,11 @@
 """Performance corrected for optimism, and the tables about the model that the user takes away."""
 
 from glmstab.summaries.performance.curves import calibration, corrected_slope, instability, net_benefit
+from glmstab.summaries.performance.differences import paired_differences
 from glmstab.summaries.performance.groups import by_group
 from glmstab.summaries.performance.overview import PerformanceSummary, describe_validation, performance_summary
 from glmstab.summaries.performance.scoring import ScoreBatch, Scores
-from glmstab.summaries.performance.tables import paired_differences, performance, scores
+from glmstab.summaries.performance.tables import performance, scores
 
 __all__ = [
     "PerformanceSummary",

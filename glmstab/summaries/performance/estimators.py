@@ -111,9 +111,9 @@ def _by_optimism(study: Study) -> Estimate:
 
 def _held_out(study: Study) -> Estimate:
     """Under a scheme of smaller resamples. A pool counts by the weight of its rows."""
-    each, error = pooled_scores(study)
+    each, varied = study.remember(pooled_scores)
     found = _averaged(study, "oob", each, study.replicates.probability * study.scores.tested_weight, each)
-    return replace(found, spread=np.fmax(found.spread, error))
+    return replace(found, spread=np.fmax(found.spread, standard_deviation(varied, np.ones(len(varied)))))
 
 
 def no_information(study: Study) -> Floats:

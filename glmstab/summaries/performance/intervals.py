@@ -29,15 +29,9 @@ _NEAREST = 2  # in spreads: nearer to a limit than this, a log scale would make 
 def default_interval(study: Study, found: Estimate, level: float) -> Floats:
     """(2, metrics) Student's t times the spread of the replicates' estimates, more on the side where bias may lie."""
     found = replace(found, spread=np.maximum(found.spread, study.least_spread()))
-    optimism = np.nan_to_num(np.minimum(np.abs(found.corrected - study.apparent), _MOST_OPTIMISM * found.spread))
-    slopes = np.array([metric.ranks and metric.calibrates for metric in study.metrics])
-    left_out = np.array([not method.startswith("optimism") for method in found.method])
-    t = special.stdtrit(_degrees_of_freedom(study, found), (1 + level) / 2)
-    tame = np.array([not (study.kind.has_outliers or metric.ranks) for metric in study.metrics])
-    spread = np.where(tame, _INFLATION_WITHOUT_OUTLIERS, _INFLATION) * found.spread
-    spread = np.hypot(spread, _doubt_under_separation(study, found))
-    good = t * np.hypot(spread, np.where(slopes, _LEARNING_OF_A_SLOPE, _LEARNING) * left_out * optimism)
-    bad = t * np.hypot(spread, np.where(slopes, _DOUBT_OF_A_SLOPE, _DOUBT) * optimism)
+    t = special.stdtrit(degrees_of_freedom(study, found), (1 + level) / 2)
+    spread = np.hypot(inflation(study) * found.spread, _doubt_under_separation(study, found))
+    good, bad = t * np.hypot(spread, doubts(study, found))
     losses = study.signs > 0
     steps = np.array([-np.where(losses, good, bad), np.where(losses, bad, good)])
     limits = np.transpose(
@@ -53,13 +47,27 @@ def default_interval(study: Study, found: Estimate, level: float) -> Floats:
     return np.where(np.isnan(found.corrected), np.nan, [lower, upper])
 
 
+def inflation(study: Study) -> Floats:
+    tame = np.array([not (study.kind.has_outliers or metric.ranks) for metric in study.metrics])
+    return np.where(tame, _INFLATION_WITHOUT_OUTLIERS, _INFLATION)
+
+
+def doubts(study: Study, found: Estimate) -> Floats:
+    """(2, metrics) how far the estimate may be too gloomy, and how far it may still flatter."""
+    optimism = np.nan_to_num(np.minimum(np.abs(found.corrected - study.apparent), _MOST_OPTIMISM * found.spread))
+    slopes = np.array([metric.ranks and metric.calibrates for metric in study.metrics])
+    left_out = np.array([not method.startswith("optimism") for method in found.method])
+    gloom = np.where(slopes, _LEARNING_OF_A_SLOPE, _LEARNING) * left_out
+    return np.array([gloom, np.where(slopes, _DOUBT_OF_A_SLOPE, _DOUBT)]) * optimism
+
+
 def _doubt_under_separation(study: Study, found: Estimate) -> Floats:
     """Separated fits are alike in being perfect, so their spread hides how much the original's overfit could vary."""
     mostly = np.average(study.separated, weights=study.replicates.probability) > 0.5
     return _UNLIKE * mostly * np.nan_to_num(np.abs(found.corrected - study.apparent), posinf=0)
 
 
-def _degrees_of_freedom(study: Study, found: Estimate) -> Floats:
+def degrees_of_freedom(study: Study, found: Estimate) -> Floats:
     """One less than Kish's effective number of clusters or rows, or than the replicates behind the spread."""
     units = study.job.scheme.units
     sizes = np.bincount(units.cell_of_row, study.population) / np.maximum(units.stock, 1)

@@ -13,7 +13,6 @@ from glmstab import engine
 from glmstab.arrays import TINY, Floats, Ints, Responses
 from glmstab.metrics import Predictions, Scored
 from glmstab.resample import Bootstrap, Folds, streams
-from glmstab.summaries.performance.averages import standard_deviation
 from glmstab.summaries.performance.study import Study
 
 _SMALLEST_POOL = 3  # a replicate that leaves out more than about a third of the data is scored alone
@@ -104,23 +103,23 @@ def _gathered(study: Study, entries: _Entries, size: int) -> Iterator[Pools]:
 
 
 def pooled_scores(study: Study) -> tuple[Floats, Floats]:
-    """(B, metrics) the score of each replicate's pool, and (metrics,) its standard error as the data vary."""
+    """(B, metrics) the score of each replicate's pool, and (draws, metrics) how it would vary with the data."""
     size, scorer, count = pool_size(study), study.scoring.scorer, len(study.replicates)
-    scores, error = np.full((-(-count // size), len(study.metrics)), np.nan), None
+    scores, varied = np.full((-(-count // size), len(study.metrics)), np.nan), None
     for some in pools(study):
-        error = _standard_error(some) if error is None else error
+        varied = _varied(some) if varied is None else varied
         if size == 1:
-            return study.scores.test, error
+            return study.scores.test, varied
         scores[some.numbers] = scorer.measure(some.scored())
     each = np.where(study.replicates.usable[:, None], scores[np.arange(count) // size], np.nan)
-    return each, np.full(len(study.metrics), np.nan) if error is None else error
+    return each, np.full((_DRAWS, len(study.metrics)), np.nan) if varied is None else varied
 
 
-def _standard_error(some: Pools) -> Floats:
-    """From a bootstrap of the units behind the first pool's predictions, scaled to a pool as large as the data."""
+def _varied(some: Pools) -> Floats:
+    """A bootstrap of the units behind the first pool's predictions, scaled to a pool as large as the data."""
     study, scheme = some.study, some.study.job.scheme
     bootstrap = Bootstrap(scheme.units, streams.child_seed(scheme.seed, "held out", 0))
     size = max(1, _SCORED_AT_ONCE // study.job.design.n)
     drawn = (bootstrap.counts(numbers) for numbers in np.split(np.arange(_DRAWS), range(size, _DRAWS, size)))
     scores = np.vstack([study.scoring.scorer.measure(some.scored(counts / study.population)) for counts in drawn])
-    return standard_deviation(scores, np.ones(_DRAWS)) * np.sqrt(min(1, some.counts[0].sum() / study.population.sum()))
+    return scores * np.sqrt(min(1, some.counts[0].sum() / study.population.sum()))

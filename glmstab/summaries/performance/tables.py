@@ -1,4 +1,4 @@
-"""The performance table, each replicate's scores, and paired differences between runs."""
+"""The performance table, and each replicate's scores."""
 
 from typing import Any
 
@@ -11,7 +11,6 @@ from glmstab.metrics import Metric
 from glmstab.models import ModelKind
 from glmstab.models.choice import choose_metrics
 from glmstab.summaries.arguments import choice, number, several, whole
-from glmstab.summaries.performance.averages import weighted_mean
 from glmstab.summaries.performance.choosing import chosen_estimate
 from glmstab.summaries.performance.estimators import METHODS, check_method, monte_carlo_error
 from glmstab.summaries.performance.intervals import INTERVALS, check_interval, default_interval, shifted, two_stage
@@ -63,33 +62,15 @@ def table_of(
             lower, upper = shifted(study, found.corrected, level) if interval else default_interval(study, found, level)
         columns |= {"corrected": found.corrected, "lower": lower, "upper": upper}
         columns |= {"mc_se": monte_carlo_error(study, found.each, found.weights), **counts, "method": found.method}
-    table = pd.DataFrame(_without_rounding(columns), _metric_index(study))
+    table = pd.DataFrame(_without_rounding(columns), metric_index(study))
     table.attrs["method"] = found.method[0].partition(",")[0]
     return table
 
 
 def scores(run: Run) -> pd.DataFrame:
     study = scored_study(run)
-    index = pd.MultiIndex.from_product([pd.Index(run.replicates.numbers, name="replicate"), _metric_index(study)])
+    index = pd.MultiIndex.from_product([pd.Index(run.replicates.numbers, name="replicate"), metric_index(study)])
     return pd.DataFrame({"training": study.scores.training.ravel(), "test": study.scores.test.ravel()}, index)
-
-
-def paired_differences(run: Run, reference: Run) -> pd.DataFrame:
-    """Corrected performance less the reference's, over the replicates in which both are defined."""
-    study, other = scored_study(run), scored_study(reference)
-    mine, theirs = chosen_estimate(study, None), chosen_estimate(other, None)
-    place = _metric_index(other).get_indexer(_metric_index(study))
-    if run is not reference:  # a deviance, say, has its family's scale
-        place[[metric.basis != other.metrics[at].basis for metric, at in zip(study.metrics, place, strict=True)]] = -1
-    with np.errstate(invalid="ignore"):
-        comparable = (place >= 0) & ~np.isnan(mine.corrected + theirs.corrected[place])
-        gaps = mine.each - np.where(comparable, theirs.each[:, place], np.nan)
-        columns = {
-            "difference": weighted_mean(gaps, mine.weights),
-            "difference_mc_se": monte_carlo_error(study, gaps, mine.weights),
-            "n_paired": np.count_nonzero(~np.isnan(gaps) & (mine.weights > 0), axis=0),
-        }
-    return pd.DataFrame(columns, _metric_index(study))
 
 
 def _without_rounding(columns: dict[str, Any]) -> dict[str, Any]:
@@ -122,7 +103,7 @@ def scored_study(run: Run, metrics: Any = None) -> Study:
     return study_of(run)
 
 
-def _metric_index(study: Study) -> pd.Index:
+def metric_index(study: Study) -> pd.Index:
     return pd.Index([metric.name for metric in study.metrics], name="metric")
 
 
