@@ -145,7 +145,11 @@ class Design:
 
     @property
     def slow(self) -> bool:
-        return self.learner is not None or self.options.get("search") in ("lasso", "ridge", "forward") or "shrink" in self.options
+        return (
+            self.learner is not None
+            or self.options.get("search") in ("lasso", "ridge", "forward")
+            or "shrink" in self.options
+        )
 
     def keywords(self) -> dict[str, Any]:
         learner = {"learner": self.learner(self.population.family)} if self.learner else {}

@@ -14,10 +14,12 @@ if TYPE_CHECKING:
     from glmstab.results import Result
 
 FORMATS = ("text", "csv", "json", "markdown", "latex", "html")
+_OF_THE_MODEL = ("table", "anova", "effects")
 TABLES = (
     *("inclusion", "coselection", "pairs", "models", "sizes", "selected", "coefficients", "failures"),
     *("performance", "scores", "calibration", "instability", "influence", "stability_path"),
-    *("stability", "probes", "false_selections"),
+    *("stability", "probes", "false_selections", "net_benefit"),
+    *_OF_THE_MODEL,
 )
 
 _EXTENSIONS = {".csv": "csv", ".json": "json", ".md": "markdown", ".tex": "latex", ".html": "html", ".htm": "html"}
@@ -37,10 +39,14 @@ def choose_format(stated: str | None, output: str | None, table: str | None) -> 
 def render(result: "Result", table: str | None, form: str) -> str:
     if table is None:
         return _json(_overview(result)) if form == "json" else _page(result.summary(), form)
-    frame = getattr(result, table)()
+    frame = getattr(result.selection if table in _OF_THE_MODEL else result, table)()
     if form == "csv":
         return _flat(frame).map(_inert).rename(columns=_inert).to_csv(index=False, lineterminator="\n")
-    return _json(_records(frame)) if form == "json" else _page(Document((Table.from_frame(frame),)), form)
+    return (
+        _json(_records(frame))
+        if form == "json"
+        else _page(Document((Table.from_frame(frame, remark=frame.attrs.get("note", "")),)), form)
+    )
 
 
 def _page(document: Document, form: str) -> str:

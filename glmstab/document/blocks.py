@@ -1,7 +1,8 @@
-"""The parts of a document. Every string in them is plain text, which each format escapes."""
+"""The parts of a document. Their strings are plain text, which each format escapes."""
 
 import math
-from collections.abc import Iterable
+import re
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import pandas as pd
@@ -11,6 +12,14 @@ import pandas as pd
 class Code:
     label: str
     text: str
+
+
+@dataclass(frozen=True)
+class Listing:
+    """Lines that keep their layout."""
+
+    title: str
+    lines: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -63,7 +72,7 @@ class Table:
         return cls(title, header, tuple(zip(*columns, strict=True)), len(levels), remark=remark)
 
 
-Block = Code | Facts | Paragraph | Notes | Footnote | Image | Table
+Block = Code | Listing | Facts | Paragraph | Notes | Footnote | Image | Table
 
 
 def format_numbers(values: Iterable[float]) -> list[str]:
@@ -84,6 +93,11 @@ def one_line(text: str) -> str:
     if text.isprintable():
         return text
     return "".join(char if char.isprintable() else " " if char == "\xa0" else repr(char)[1:-1] for char in text)
+
+
+def with_code(prose: str, escape: Callable[[str], str], code: Callable[[str], str]) -> str:
+    """In sentences, what stands between backticks is code."""
+    return "".join((code if at % 2 else escape)(part) for at, part in enumerate(re.split("`([^`]+)`", prose)))
 
 
 def starred_rows(table: Table) -> list[tuple[str, ...]]:

@@ -10,11 +10,13 @@ from glmstab.document.blocks import (
     Facts,
     Footnote,
     Image,
+    Listing,
     Notes,
     Paragraph,
     Table,
     one_line,
     starred_rows,
+    with_code,
 )
 
 # Colours are the page's own or translucent grey, so that one style suits light and dark themes.
@@ -25,6 +27,7 @@ _STYLE = """
 .glmstab.glmstab p,.glmstab.glmstab ul{margin:.35em 0;text-align:left}
 .glmstab.glmstab pre{margin:0 0 .8em;padding:.55em .8em;border-radius:4px;background:#8882;color:inherit;
 white-space:pre-wrap;word-break:normal;overflow-wrap:anywhere}
+.glmstab.glmstab code{padding:0 .2em;border-radius:3px;background:#8882;color:inherit}
 .glmstab.glmstab dl{display:grid;grid-template-columns:max-content minmax(0,1fr);gap:.15em 1.2em;margin:0}
 .glmstab.glmstab dt,.glmstab.glmstab dd{float:none;width:auto;margin:0;padding:0;overflow-wrap:anywhere}
 .glmstab.glmstab dt{font-weight:600}
@@ -68,18 +71,24 @@ def _escape(text: str) -> str:
     return html.escape(one_line(text))
 
 
+def _prose(text: str) -> str:
+    return with_code(text, _escape, lambda code: f"<code>{_escape(code)}</code>")
+
+
 def _element(block: Block) -> str:
     match block:
         case Code(label, text):
             return f"<pre><b>{_escape(label)}:</b> {_escape(text)}</pre>"
+        case Listing(title, lines):
+            return _heading(title) + "<pre>" + "\n".join(map(_escape, lines)) + "</pre>"
         case Facts(items):
             return f"<dl>{''.join(f'<dt>{_escape(name)}</dt><dd>{_escape(said)}</dd>' for name, said in items)}</dl>"
         case Paragraph(text, title):
-            return f"{_heading(title)}<p>{_escape(text)}</p>"
+            return f"{_heading(title)}<p>{_prose(text)}</p>"
         case Notes(title, items):
-            return f"{_heading(title)}<ul>{''.join(f'<li>{_escape(item)}</li>' for item in items)}</ul>"
+            return f"{_heading(title)}<ul>{''.join(f'<li>{_prose(item)}</li>' for item in items)}</ul>"
         case Footnote(text):
-            return f'<p class="aside foot">{_escape(text)}</p>'
+            return f'<p class="aside foot">{_prose(text)}</p>'
         case Image(caption, png):
             source = f"data:image/png;base64,{base64.b64encode(png).decode()}"
             picture = f'<img alt="{_escape(caption)}" src="{source}">'
@@ -96,7 +105,7 @@ def _table(table: Table) -> str:
     header, *rows = starred_rows(table)
     head, body = _row(header, table.labels, "th"), "\n".join(_row(row, table.labels, "td") for row in rows)
     grid = f'<div class="wide"><table>\n<thead>{head}</thead>\n<tbody>\n{body}\n</tbody></table></div>'
-    return _heading(table.title) + grid + (f'<p class="aside">{_escape(table.remark)}</p>' if table.remark else "")
+    return _heading(table.title) + grid + (f'<p class="aside">{_prose(table.remark)}</p>' if table.remark else "")
 
 
 def _row(cells: Sequence[str], labels: int, tag: str) -> str:

@@ -9,10 +9,12 @@ from glmstab.document.blocks import (
     Facts,
     Footnote,
     Image,
+    Listing,
     Notes,
     Paragraph,
     Table,
     starred_rows,
+    with_code,
 )
 from glmstab.document.latex_text import escape, preamble, width
 
@@ -31,17 +33,27 @@ def render(blocks: Iterable[Block]) -> str:
 def _parts(block: Block) -> list[str]:
     match block:
         case Code(label, text):
-            return [_environment("flushleft", [rf"{escape(label)}: \texttt{{{escape(text)}}}"])]
+            return [_environment("flushleft", [f"{escape(label)}: {_typed(text)}"])]
+        case Listing(title, lines):
+            return [_heading(title), _environment("flushleft", [rf"{_typed(line)}\par" for line in lines])]
         case Facts(items):
             return [_environment("description", [rf"\item[{escape(name)}] {escape(said)}" for name, said in items])]
         case Paragraph(text, title):
-            return [_heading(title), escape(text)]
+            return [_heading(title), _prose(text)]
         case Notes(title, items):
-            return [_heading(title), _environment("itemize", [rf"\item {escape(item)}" for item in items])]
+            return [_heading(title), _environment("itemize", [rf"\item {_prose(item)}" for item in items])]
         case Footnote(text) | Image(text):
             return [_aside(text)]
         case Table():
             return [_table(block), _aside(block.remark)]
+
+
+def _prose(text: str) -> str:
+    return with_code(text, escape, _typed)
+
+
+def _typed(text: str) -> str:
+    return rf"\texttt{{{escape(text)}}}"
 
 
 def _environment(name: str, lines: list[str], arguments: str = "") -> str:
@@ -53,7 +65,7 @@ def _heading(title: str) -> str:
 
 
 def _aside(text: str) -> str:
-    return rf"\noindent{{\footnotesize {escape(text)}\par}}" if text else ""
+    return rf"\noindent{{\footnotesize {_prose(text)}\par}}" if text else ""
 
 
 def _table(table: Table) -> str:

@@ -1,7 +1,7 @@
 """Blocks as Markdown with pipe tables."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from glmstab.document.blocks import (
     Block,
@@ -9,6 +9,7 @@ from glmstab.document.blocks import (
     Facts,
     Footnote,
     Image,
+    Listing,
     Notes,
     Paragraph,
     Table,
@@ -37,8 +38,9 @@ def _line(text: str) -> str:
 def _parts(block: Block) -> list[str]:
     match block:
         case Code(label, text):
-            fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", label + text))])
-            return [f"{fence}\n{one_line(label)}: {one_line(text)}\n{fence}"]
+            return [_fenced([f"{label}: {text}"])]
+        case Listing(title, lines):
+            return [_heading(title), _fenced(lines)]
         case Facts(items):
             return ["\n".join(f"- **{_escape(name)}:** {_escape(said)}" for name, said in items)]
         case Paragraph(text, title):
@@ -49,6 +51,11 @@ def _parts(block: Block) -> list[str]:
             return [_line(text)]
         case Table():
             return [_heading(block.title), _table(block), _line(block.remark)]
+
+
+def _fenced(lines: Sequence[str]) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", "\n".join(lines)))])
+    return "\n".join([fence, *map(one_line, lines), fence])
 
 
 def _heading(title: str) -> str:

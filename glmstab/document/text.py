@@ -11,6 +11,7 @@ from glmstab.document.blocks import (
     Facts,
     Footnote,
     Image,
+    Listing,
     Notes,
     Paragraph,
     Table,
@@ -36,6 +37,8 @@ def _lines(block: Block) -> list[str]:
     match block:
         case Code(label, text):
             return _wrap(text, f"{label}: ")
+        case Listing(title, lines):
+            return [one_line(title), *map(one_line, lines)]
         case Facts(items):
             width = max((len(name) for name, _ in items), default=0) + 2
             return [line for name, said in items for line in _wrap(said, f"{name}:".ljust(width))]

@@ -178,6 +178,11 @@ class ModelKind:
         return f"the {self.description}" if self.links else self.description
 
     @property
+    def model_name(self) -> str:
+        """As an author would write it, with its article."""
+        return f"a {self.name} model with {self.in_prose}"
+
+    @property
     def linear_predictor_is(self) -> str:
         """For an axis."""
         return "Linear predictor"

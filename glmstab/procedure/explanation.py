@@ -72,7 +72,7 @@ def selection_clauses(p: Options, terms: int | None = None) -> Iterator[str]:
     if p.decorrelate:
         yield f"one of any two terms that correlate above {p.decorrelate:g} dropped"
     pool = "all the terms" if terms is None else f"{terms:,} term{'s' * (terms != 1)}"
-    yield _search(p, pool) + (f" by {_criterion(p)}" if p.criterion else "")
+    yield _search(p, pool) + (f" by {criterion_in_words(p)}" if p.criterion else "")
     if p.keep:
         yield f"{deparse(p.keep)} {'always kept' if p.selects else 'not penalised'}"
     if p.max_terms is not None:
@@ -121,7 +121,7 @@ def _ties(p: Options) -> str:
     return f"a tie {p.searching.tie_goes_to[p.ties == 'last']}"
 
 
-def _criterion(p: Options) -> str:
+def criterion_in_words(p: Options) -> str:
     match p.criterion:
         case forms.Ebic(gamma=gamma):
             return f"extended BIC with gamma = {gamma:g}"

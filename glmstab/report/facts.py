@@ -36,7 +36,7 @@ _FAILURES = {
 }
 
 
-def data(design: Design, in_prose: bool = False) -> str:
+def data(design: Design) -> str:
     rows = counted(design.n, "row")
     if (units := design.population.sum()) != design.n:
         rows += f" for {counted(units, 'unit')}"
@@ -45,14 +45,14 @@ def data(design: Design, in_prose: bool = False) -> str:
     if design.strata_labels is not None:
         rows += f", {len(design.strata_labels):,} {'stratum' if len(design.strata_labels) == 1 else 'strata'}"
     if events := design.kind.events(design.y, design.units):
-        rows += f", {'with ' * in_prose}{counted(events[0], 'event')}"
+        rows += f", {counted(events[0], 'event')}"
     parts = [rows]
     if design.dropped:
         parts.append(f"{counted(design.dropped, 'row')} dropped ({_by_cause(design.dropped_by)})")
     if design.imputed:
         parts.append(f"{counted(sum(design.imputed.values()), 'value')} imputed ({_by_cause(design.imputed)})")
     if design.ids:
-        parts.append(f"`.` leaves out {listed(design.ids)}, as {'an id' if len(design.ids) == 1 else 'ids'}")
+        parts.append(f"the dot leaves out {listed(design.ids)}, as {'an id' if len(design.ids) == 1 else 'ids'}")
     return "; ".join(parts)
 
 

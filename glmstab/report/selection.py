@@ -58,6 +58,10 @@ def held_at(covariates: Covariates) -> str:
     return f"Columns that interact are held at {listed(said, 8)}." * bool(said)
 
 
+def p_value(p: float) -> str:
+    return "<0.001" if p < 0.001 else "NA" if p != p else f"{p:.3f}"
+
+
 def _without_default_b(procedure: Procedure) -> str:
     """One selection runs no replicates, so their number is shown only if the user gave it."""
     if procedure.states("B"):
@@ -104,13 +108,7 @@ def _coefficients(design: Design, fitted: Fitted) -> Table | None:
             estimates.p_values[0, column],
         )
         if tested and errors is not None:
-            rows.append(
-                (
-                    label,
-                    *format_numbers([value, errors[column]]),
-                    "<0.001" if p < 0.001 else "NA" if p != p else f"{p:.3f}",
-                )
-            )
+            rows.append((label, *format_numbers([value, errors[column]]), p_value(p)))
         else:
             rows.append((label, *format_numbers([value])))
     left = len(columns) - len(first)

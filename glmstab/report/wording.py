@@ -14,6 +14,13 @@ def listed(items: Sequence[str], most: int = 4) -> str:
     return ", ".join(items[:most]) + (f" and {len(items) - most:,} more" if len(items) > most else "")
 
 
+def joined(items: Sequence[str], most: int = 100) -> str:
+    """`a, b and c`, for a sentence."""
+    return (
+        listed(items, most) if len(items) > most else " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+    )
+
+
 def abridged(text: str, longest: int = _LONGEST) -> str:
     """Text with its middle cut out, if it is as long as a formula that spells out hundreds of terms."""
     if len(text) <= longest:

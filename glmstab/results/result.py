@@ -185,8 +185,11 @@ class Result(Frequencies, Validation):
             raise GlmstabError(f"`report` takes the name of a file, not {type(path).__name__}.")
         run, kinds = self._run, ["inclusion", "models", "coselection", "sizes"] * self._selects
         table = self.coefficients() if run.original.has_coefficients and run.design.terms.labels else None
-        kinds += ["coefficients"] * (table is not None) + ["calibration", "instability"]
-        save_text(path, page(run, self._summary, table, {kind: partial(self._plot, kind, None) for kind in kinds}))
+        kinds += ["coefficients"] * (table is not None) + ["calibration"]
+        kinds += ["decision"] * ("risks" in run.design.kind.supports) + ["instability"]
+        drawn = {kind: partial(self._plots, kind) for kind in kinds}
+        effects = {"effects": partial(self.selection._plots, "effects", None)} if table is not None else {}
+        save_text(path, page(run, self._summary, table, effects | drawn))
 
     def to_r(self) -> str:
         """An R script that repeats the run with `step` on the same resamples, and compares the selections."""
@@ -241,6 +244,9 @@ class Result(Frequencies, Validation):
             untimed = "horizon" in kind.supports and kind.horizon is None
             return ("instability",) if untimed else ("calibration", "instability")
         return ("inclusion", "models", "coefficients" if has_coefficients else "coselection", "sizes")
+
+    def _plots(self, kind: str) -> "list[Draw]":
+        return [self._plot(kind, None)]
 
     def _plot(self, kind: str, named: Ints | None) -> "Draw":
         from glmstab.report import plots

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -33,6 +33,9 @@ from glmstab.summaries.model.covariates import Covariates
 from glmstab.summaries.model.effects import effects
 from glmstab.summaries.model.equation import equation
 from glmstab.summaries.model.wald import caveat, checked_level
+
+if TYPE_CHECKING:
+    from glmstab.report.plots import Draw
 
 
 class Selection(Shown):
@@ -217,11 +220,8 @@ class Selection(Shown):
         """
         arguments.choice("kind", kind, ("effects", "forest", "nomogram"))
         from glmstab.report import plots
-        from glmstab.report.model_plots import of_model
 
-        return plots.draw_on(
-            ax, of_model(kind, self.procedure, self._details("plots"), self._fitted.fits.predictor, at)
-        )
+        return plots.draw_on(ax, self._plots(kind, at))
 
     def summary(self) -> Document:
         return of_selection(self.procedure, self._design, self._fitted, self._origin)
@@ -238,6 +238,11 @@ class Selection(Shown):
     def _migrate(self, attributes: dict[str, Any]) -> None:
         parts = (attributes[name] for name in ("procedure", "_design", "_fitted", "_metrics"))
         self._restore({"origin": attributes["_origin"], **pickles.selection_record(*parts)})
+
+    def _plots(self, kind: str, at: Mapping[str, Any] | None) -> "list[Draw]":
+        from glmstab.report.model_plots import of_model
+
+        return of_model(kind, self.procedure, self._details("plots"), self._fitted.fits.predictor, at)
 
     def _details(self, what: str) -> SelectedModel:
         return self._own(self._fitted.details, what)

@@ -73,7 +73,7 @@ def selection_record(procedure: Procedure, design: Any, fitted: Any, metrics: An
     procedure = procedure.updated()  # with today's defaults, and then with those that it ran under:
     if procedure.criterion is not None and not procedure.states("ties"):
         procedure = procedure.updated(ties="first")
-    fitted.route = fitted.users = None
+    fitted.route = fitted.users = fitted.shrinkage = None
     fitted.fits.predicted, theta = fitted.fits.mean, fitted.fits.theta
     fitted.fits.auxiliary = None if theta is None else theta[:, None]
     if hasattr(fitted.predict, "__self__"):

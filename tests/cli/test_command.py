@@ -44,7 +44,7 @@ def test_run_prints_the_summary(command, result):
 
 @pytest.mark.parametrize("table", [name for name in TABLES if name not in ("probes", "false_selections")])
 def test_each_table_is_the_one_that_python_gives(command, result, table):
-    expected = getattr(result, table)()
+    expected = getattr(result if hasattr(result, table) else result.selection, table)()
     read = pd.read_csv(io.StringIO(command(*RUN, "--table", table, "--format", "csv")))
     assert read.shape == (len(expected), expected.index.nlevels + expected.shape[1])
     for name in expected.select_dtypes("number"):

@@ -64,9 +64,17 @@ def test_notebook_views_take_the_colours_of_a_light_or_dark_theme(result, tmp_pa
 
 def test_the_report_shows_its_tables_and_plots(result, report, tmp_path):
     page = opened(report, tmp_path)
-    assert len(page["images"]) == 7 and all(page["images"])
+    assert len(page["images"]) == 8 and all(page["images"])
     assert LABEL in page["text"] and not page["italics"] and not page["overflows"]
     assert result.methods() in page["text"] and f"{result.inclusion().frequency['b']:.3f}" in page["text"]
+
+
+def test_the_report_holds_the_model_and_its_net_benefit_and_no_backticks(clinics, tmp_path):
+    clinics.report(tmp_path / "report.html")
+    text = html.unescape((tmp_path / "report.html").read_text(encoding="utf-8"))
+    figures = clinics.selection.table(exp=True).upper["age"], clinics.net_benefit(0.3).corrected[0.3]
+    assert all(f">{each:.3f}<" in text for each in figures) and clinics.selection.equation().strip() in text
+    assert "`" not in text and "<code>coefficients()</code>" in text
 
 
 def test_the_report_needs_no_other_file(report):

@@ -117,7 +117,7 @@ def test_the_bound_on_false_selections(signal):
         ("resample=cv(folds=5)", "false_selections", "random halves"),
         ("resample=wild", "influence", "leave no row out"),
         ("resample=wild", "resamples", "simulated"),
-        ("fixed", "stability_path", "no penalty"),
+        ("fixed", "stability_path", "selects nothing"),
         ("aic", "probes", "probes=1"),
     ],
 )

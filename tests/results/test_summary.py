@@ -142,11 +142,11 @@ def test_methods_state_all_that_repeats_the_run(clinics):
         "whole clusters",
         "by clinic",
         "200 bootstrap",
-        "age, trt, age:trt",
+        "age, trt and age:trt",
         "AIC",
         "main effects",
         "a tie",
-        "No replicate failed",
+        "failed in none",
         "seed 1",
         "glmstab",
     ):

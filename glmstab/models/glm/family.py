@@ -25,6 +25,14 @@ from glmstab.models.support import Feature
 QUASI: frozenset[Feature] = frozenset({"qaic", "F test", "learner"})
 _SQUARED_ROUNDING = 1e-26  # of a sum of squared responses
 
+_USUAL_NAMES = {
+    ("gaussian", "identity"): "a linear regression",
+    ("binomial", "logit"): "a logistic regression",
+    ("binomial", "probit"): "a probit regression",
+    ("poisson", "log"): "a Poisson regression",
+    ("negbin", "log"): "a negative binomial regression",
+}
+
 
 @dataclass(frozen=True, eq=False)
 class Family(ModelKind):
@@ -183,6 +191,11 @@ class Family(ModelKind):
     def linear_predictor_is(self) -> str:
         named = {"identity": "Mean", "logit": "Log odds", "log": "Log risk" if self.highest == 1 else "Log mean"}
         return named.get(self.link.name, f"Linear predictor, {self.link.name} link")
+
+    @property
+    def model_name(self) -> str:
+        usual = _USUAL_NAMES.get((self.name, self.link.name))
+        return usual or f"a generalised linear model of the {self.name} family with {self.in_prose}"
 
     @property
     def ratio(self) -> str | None:

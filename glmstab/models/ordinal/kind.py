@@ -74,6 +74,10 @@ class Ordinal(ModelKind):
         return "Log odds ratio of a higher level" if self.link == "logit" else f"Linear predictor, {self.link} link"
 
     @property
+    def model_name(self) -> str:
+        return "a proportional odds model" if self.link == "logit" else f"a cumulative {self.link} model"
+
+    @property
     def ratio(self) -> str | None:
         return "odds ratio" if self.link == "logit" else None
 

@@ -164,5 +164,9 @@ class Cox(Survival):
         return f"{self.ties.capitalize()}'s ties"
 
     @property
+    def model_name(self) -> str:
+        return f"a Cox proportional hazards model with {self.ties.capitalize()}'s method for tied times"
+
+    @property
     def r_call(self) -> RCall:
         return RCall("coxph", f'ties = "{self.ties}", robust = FALSE')

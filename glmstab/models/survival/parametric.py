@@ -81,6 +81,10 @@ class Parametric(Survival):
         return "accelerated failure times"
 
     @property
+    def model_name(self) -> str:
+        return f"an accelerated failure time model with the {self.name.replace('weibull', 'Weibull')} distribution"
+
+    @property
     def r_call(self) -> RCall:
         return RCall("survreg", f'dist = "{self.name}"', "MASS::stepAIC", "nrow(rows)")
 

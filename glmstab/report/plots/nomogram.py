@@ -8,14 +8,15 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
+from glmstab.arrays import Floats
 from glmstab.report.plots.canvas import GREY, PLAIN, Draw, short, title
 from glmstab.summaries.model.nomogram import Nomogram, Scale, shown
 
 _CHARACTER = 1.1  # its width, in points of the nomogram
 _RISKS = (0.01, 0.02, 0.05, *np.arange(1, 10) / 10, 0.95, 0.98, 0.99)
 _RATIOS = np.outer(10.0 ** np.arange(-6, 10), (1, 2, 5)).ravel()
-_SKEWED = 30  # a scale's greatest value over its least
-_FINEST = 100  # its greatest value over the least that is marked
+_SKEWED = 30  # a reading's greatest value over its least
+_WIDEST_GAP = 15  # points between two marks
 
 Line = tuple[str, tuple[float, float], list[tuple[float, str]]]  # its title, its ends, and its marks
 
@@ -70,7 +71,7 @@ def _lines(scale: Scale, reading: bool = False) -> Iterator[Line]:
     for first, last in pairwise([0, *turns, len(points) - 1]):
         own, at = values[first : last + 1].astype(float), points[first : last + 1]
         order, low, high = np.argsort(own), own.min(), own.max()
-        marked = [*_round_values(low, high, float(np.ptp(at)), reading), *[low, high] * (not reading)]
+        marked = [*_round_values(own[order], at[order], reading), *[low, high] * (not reading)]
         marks = [(float(np.interp(each, own[order], at[order])), _rounded(each)) for each in marked]
         span = f", {_rounded(low)} to {_rounded(high)}" * bool(len(turns))
         yield (
@@ -80,17 +81,22 @@ def _lines(scale: Scale, reading: bool = False) -> Iterator[Line]:
         )
 
 
-def _round_values(low: float, high: float, length: float, reading: bool) -> list[float]:
-    """Even steps first, since they get the room. A skewed column also gets 1, 2, 5, ..., where it is steepest."""
-    values: list[float] = []
+def _round_values(values: Floats, points: Floats, reading: bool) -> list[float]:
+    """For rising values. Even steps come first, and so get the room; finer ones follow where the curve is steep."""
+    low, high = values[0], values[-1]
     if reading and low >= 0 and high - low > 0.2 and high <= 1:
-        values += _RISKS
-    elif reading and high > _SKEWED * low > 0:
-        values += list(_RATIOS)
-    else:
-        values += list(MaxNLocator(int(np.clip(length / 6, 2, 10)), steps=[1, 2, 5, 10]).tick_values(low, high))
-        values += [each for each in _RATIOS if each >= high / _FINEST] * (high > _SKEWED * abs(low) and not reading)
-    return [each for each in values if low <= each <= high]
+        return [each for each in _RISKS if low <= each <= high]
+    if reading and high > _SKEWED * low > 0:
+        return [each for each in _RATIOS if low <= each <= high]
+    marked = _steps(low, high, int(np.clip(np.ptp(points) / 6, 2, 10)))
+    for ends in pairwise([low, *marked, high]):
+        if np.ptp(np.interp(ends, values, points)) > _WIDEST_GAP:
+            marked = marked + _steps(*ends, 5)
+    return marked
+
+
+def _steps(low: float, high: float, count: int) -> list[float]:
+    return [each for each in MaxNLocator(count, steps=[1, 2, 5, 10]).tick_values(low, high) if low <= each <= high]
 
 
 def _rounded(value: float) -> str:

@@ -3,7 +3,7 @@
 from glmstab.summaries.performance.curves import calibration, corrected_slope, instability, net_benefit
 from glmstab.summaries.performance.differences import paired_differences
 from glmstab.summaries.performance.groups import by_group
-from glmstab.summaries.performance.overview import PerformanceSummary, describe_validation, performance_summary
+from glmstab.summaries.performance.overview import PerformanceSummary, performance_summary
 from glmstab.summaries.performance.scoring import ScoreBatch, Scores
 from glmstab.summaries.performance.tables import performance, scores
 
@@ -14,7 +14,6 @@ __all__ = [
     "by_group",
     "calibration",
     "corrected_slope",
-    "describe_validation",
     "instability",
     "net_benefit",
     "paired_differences",

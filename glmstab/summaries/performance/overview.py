@@ -1,4 +1,4 @@
-"""What the printed summary and the methods paragraph say about performance."""
+"""What the printed summary says about performance."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,6 @@ import pandas as pd
 from glmstab.engine import Run
 from glmstab.models import ModelKind
 from glmstab.summaries.performance.choosing import is_wide
-from glmstab.summaries.performance.pooling import pool_size
 from glmstab.summaries.performance.study import study_of
 from glmstab.summaries.performance.tables import performance
 
@@ -31,14 +30,14 @@ def performance_summary(run: Run) -> PerformanceSummary | None:
     if not run.metrics:
         return None
     table = performance(run)
-    estimators = _estimators(table)
+    estimators = by_estimator(table)
     main = max(estimators, key=lambda name: len(estimators[name]))
     remarks = meanings(run.design.kind, table)
     if main != "optimism" and not run.scheme.out_of_bag:
         remarks.append(f"The ordinary correction would flatter, as {_why_not_optimism(run, main)}.")
     elif ".632+" in estimators and main != ".632+":
-        remarks.append(f"{_spelled(estimators['.632+'])} by .632+, as the procedure overfits heavily.")
-    remarks += _guard_sentences(table)
+        remarks.append(f"{spelled(estimators['.632+'])} by .632+, as the procedure overfits heavily.")
+    remarks += guard_sentences(table)
     if any(metric.ported for metric in run.metrics):  # the columns of rms::validate
         columns = ["apparent", "training", "test", "optimism", "corrected", "lower", "upper", "n"]
     else:
@@ -50,30 +49,11 @@ def performance_summary(run: Run) -> PerformanceSummary | None:
     return PerformanceSummary(heading, shown, " ".join(remarks), _undefined_note(run, table))
 
 
-def describe_validation(run: Run) -> str:
-    """Sentences for a paper's methods; empty if nothing was scored."""
-    if not run.metrics:
-        return ""
-    table = performance(run)
-    test = "fresh responses simulated at the same design" if run.scheme.simulates else "the original data"
-    pooled = ", pooled over the folds" * (run.scheme.out_of_bag and pool_size(study_of(run)) > 1)
-    wording = {
-        "optimism": "Apparent performance ({}) was corrected for optimism, estimated as the mean difference between "
-        f"the performance of each replicate's model on its own resample and on {test}.",
-        "oob": f"Performance ({{}}) was measured out-of-bag, on the rows that each resample left out{pooled}.",
-        ".632+": "Performance ({}) was estimated by the .632+ bootstrap of Efron and Tibshirani.",
-    }
-    sentences = [wording[method].format(", ".join(names)) for method, names in _estimators(table).items()]
-    sentences += _guard_sentences(table)
-    sentences += meanings(run.design.kind, table)
-    return " ".join([*sentences, "Confidence limits were t intervals from the spread of the resampled scores."])
-
-
-def _spelled(names: list[str]) -> str:
+def spelled(names: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
-def _estimators(table: pd.DataFrame) -> dict[str, list[str]]:
+def by_estimator(table: pd.DataFrame) -> dict[str, list[str]]:
     """The metrics that each estimator gave."""
     found: dict[str, list[str]] = {}
     for name, method in zip(table.index, table["method"], strict=True):
@@ -81,10 +61,10 @@ def _estimators(table: pd.DataFrame) -> dict[str, list[str]]:
     return found
 
 
-def _guard_sentences(table: pd.DataFrame) -> list[str]:
+def guard_sentences(table: pd.DataFrame) -> list[str]:
     methods = dict(zip(table.index, table["method"], strict=True))
     found = {guard: [name for name, method in methods.items() if guard in method] for guard in _GUARDS}
-    return [f"For {_spelled(names)}, {_GUARDS[guard]}." for guard, names in found.items() if names]
+    return [f"For {spelled(names)}, {_GUARDS[guard]}." for guard, names in found.items() if names]
 
 
 def _why_not_optimism(run: Run, method: str) -> str:
@@ -102,7 +82,7 @@ def meanings(kind: ModelKind, table: pd.DataFrame) -> list[str]:
     said = [f"r2 is {kind.r2_is}."] if "r2" in table.index else []
     if kind.horizon is not None and timed:
         said.append(
-            f"{_spelled(timed)} {'are' if timed[1:] else 'is'} at time {kind.horizon:g}, weighted for censoring."
+            f"{spelled(timed)} {'are' if timed[1:] else 'is'} at time {kind.horizon:g}, weighted for censoring."
         )
     return said
 

@@ -23,7 +23,7 @@ def test_each_resample_has_the_answer_of_glmnet(name, monkeypatch):
     selected = result.selected()
     for number, answer in enumerate(ANSWERS[name]):
         fit, theirs = result.replicate(number), pd.Series(answer["coefficients"], dtype=float)
-        if case.alpha == 0 and answer["at_end"]:  # glmnet's path stopped short of the best penalty
+        if case.alpha == 0 and answer["at_end"]:  # glmnet's paths stopped short of the best penalty
             assert fit.penalty < answer["lambda"]
             continue
         ours = fit.coefficients[fit.coefficients.abs() > 1e-10]

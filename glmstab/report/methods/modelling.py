@@ -1,0 +1,61 @@
+"""The data and the model, as an author would describe them."""
+
+from collections.abc import Iterator, Mapping
+
+from glmstab.design import Design
+from glmstab.engine import Run
+from glmstab.language import deparse
+from glmstab.report import facts
+from glmstab.report.wording import abridged, counted, joined
+
+_MOST_TERMS, _MOST_CAUSES = 40, 8
+
+
+def sentences(run: Run) -> Iterator[str]:
+    yield from _data(run.design, run.procedure.cluster)
+    yield from _model(run)
+    yield from _learned(run.design)
+
+
+def _data(design: Design, cluster: str | None) -> Iterator[str]:
+    said = counted(units := design.population.sum(), "observation")
+    said += f" (tabulated in {counted(design.n, 'row')})" * bool(units != design.n)
+    if design.cluster_labels is not None:
+        said += f" in {counted(len(design.cluster_labels), 'cluster')} defined by {cluster}"
+    if events := design.kind.events(design.y, design.units):
+        said += f", with {counted(events[0], 'event')}"
+    after = f", after excluding {counted(design.dropped, 'row')} ({_by_cause(design.dropped_by)})"
+    yield f"We analysed {said}{after * bool(design.dropped)}."
+
+
+def _by_cause(counts: Mapping[str, int]) -> str:
+    ordered = sorted(counts, key=counts.__getitem__, reverse=True)
+    return joined([f"{cause} in {counts[cause]:,}" for cause in ordered], _MOST_CAUSES)
+
+
+def _model(run: Run) -> Iterator[str]:
+    procedure, design, labels = run.procedure, run.design, run.design.terms.labels
+    outcome = design.response_label + (f" (with {design.event} as the event)" if design.event is not None else "")
+    outcome += f" (ordered as {abridged(' < '.join(design.kind.levels), 80)})" * bool(design.kind.levels)
+    model = design.kind.model_name + ", fitted by Firth's penalised likelihood" * procedure.firth
+    model = model if run.original.has_coefficients else "a learner of our own"
+    weights = f", with observations weighted by {procedure.weights}" * bool(procedure.weights)
+    yield f"We modelled {outcome} by {model}{weights}."
+    noun = "candidate term" if procedure.selects else "term"
+    if labels:
+        subject = f"{noun} was" if len(labels) == 1 else f"{len(labels):,} {noun}s were"
+        yield f"The {subject} {joined(labels, _MOST_TERMS)}."
+    if fixed := list(map(deparse, design.recipe.in_every_model)):
+        yield f"Every model included {joined(fixed)}."
+    if run.original.has_coefficients and not (design.terms.intercept or design.kind.absorbs_intercept):
+        yield "The models had no intercept."
+
+
+def _learned(design: Design) -> Iterator[str]:
+    if design.preparation is not None:
+        yield f"The predictors were first preprocessed by {facts.prepared(design.preparation)}."
+    if design.imputed:
+        yield (
+            f"Missing values ({_by_cause(design.imputed)}) were replaced by the median, or for a categorical predictor "
+            "by the most common value."
+        )

@@ -1,0 +1,95 @@
+"""How the terms were chosen and their coefficients shrunken, as an author would describe it."""
+
+from collections.abc import Iterator
+
+from glmstab.engine import Run
+from glmstab.language import deparse
+from glmstab.procedure import Procedure, forms
+from glmstab.procedure.explanation import criterion_in_words
+from glmstab.report.wording import abridged, counted, joined
+
+_MOST_MODELS = 12
+_CRITERIA = {
+    "aic": "Akaike's information criterion (AIC)",
+    "bic": "the Bayesian information criterion (BIC)",
+    "aicc": "the small-sample form of Akaike's information criterion (AICc)",
+    "qaic": "the quasi-likelihood form of Akaike's information criterion (QAIC)",
+}
+_HIERARCHY = {
+    "strong": "An interaction could be in the model only together with its main effects.",
+    "weak": "An interaction could be in the model only together with at least one of its main effects.",
+    "none": "An interaction could be in the model without its main effects.",
+}
+
+
+def sentences(run: Run) -> Iterator[str]:
+    if not run.original.has_coefficients:
+        return
+    p = run.procedure
+    if p.screen:
+        passing = f"those with p < {p.screen.alpha:g}" if p.screen.alpha else f"the {p.screen.top} most significant"
+        yield f"We screened the terms one at a time by likelihood-ratio tests, and retained {passing}."
+    if p.decorrelate:
+        yield f"Of any two terms with a correlation above {p.decorrelate:g}, we retained only the first."
+    yield _penalty(run, p.search) if isinstance(p.search, forms.Penalty) else _search(p)
+    if p.keep:
+        kept = abridged(deparse(p.keep))
+        yield f"We {'forced ' + kept + ' into every model' if p.selects else 'exempted ' + kept}" + (
+            "." if not p.searching.penalised else ", with no penalty." if p.selects else " from the penalty."
+        )
+    if p.max_terms is not None:
+        yield f"A model could have at most {counted(p.max_terms, 'term')}."
+    if p.searching.selects and any(len(variables) > 1 for variables in run.design.terms.variables):
+        yield _HIERARCHY[p.hierarchy]
+    if p.criterion:
+        yield _ties(p)
+    if p.shrink:
+        yield (
+            "To counter overfitting, we multiplied the coefficients by a uniform shrinkage factor "
+            f"({run.original.shrinkage:.2f}), which was the calibration slope from {p.shrink.folds}-fold "
+            "cross-validation of all these steps, and then estimated the model's other parameters again."
+        )
+
+
+def _search(p: Procedure) -> str:
+    if not p.searching.selects:
+        return "We fitted all the remaining terms." if p.selects else "No terms were selected or removed."
+    start = f", starting from {abridged(deparse(p.start))}" if p.start else ""
+    listed = [f"({deparse(each)})" for each in p.candidates or ()]
+    match p.search:
+        case forms.Abe(tau=tau):
+            method = f"augmented backward elimination (with a change-in-estimate threshold of {tau:g})"
+        case forms.Fastbw(type=kind):
+            method = f"fast backward elimination (from the full model's {kind} Wald statistics)"
+        case _:
+            method = {
+                "backward": "backward elimination",
+                "forward": "forward selection",
+                "both": "stepwise selection in both directions",
+                "exhaustive": "a search of all subsets",
+                "candidates": f"comparing the models {joined(listed, _MOST_MODELS)}",
+            }[p.search.name]
+    return f"We selected terms by {method}{start}, using {_CRITERIA.get(str(p.criterion)) or criterion_in_words(p)}."
+
+
+def _penalty(run: Run, form: forms.Penalty) -> str:
+    method = {1: "the lasso", 0: "ridge regression"}.get(form.alpha) or f"the elastic net (alpha = {form.alpha:g})"  # type: ignore[call-overload]
+    said = f"We {'selected terms' if form.alpha else 'shrank the coefficients'} by {method} on standardised columns"
+    said += f"{run.design.kind.when_penalised}. The penalty (lambda = {run.original.penalty or 0:.3g}) was "
+    if form.q:
+        said += f"the smallest at which no more than {counted(form.q, 'term')} had entered."
+    elif not form.tunes:
+        said += "fixed in advance."
+    elif form.lambda_ == "min":
+        said += f"chosen to minimise the {form.folds}-fold cross-validated deviance."
+    else:
+        said += f"the largest within one standard error of the least {form.folds}-fold cross-validated deviance."
+    return said + " The selected terms were then fitted again without a penalty." * form.refit
+
+
+def _ties(p: Procedure) -> str:
+    if p.ties == "random":
+        return "A tie between models was broken at random."
+    order = "the order of the terms" + ", which was shuffled in each resample" * (p.ties == "shuffle")
+    rule = p.searching.tie_goes_to[p.ties == "last"].replace("keeps", "kept").replace("goes", "went")
+    return f"In the search a tie {rule}, and otherwise followed {order}."
