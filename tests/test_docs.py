@@ -6,6 +6,7 @@ from pathlib import Path
 import matplotlib
 import pytest
 import statsmodels.api as sm
+from matplotlib import pyplot
 
 from glmstab.models import KINDS
 
@@ -41,6 +42,7 @@ def test_examples_run(page, tmp_path, monkeypatch):
     namespace = {"__name__": "__main__"}
     for block in blocks(page, "python"):
         exec(compile(block, page.name, "exec"), namespace)
+    pyplot.close("all")
     assert "gs" in namespace
 
 

@@ -210,9 +210,9 @@ def _max_batch(model: BoundProcedure) -> int:
     many_subsets = procedure.searching.enumerates and len(design.terms.labels) > 20
     if isinstance(model.learner, UserLearner) or (many_subsets and not design.kind.least_squares):
         return 8
-    if procedure.searching.penalised:
+    if isinstance(procedure.search, forms.Lasso):
         return 16
-    cross_validates = isinstance(procedure.criterion, forms.CrossValidation)
+    cross_validates = isinstance(procedure.criterion, forms.CrossValidation) or procedure.searching.penalised
     if design.preparation is not None or cross_validates:
         return 48
     if procedure.firth:

@@ -37,6 +37,7 @@ class Start(NamedTuple):
     covariance: Floats | None = None  # from somewhere near, for the first steps
     centre: Floats | None = None  # coefficients towards whose linear predictor a RIDGE pulls
     travelled: Floats | None = None  # (m,) the change in deviance foreseen for the move from a neighbour to `beta`
+    penalty: Floats | None = None  # (m, k) in place of a centre: the objective gains these times the squares of `beta`
     known: Sums | None = None  # what `evaluate` gives at `beta`, if that is at hand
 
     def of(self, which: Ints) -> "Start":
@@ -115,6 +116,11 @@ class _Iteration:
     def _evaluate(self, at: Ints, beta: Floats, curved: bool) -> tuple[Floats, Floats, Floats]:
         likelihood = self.likelihood if curved else self.likelihood.approximate
         value, score, hessian = likelihood.evaluate(self.start.replicate[at], self.start.columns[at], beta, curved)
+        if self.start.penalty is not None:
+            penalty = self.start.penalty[at]
+            if curved:
+                diagonal(hessian)[:] += penalty
+            return value + np.vecdot(penalty, beta**2), score - penalty * beta, hessian
         if self.ridge is None or self.start.centre is None:
             return value, score, hessian
         away, matrix = beta - self.start.centre[at], self.ridge[at]

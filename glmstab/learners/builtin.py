@@ -16,7 +16,7 @@ from glmstab.learners.rules import Rules
 from glmstab.learners.selected import SelectedModel
 from glmstab.learners.shrinkage import NO_FACTOR, shrinkage_factors, shrunken
 from glmstab.learners.steps import step_table
-from glmstab.procedure import CrossValidation, Penalty, Procedure, Shrink
+from glmstab.procedure import CrossValidation, Penalty, Procedure, Ridge, Shrink
 from glmstab.resample import ORIGINAL, Resamples
 from glmstab.search import HOPELESS, NO_CONVERGENCE, Constraints, Outcome, Task
 
@@ -71,6 +71,8 @@ class Builtin:
         folds = sum(form.folds for form in forms if isinstance(form, CrossValidation | Penalty | Shrink))
         width = 0 if procedure.searching.penalised else min(p, 50) if reduced else p
         width += len(design.kind.auxiliary_names)
+        if isinstance(procedure.search, Ridge):  # each fold has its own fit, and wide data their own columns
+            return (n + 2 * min(n, p) ** 2) * 3 * (1 + folds) + 4 * n * p * (design.learns or p > n)
         return n * (3 + 3 * folds + 2 * p * design.learns) + 4 * width * max(p, width) + 20 * p
 
     def on_patterns(self, design: Design) -> "tuple[Builtin, Design, Ints] | None":
@@ -95,7 +97,7 @@ class Builtin:
                 )
             if task is None or outcome is None or results.failure[0]:
                 return results.fitted()
-            fitted = self._with_path(results.fitted(), results.batch, task, Route.of(outcome), outcome.coefficients)
+            fitted = self._with_path(results.fitted(), results.batch, task, Route.of(outcome))
             return fitted if outcome.penalty is None else replace(fitted, penalty=float(outcome.penalty[0]))
 
     def as_recorded(self, resample: Resamples, fits: Fits, route: Route | None, penalised: bool) -> Fitted:
@@ -120,14 +122,14 @@ class Builtin:
             results.auxiliary = results.auxiliary if fits.auxiliary is None else fits.auxiliary
             if route is None:
                 return results.fitted()
-            by_penalty = penalised and not rules.procedure.shrink
             scope = np.ones_like(fits.selected) if fits.screened is None else fits.screened
             task = Task(batch.likelihood, rules.constraints, scope, rules.ties(resample), rules.grows)
-            return self._with_path(results.fitted(), batch, task, route, recorded.scoring if by_penalty else None)
+            return self._with_path(results.fitted(), batch, task, route)
 
-    def _with_path(self, fitted: Fitted, batch: Batch, task: Task, route: Route, penalised: Floats | None) -> Fitted:
+    def _with_path(self, fitted: Fitted, batch: Batch, task: Task, route: Route) -> Fitted:
         criterion = self.rules.criterion(task, batch.resamples)
-        return replace(fitted, route=route, path=partial(step_table, batch, task, criterion, route, penalised))
+        final = fitted.details.final if fitted.details and self.rules.procedure.penalises else None
+        return replace(fitted, route=route, path=partial(step_table, batch, task, criterion, route, final))
 
     def _shrunken(self, results: "_Results") -> "_Results":
         if (form := self.rules.procedure.shrink) is not None:
@@ -206,7 +208,8 @@ class _Results:
             selected = outcome.selected[chosen]
             if outcome.coefficients is not None:
                 limits = None if outcome.limits is None else outcome.limits[chosen]
-                final = Final.given(outcome.coefficients[chosen], self.auxiliary[chosen], limits)
+                auxiliary = (self.auxiliary if outcome.auxiliary is None else outcome.auxiliary)[chosen]
+                final = Final.given(outcome.coefficients[chosen], auxiliary, limits)
             else:
                 warm = (
                     outcome.models if outcome.models is None or len(chosen) == len(failure) else outcome.models[chosen]

@@ -1,4 +1,4 @@
-"""The lasso, or ridge, as the search of a built-in learner."""
+"""The lasso as the search of a built-in learner."""
 
 import numpy as np
 
@@ -7,7 +7,7 @@ from glmstab.design import Design, Learned
 from glmstab.errors import GlmstabError
 from glmstab.fit import Likelihood, finish
 from glmstab.models import ModelKind
-from glmstab.procedure import Penalty, Procedure
+from glmstab.procedure import Lasso, Procedure
 from glmstab.resample import Resamples
 from glmstab.search import Outcome, Task
 
@@ -15,17 +15,17 @@ _NUDGE = 1e-8  # as for the predictions of any separated fit
 
 
 def check_lasso(procedure: Procedure, design: Design) -> None:
-    kind, name = design.kind, procedure.search.name
-    kind.require("lasso", name, procedure.span_of("family") or procedure.span_of("search"))
+    kind = design.kind
+    kind.require("lasso", "", procedure.span_of("family") or procedure.span_of("search"))
     if kind.link_name and kind.link_name != kind.links[0]:
         raise GlmstabError(
-            f"`{name}` fits the {kind.name} family with the {kind.links[0]} link alone, not {kind.link_name}.",
+            f"`lasso` fits the {kind.name} family with the {kind.links[0]} link alone, not {kind.link_name}.",
             procedure.span_of("link") or procedure.span_of("search"),
             "Remove `link`, or use another search.",
         )
 
 
-def lasso_search(form: Penalty, kind: ModelKind, task: Task, learned: Learned, resamples: Resamples) -> Outcome:
+def lasso_search(form: Lasso, kind: ModelKind, task: Task, learned: Learned, resamples: Resamples) -> Outcome:
     from glmstab.search.lasso import LassoRule, lasso
 
     likelihood, kept = task.likelihood, task.constraints.kept
@@ -43,7 +43,7 @@ def lasso_search(form: Penalty, kind: ModelKind, task: Task, learned: Learned, r
     fits = lasso(
         rule, dense(learned.X), y, likelihood.prior, likelihood.counts, likelihood.offset, held_out, task.scope, places
     )
-    outcome = Outcome.of(fits.selected if form.alpha else task.scope)
+    outcome = Outcome.of(fits.selected)
     outcome.failure, outcome.penalty = fits.failure, fits.penalty
     if not form.refit:
         outcome.coefficients, outcome.limits = fits.coefficients, limits

@@ -14,8 +14,9 @@ from glmstab.errors import GlmstabError
 from glmstab.fit import Jackknife
 from glmstab.language.syntax import Node
 from glmstab.learners.lasso import check_lasso, lasso_search
+from glmstab.learners.ridge import ridge_search
 from glmstab.learners.width import check_width
-from glmstab.procedure import CrossValidation, Ebic, Penalty, Procedure
+from glmstab.procedure import CrossValidation, Ebic, Lasso, Procedure, Ridge
 from glmstab.procedure.searches import Search
 from glmstab.resample import ORIGINAL, Resamples
 from glmstab.search import (
@@ -96,7 +97,7 @@ class Rules:
     def check(self) -> None:
         """Refuse, before any replicate runs, what no resample could satisfy."""
         procedure, constraints = self.procedure, self.constraints
-        if self.searching.penalised:
+        if isinstance(procedure.search, Lasso):
             check_lasso(procedure, self.design)
         if not constraints.small_enough(constraints.kept.sum()):
             raise GlmstabError(
@@ -163,7 +164,9 @@ class Rules:
 
     def search(self, task: Task, learned: Learned, resamples: Resamples) -> Outcome:
         form, criterion = self.procedure.search, self.criterion(task, resamples)
-        if isinstance(form, Penalty) and task.scope.size:
+        if isinstance(form, Ridge) and task.scope.size:
+            return ridge_search(form, task, learned, resamples)
+        if isinstance(form, Lasso) and task.scope.size:
             return lasso_search(form, self.design.kind, task, learned, resamples)
         if criterion is None or not task.scope.size:
             outcome = Outcome.of(task.scope)

@@ -3,8 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from glmstab.arrays import Floats
-from glmstab.fit import finish
+from glmstab.fit import Final, finish
 from glmstab.learners.batch import Batch
 from glmstab.learners.learner import Route
 from glmstab.learners.selected import at_limit, deviance_and_aic
@@ -12,11 +11,11 @@ from glmstab.search import Criterion, CrossValidated, Information, Task
 
 
 def step_table(
-    batch: Batch, task: Task, criterion: Criterion | None, route: Route, penalised: Floats | None
+    batch: Batch, task: Task, criterion: Criterion | None, route: Route, penalised: Final | None
 ) -> pd.DataFrame:
     """For a batch of one. A search that takes no steps gives one row. `AIC` has the search's own penalty, as in R.
 
-    `penalised` holds the (1, p) coefficients that stand in place of a fit.
+    `penalised` stands in place of a fit.
     """
     models, steps = [route.start], [""]
     for term in route.moves:
@@ -24,9 +23,7 @@ def step_table(
         steps.append(f"{'+' if models[-1][term] else '-'} {task.terms.labels[term]}")
     selected, first = np.array(models), np.zeros(len(models), np.intp)
     with np.errstate(all="ignore"):
-        final = finish(task.aliasing, task.terms, first, selected)
-        if penalised is not None:
-            final = final.given(penalised, final.auxiliary)
+        final = penalised or finish(task.aliasing, task.terms, first, selected)
         each = (final[step : step + 1] for step in range(len(models)))
         deviance, aic = np.transpose([deviance_and_aic(batch, one, at_limit(batch, one)) for one in each])
         deviance[~final.converged] = aic[~final.converged] = np.nan

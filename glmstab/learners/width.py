@@ -28,6 +28,9 @@ def check_width(procedure: Procedure, terms: Terms, rows: int, first: Bools | No
             procedure.span_of("decorrelate"),
             "Put `screen(top=...)` before it.",
         )
+    if search.name == "ridge" and min(rows, len(terms.owner)) > MOST_COLUMNS:
+        message = f"`ridge` takes over {MOST_COLUMNS:,} columns only with at most that many rows."
+        raise GlmstabError(message, procedure.span_of("search"), widest_term(terms) or f"Use {FEWER_AT_ONCE}.")
     if procedure.decorrelate is not None or search.penalised or search.enumerates:
         return
     if first is None:

@@ -33,8 +33,8 @@ REFUSALS: dict[Feature, tuple[str, str]] = {
     "firth": ("`firth` is for the binomial family, not {name}.", "Remove `firth`."),
     "event": ("`event` is for a binary response, not for the {name} family.", "Remove `event`, or use `binomial`."),
     "lasso": (
-        "`{written}` fits the gaussian, binomial, poisson and cox families, not {name}.",
-        "Use another search, with `shrink`.",
+        "`lasso` fits the gaussian, binomial, poisson and cox families, not {name}.",
+        "Use `ridge`, or another search.",
     ),
     "learner": ("A learner of your own cannot be scored as the {name} family.", "Use a built-in search."),
     "parametric": ("The {name} family has no distribution to draw from.", _ROWS),

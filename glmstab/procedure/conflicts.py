@@ -7,7 +7,7 @@ from glmstab.errors import GlmstabError
 from glmstab.models import KINDS
 from glmstab.models.support import Feature
 from glmstab.procedure.declaration import Word
-from glmstab.procedure.forms import Bootstrap, Penalty, Simulated
+from glmstab.procedure.forms import Bootstrap, Simulated
 from glmstab.procedure.kinds import any_of
 from glmstab.procedure.options import Options
 from glmstab.procedure.searches import SEARCHES
@@ -85,7 +85,7 @@ def _search(p: Options) -> Iterator[Fault]:
         yield "criterion firth", "`firth` has no `qaic`.", "Use `binomial` with `aic`, or remove `firth`."
     if p.firth and search.penalised:
         yield "firth", f"`firth` and `{name}` are two penalties on one fit.", "Remove one of the two."
-    if p.shrink and isinstance(p.search, Penalty) and not p.search.refit:
+    if p.shrink and p.penalises:
         yield "shrink", f"`{name}` has shrunk the coefficients already.", "Remove one of the two."
 
 

@@ -92,7 +92,7 @@ def _search(p: Options, pool: str) -> str:
     match p.search:
         case forms.Penalty(alpha=alpha, refit=refit):
             method = p.search.name if alpha in (0, 1) else f"elastic net (alpha = {alpha:g})"
-            rule = penalty_rule(p.search) + (KINDS[p.family].when_penalised if p.family else "")
+            rule = penalty_rule(p.search) + (KINDS[p.family].when_penalised if p.family and alpha else "")
             return f"{method} on {pool} {rule}" + (", then an unpenalised refit" if refit else "")
         case forms.Abe(tau=tau):
             return f"augmented backward elimination (tau = {tau:g}) from {pool}"

@@ -183,7 +183,12 @@ class Options:
     @property
     def shrinks(self) -> bool:
         """Whether the coefficients are drawn towards 0, and so have no standard errors."""
-        return self.shrink is not None or (isinstance(self.search, forms.Penalty) and not self.search.refit)
+        return self.shrink is not None or self.penalises
+
+    @property
+    def penalises(self) -> bool:
+        """Whether they are those of the lasso or of ridge."""
+        return isinstance(self.search, forms.Penalty) and not self.search.refit
 
     @property
     def uses_chance(self) -> bool:

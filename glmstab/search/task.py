@@ -88,6 +88,7 @@ class Outcome:
     # (b, p) the coefficients of a penalised search, which stand in place of a refit; and its penalty (b,).
     coefficients: Floats | None = None
     penalty: Floats | None = None
+    auxiliary: Floats | None = None  # (b, q) that go with them
     limits: Floats | None = None  # (b, p) infinite or NaN where an unpenalised column separates or is aliased, else 0
 
     @classmethod

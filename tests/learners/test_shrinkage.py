@@ -73,12 +73,42 @@ def test_ridge_solves_the_penalised_normal_equations(columns):
     assert len(model.terms) == columns and model.table().se.isna().all()
 
 
+@pytest.mark.parametrize("variant", VARIANTS, ids=name_of)
+@pytest.mark.filterwarnings("ignore:The model gives")
+def test_ridge_runs_from_the_plain_fit_to_the_empty_model(variant):
+    data, terms = sample(4, 160), ["x", "z", "f"]
+    plain, least, tuned, most = (
+        gs.select(procedure(variant, terms, each), data, seed=1)
+        for each in ("fixed", "ridge(lambda=1e-9)", "ridge", "ridge(lambda=1e9)")
+    )
+    assert [*least.coefficients, *least.auxiliary] == approx([*plain.coefficients, *plain.auxiliary], abs=1e-5)
+    assert most.deviance == approx(gs.select(procedure(variant, []), data).deviance, rel=1e-5)
+    assert 0 < tuned.predict(type="link").std() / plain.predict(type="link").std() < 1 or "offset" in variant[1]
+    assert tuned.path()["Resid. Dev"][0] == tuned.deviance
+
+
+@pytest.mark.parametrize("rule", ["min", "1se"])
+def test_ridge_is_tuned_by_the_held_out_deviance(rule, monkeypatch):
+    data, fold = sample(2, 400, 1), np.arange(400) % 4
+    monkeypatch.setattr(Resamples, "folds", lambda self, count: np.where(self.counts > 0, fold, -1))
+    formula = "binary ~ x + z + u + f + g | metrics=deviance"
+    best, chosen = (gs.select(f"{formula}, ridge(lambda={each}, folds=4)", data).penalty for each in ("min", rule))
+
+    def losses(penalty):
+        models = (gs.select(f"{formula}, ridge(lambda={penalty})", data[fold != each]) for each in range(4))
+        return pd.Series([model.evaluate(data[fold == each]).item() for each, model in enumerate(models)])
+
+    bar = losses(best).mean() + losses(best).sem() * (rule == "1se")
+    assert (
+        losses(chosen).mean() <= bar < losses(1.5 * chosen).mean() and losses(best).mean() < losses(best / 1.5).mean()
+    )
+
+
 @pytest.mark.parametrize(
     ("options", "said"),
     [
         ("ridge, shrink", "already"),
         ("ridge, bic", "no criterion"),
-        ("ridge, negbin", "`ridge` fits"),
         ("ridge(lambda=1, folds=3)", "already set"),
     ],
 )

@@ -41,7 +41,7 @@ answer <- function(rows) {
   }
   beta <- coef(fit, s = lambda)[, 1]
   nonzero <- abs(beta) > 1e-10
-  list(lambda = lambda, at_end = is.character(case$penalty) && sum(fit$lambda < lambda) < 5, coefficients = as.list(beta[nonzero]), terms = I(unique(owner[tail(nonzero, ncol(x))])))
+  list(lambda = lambda, coefficients = as.list(beta[nonzero]), terms = I(unique(owner[tail(nonzero, ncol(x))])))
 }
 
 jsonlite::write_json(lapply(case$resamples, answer), paths[2], auto_unbox = TRUE, digits = I(7))

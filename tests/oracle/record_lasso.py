@@ -28,7 +28,7 @@ class Case:
         tuning = f", folds={self.folds}" if isinstance(self.penalty, str) else ""
         rule = f"q={self.q}" if self.q else f"lambda={self.penalty}{tuning}"
         search = f"lasso(alpha={self.alpha}, {rule})" if self.alpha else f"ridge({rule})"
-        options = [self.family, search, "hierarchy=none"]
+        options = [self.family + "(ties=breslow)" * (self.family == "cox" and not self.alpha), search, "hierarchy=none"]
         options += [f"keep={' + '.join(self.keep)}"] * bool(self.keep)
         options += [f"weights={self.weights}"] * bool(self.weights)
         return f"{self.formula} | {', '.join(options)}"
@@ -100,13 +100,15 @@ CASES = {
     "wide-q": Case(wide, "Class ~ .", "binomial", q=10),
     "wide-gaussian": Case(wide, "tau ~ . - Class", "gaussian", count=6),
     "wide-poisson": Case(wide_counts, "count ~ .", "poisson", count=6),
-    "ridge-min": Case(datasets.birthwt, BIRTHWT, "binomial", alpha=0, count=4),
-    "ridge-keep": Case(datasets.pima, "type ~ .", "binomial", 0.1, 0, keep=("glu",), count=3),
-    "ridge-huge": Case(datasets.pima, "type ~ .", "binomial", 1000, 0, count=1),
-    "ridge-gaussian": Case(datasets.uscrime, "y ~ .", "gaussian", "1se", 0, count=3),
-    "ridge-poisson": Case(datasets.insurance, INSURANCE, "poisson", alpha=0, folds=5, count=3),
+    "ridge-factors": Case(datasets.birthwt, BIRTHWT, "binomial", 0.05, 0, count=3),
+    "ridge-keep": Case(datasets.pima, "type ~ .", "binomial", 0.1, 0, keep=("glu",), count=2),
+    "ridge-gaussian": Case(
+        datasets.boston, "medv ~ crim + nox + offset(5 * rm)", "gaussian", 2, 0, weights="dis", count=2
+    ),
+    "ridge-no-intercept": Case(datasets.swiss, "Fertility ~ 0 + .", "gaussian", 3, 0, count=2),
+    "ridge-poisson": Case(datasets.insurance, INSURANCE, "poisson", 2, 0, count=2),
     "ridge-wide": Case(wide, "Class ~ .", "binomial", 0.5, 0, keep=("tau",), count=2),
-    "ridge-cox": Case(datasets.rossi, "Surv(week, arrest) ~ .", "cox", alpha=0, folds=5, count=3),
+    "ridge-cox": Case(datasets.rossi, "Surv(week, arrest) ~ .", "cox", 0.2, 0, count=2),
     # Times are small, since glmnet puts a censored time after a tied event by adding 2e-14 to it.
     "cox-min": Case(datasets.gbsg, "Surv(rfstime / 365, status) ~ .", "cox"),
     "cox-1se-ties": Case(datasets.rossi, "Surv(week, arrest) ~ .", "cox", "1se", folds=5),

@@ -30,14 +30,17 @@ def rcs(site: Site, x: Value, parms: Value | None = None) -> Value:
     unit = np.cbrt(last - knots[:, :1]) ** 2
 
     def cube(knot: Floats) -> Floats:
-        beyond = np.maximum(data - knot, 0) / unit
-        return beyond * beyond * beyond
+        beyond = np.maximum(within - knot, 0) / unit
+        return beyond * beyond * (beyond + 3 * past)
 
-    at_last, at_before_last = cube(last), cube(before_last)
-    columns = [np.broadcast_to(data, at_last.shape)]
+    # Past the last knot the cubes would cancel but for their rounding, so each goes on along its tangent.
+    within = np.minimum(data, last)
+    past = (data - within) / unit
+    at_before_last = cube(before_last)
+    columns = [np.broadcast_to(data, within.shape)]
     for place in range(knots.shape[1] - 2):
         knot = knots[:, [place]]
-        tails = ((before_last - knot) * at_last - (last - knot) * at_before_last) / (last - before_last)
+        tails = (knot - last) * at_before_last / (last - before_last)
         columns.append(np.where(place < found - 2, cube(knot) + tails, 0))
     name = next(iter(column_names(x.node)), x.label)
     return columns_value(np.stack(columns, axis=1), [name + "'" * place for place in range(len(columns))])

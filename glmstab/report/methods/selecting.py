@@ -75,7 +75,8 @@ def _search(p: Procedure) -> str:
 def _penalty(run: Run, form: forms.Penalty) -> str:
     method = {1: "the lasso", 0: "ridge regression"}.get(form.alpha) or f"the elastic net (alpha = {form.alpha:g})"  # type: ignore[call-overload]
     said = f"We {'selected terms' if form.alpha else 'shrank the coefficients'} by {method} on standardised columns"
-    said += f"{run.design.kind.when_penalised}. The penalty (lambda = {run.original.penalty or 0:.3g}) was "
+    said += run.design.kind.when_penalised * bool(form.alpha)
+    said += f". The penalty (lambda = {run.original.penalty or 0:.3g}) was "
     if form.q:
         said += f"the smallest at which no more than {counted(form.q, 'term')} had entered."
     elif not form.tunes:

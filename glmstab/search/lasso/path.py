@@ -86,19 +86,12 @@ def fit_path(sample: DrawnRows, counts: Floats, alpha: float, target: float = np
     unit = spread * max(p - sample.free.sum(), 1) / max(p - intercept, 1)
 
     ratio = _LEAST_IF_WIDE if counts.sum() < p - intercept else _LEAST_PENALTY
-    penalised, free, basis = (Z, ~sample.free), sample.free, None
-    if alpha == 0 and (~free).sum() > len(y):
-        # Ridge does not mind a rotation, and its solution lies in the span of the rows (Hastie and Tibshirani, 2004).
-        basis, rotated = np.linalg.qr(Z[~free])
-        Z, free = np.vstack([Z[free], rotated]), np.arange(free.sum() + len(y)) < free.sum()
-        norms = np.sqrt(Z**2 @ w)
-    room = min(len(Z), MOST_ACTIVE, 2 * len(y) + 2 if alpha == 1 else p)
-    problem = (family, Z, y, w, free, norms)
+    room = min(p, MOST_ACTIVE, 2 * len(y) + 2 if alpha == 1 else p)
+    problem = (family, Z, y, w, sample.free, norms)
     status, penalties, used, values = sequence.follow(
         problem,
         *risk_sets,
         eta,
-        penalised,
         intercept,
         least_loss,
         float(alpha),
@@ -109,11 +102,6 @@ def fit_path(sample: DrawnRows, counts: Floats, alpha: float, target: float = np
     )
     if status != newton.SOLVED:
         raise NoSolution(_REASONS[status])
-    if basis is not None:
-        solved = np.zeros((len(Z), len(penalties)))
-        solved[used] = values
-        used, values = np.arange(p), np.empty((p, len(penalties)))
-        values[sample.free], values[~sample.free] = solved[free], basis @ solved[~free]
     coefficients = values * (spread * multipliers[used, None])
     if intercept:
         coefficients[0] += level - centres[used] @ coefficients

@@ -19,8 +19,6 @@ from glmstab.search.lasso.newton import (
 )
 
 LENGTH = 100
-# glmnet's ridge path often ends before the best penalty, and so shrinks too much. This one goes on, in the same steps.
-_RIDGE_LENGTH = 250
 _SHORTEST = 5
 _ENOUGH_EXPLAINED, _ENOUGH_EXPLAINED_BY_COX = 0.999, 0.99
 _LEAST_PROGRESS = 1e-5
@@ -100,7 +98,6 @@ def follow(
     plans: tuple[Plan, Plan],
     events: Floats,
     eta: Floats,
-    penalised: tuple[Floats, Bools],
     intercept: bool,
     least_loss: float,
     alpha: float,
@@ -112,7 +109,6 @@ def follow(
     """Solve at each penalty, from the least that lets no column in down to `ratio` times that.
 
     `eta` is the linear predictor with every coefficient zero, and `least_loss` the saturated model's loss.
-    `penalised` holds the standardised columns, and which of them have a penalty, as they were before any rotation.
     A `target` that is not NaN is the last penalty, and then the path never ends for want of progress. It does end once
     more than `most` penalised columns are in. Returns a status, the penalties, and the columns used with their values.
     """
@@ -123,12 +119,12 @@ def follow(
     null_loss = _null_loss(problem, eta, intercept, tolerance)
     free_size = size
     status, size, drift = minimise(problem, state, size, np.inf, _UNREACHABLE, 0.0, tolerance)
-    largest = (np.abs(penalised[0] @ state.residual) * penalised[1]).max() / max(alpha, _LEAST_ALPHA)
-    penalties = largest * ratio ** (np.arange(LENGTH if alpha else _RIDGE_LENGTH) / (LENGTH - 1))
+    largest = (np.abs(problem.Z @ state.residual) * ~problem.free).max() / max(alpha, _LEAST_ALPHA)
+    penalties = largest * ratio ** (np.arange(LENGTH) / (LENGTH - 1))
     if target < largest:
         penalties = np.append(penalties[penalties > target], target)
     elif target >= largest:
-        penalties = np.full(1 + (alpha < _LEAST_ALPHA), target)  # at the first, nothing enters
+        penalties = np.array([target])
     explained = np.zeros(len(penalties))
     used, place, count = np.empty(len(problem.Z), np.intp), np.full(len(problem.Z), -1), 0
     values = np.empty((min(len(problem.Z), len(penalties) * room), len(penalties)))
@@ -151,6 +147,6 @@ def follow(
             break
         if np.isnan(target):
             explained[m - 1] = (null_loss - _loss(problem, state)) / (null_loss - least_loss)
-            if m >= (_SHORTEST if alpha else LENGTH) and _has_levelled(problem.family, explained, m - 1):
+            if m >= _SHORTEST and _has_levelled(problem.family, explained, m - 1):
                 break
     return status, penalties[:m], used[:count], values[:count, :m]

@@ -23,9 +23,6 @@ def test_each_resample_has_the_answer_of_glmnet(name, monkeypatch):
     selected = result.selected()
     for number, answer in enumerate(ANSWERS[name]):
         fit, theirs = result.replicate(number), pd.Series(answer["coefficients"], dtype=float)
-        if case.alpha == 0 and answer["at_end"]:  # glmnet's paths stopped short of the best penalty
-            assert fit.penalty < answer["lambda"]
-            continue
         ours = fit.coefficients[fit.coefficients.abs() > 1e-10]
         assert fit.penalty == pytest.approx(answer["lambda"], rel=1e-5)
         pd.testing.assert_series_equal(ours, theirs, check_names=False, check_index_type=False, rtol=1e-4, atol=1e-5)
