@@ -53,6 +53,14 @@ class Fill(NamedTuple):
     value: float | str
 
 
+class Positive(NamedTuple):
+    """The value where it is above 0, and otherwise the `least`."""
+
+    symbol: Symbol
+    x: Expression
+    least: float
+
+
 class Pieces(NamedTuple):
     """Piece j starts at knot j - 1, and is a polynomial in the distance from its origin."""
 
@@ -88,7 +96,7 @@ class Answer(NamedTuple):
     value: Expression | Mapping[str, Expression]
 
 
-Statement = Read | Fill | Pieces | Hazard | Sum
+Statement = Read | Fill | Positive | Pieces | Hazard | Sum
 TIME = Symbol("time")
 
 

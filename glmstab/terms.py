@@ -7,8 +7,11 @@ from functools import cached_property, reduce
 from itertools import combinations
 
 import numpy as np
+from scipy import sparse
 
+from glmstab import powers
 from glmstab.arrays import Bools, Floats, Ints
+from glmstab.powers import Flexible
 
 INTERCEPT = -1
 
@@ -24,6 +27,7 @@ class Coding:
     width: int
     levels: int = 0  # 0 for a numeric variable
     contrasts: Floats | None = None  # (levels, width); None for indicators of the last `width` levels
+    # A numeric variable has `contrasts` if the term takes only some of its columns.
     nested: bool = False  # whether the largest model gives the factor one column a level
 
     def matrix(self) -> Floats:
@@ -51,6 +55,8 @@ class Terms:
     owner: Ints  # (p,) each column's term, in rising order, or INTERCEPT
     codings: tuple[tuple[Coding, ...], ...] = ()  # a term's columns are their products, the first varying fastest
     switches: tuple[Switch, ...] = ()
+    lines: tuple[tuple[int, int], ...] = ()  # a term with a curve, and the term with a straight line in its place
+    flexible: tuple[Flexible, ...] = ()
 
     @property
     def intercept(self) -> bool:
@@ -71,8 +77,18 @@ class Terms:
 
     @cached_property
     def largest(self) -> Bools:
-        """(p,) the columns of the model with every term."""
-        return self.columns(np.ones((1, len(self.labels)), bool))[0]
+        """(p,) the columns of the model with every term, in which each fractional polynomial is a line."""
+        return (
+            self.columns(everything := np.ones((1, len(self.labels)), bool)) & self.offered(everything * powers.LINEAR)
+        )[0]
+
+    def offered(self, forms: Ints) -> Bools:
+        """(m, p) the columns that models may have, given their terms' (m, T) places in `powers.FORMS`."""
+        offered, each = np.ones((len(forms), len(self.owner)), bool), np.arange(len(forms))[:, None]
+        for term in (own.term for own in self.flexible if own.degree):
+            offered[:, self.owner == term] = False
+            offered[each, self.bounds[term] + powers.COLUMNS[forms[:, term]]] = True
+        return offered
 
     def totals(self, values: np.ndarray) -> np.ndarray:
         """(m, T) sums of (m, p) values over each term's columns; flags are counted."""
@@ -112,7 +128,14 @@ class Terms:
             parts = np.flatnonzero((shared == orders) & (orders < orders[term]))
             pairs.append(np.column_stack([np.full_like(parts, term), parts]))
         keys = np.sort(np.concatenate(pairs) @ np.array([len(orders), 1]))
-        return np.column_stack(np.divmod(keys, max(len(orders), 1)))
+        found = np.column_stack(np.divmod(keys, max(len(orders), 1)))
+        if not self.lines:
+            return found
+        term, part = np.concatenate([found, self.lines]).T
+        within = sparse.csr_array((np.ones(len(term), bool), (term, part)), (len(orders),) * 2)
+        while (wider := within + within @ within).nnz > within.nnz:
+            within = wider
+        return np.unique(np.transpose(within.nonzero()), axis=0).astype(np.intp)
 
     @cached_property
     def _holds(self) -> dict[str, Bools]:

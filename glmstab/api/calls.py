@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from glmstab.api.data import frame_of
+from glmstab.api.data import frame_of, with_copies
 from glmstab.binding.wiring import Extras, bind, check_keywords, design_for, run_model, scheme_and_fit
 from glmstab.procedure import Procedure, options_help, parse
 from glmstab.results import Result, Selection
@@ -35,7 +35,8 @@ def bootstrap(
         `formula | option, option, ...`, with R's meaning of the formula, which is the largest model searched.
         The model is a GLM, a survival model of `Surv(time, status)`, or an ordinal model.
     data
-        A pandas frame, a polars frame, a dict of columns, or the path of a file. It is never changed.
+        A pandas frame, a polars frame, a dict of columns, the path of a file, or a list of imputed copies of a frame.
+        It is never changed.
     resamples
         Resamples of your own: a row of 0-based positions into the analysed rows for each. Their number is B.
     learner
@@ -61,7 +62,7 @@ def bootstrap(
     """
     extras = Extras(resamples, learner, loss, prepare, functions, n_jobs, progress)
     check_keywords(options)
-    parsed = parse(procedure, **options)
+    parsed = with_copies(parse(procedure, **options), data)
     model = bind(parsed, design_for(parsed, frame_of(data, parsed), extras), extras)
     scheme, original = scheme_and_fit(model, resamples, options.get("B") is not None)
     return Result(run_model(model, scheme, original, extras))
@@ -85,6 +86,6 @@ def select(
     """Run a procedure once, on the data as they are. The arguments are those of `bootstrap`."""
     extras = Extras(learner=learner, loss=loss, prepare=prepare, functions=functions)
     check_keywords(options)
-    parsed = parse(procedure, **options)
+    parsed = with_copies(parse(procedure, **options), data)
     model = bind(parsed, design_for(parsed, frame_of(data, parsed), extras), extras, show_seed=parsed.uses_chance)
     return Selection(model.procedure, model.design, model.fit(), model.metrics)

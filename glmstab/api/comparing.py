@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from glmstab.api.data import frame_of
+from glmstab.api.data import frame_of, with_copies
 from glmstab.binding.wiring import Extras, bind, check_keywords, design_for, draw_seed, run_model, scheme_and_fit
 from glmstab.design import Design
 from glmstab.engine import Run
@@ -18,7 +18,7 @@ from glmstab.results import Result
 from glmstab.results.comparison import Comparison
 
 # The options that decide the resamples and how they are scored. Stated for one procedure, they hold for all.
-_SHARED = ("resample", "B", "seed", "rng", "cluster", "strata", "freq", "metrics", "horizon")
+_SHARED = ("resample", "B", "seed", "rng", "cluster", "strata", "freq", "metrics", "horizon", "imputed")
 _OWN_OBJECTS = ("learner", "prepare")
 
 Entry = str | Procedure | tuple[str | Procedure, Mapping[str, Any]]
@@ -56,7 +56,7 @@ def compare(
     for name, entry in procedures.items():
         with _naming(name):
             parsed[name], extras[name] = _read_entry(entry, options, common)
-    parsed = _sharing(parsed)
+    parsed = _sharing({name: with_copies(procedure, data) for name, procedure in parsed.items()})
     designs = _on_common_rows(parsed, frame_of(data, *parsed.values()), extras)
     scheme, ready = None, {}
     for name, procedure in parsed.items():

@@ -12,12 +12,16 @@ from glmstab import procedure as forms
 from glmstab.arrays import Ints
 from glmstab.binding.schemes import build_scheme, units_of
 from glmstab.design import Design, build_design
+from glmstab.design.expr.source import as_frame
+from glmstab.design.imputation.attaching import by_chained_equations, from_copies
+from glmstab.design.imputation.copies import Copies
 from glmstab.design.inference import ModelOptions
 from glmstab.design.rows import after_dropping
 from glmstab.engine import Job, Run, start
 from glmstab.engine.job import MAX_BATCH
 from glmstab.errors import GlmstabError, did_you_mean
 from glmstab.fit.likelihood import CONSTANT_RESPONSE
+from glmstab.language.syntax import Name
 from glmstab.learners import builtin_learner, check_width, remedy_for
 from glmstab.learners.learner import Fitted, Learner
 from glmstab.learners.user import UserLearner
@@ -111,9 +115,32 @@ def draw_seed() -> int:
 
 
 def design_for(
-    procedure: Procedure, data: Any, extras: Extras, only: Ints | None = None, ids: tuple[str, ...] | None = None
+    procedure: Procedure,
+    data: Any,
+    extras: Extras,
+    only: Ints | None = None,
+    ids: tuple[str, ...] | None = None,
+    nested: bool = True,
 ) -> Design:
-    """`only` and `ids` are as `build_design` takes them."""
+    """`only`, `ids` and `nested` are as `build_design` takes them."""
+    build = partial(_built, procedure, extras, nested)
+    if procedure.imputed is not None:
+        copies = Copies.of(as_frame(data), Name(procedure.imputed, span=procedure.span_of("imputed")))
+        first, named = build(copies.frame(0), False, only, ids), set(procedure.columns) - {procedure.imputed}
+        return from_copies(copies, first, tuple(sorted(named)), lambda frame: build(frame, True, None, first.ids))
+    design, form = build(data, procedure.impute is not None, only, ids), procedure.impute
+    return by_chained_equations(design, form.m, form.iterations) if isinstance(form, forms.Mice) else design
+
+
+def _built(
+    procedure: Procedure,
+    extras: Extras,
+    nested: bool,
+    data: Any,
+    impute: bool,
+    only: Ints | None,
+    ids: tuple[str, ...] | None,
+) -> Design:
     spans = {name: procedure.span_of(name) for name in _NAMED_BY_DESIGN}
     return build_design(
         procedure.formula,
@@ -126,10 +153,11 @@ def design_for(
         cluster=procedure.cluster,
         strata=procedure.strata,
         order=procedure.resample.order if isinstance(procedure.resample, forms.Block) else None,
-        impute=procedure.impute is not None,
+        impute=impute,
         prepare=extras.prepare,
         functions=extras.functions,
-        recode=procedure.hierarchy == "strong",
+        hierarchy=procedure.hierarchy,
+        nested=nested,
         only=only,
         ids=ids,
         admit=partial(check_width, procedure) if extras.learner is None and ids is None else None,
@@ -213,7 +241,7 @@ def _max_batch(model: BoundProcedure) -> int:
     if isinstance(procedure.search, forms.Lasso):
         return 16
     cross_validates = isinstance(procedure.criterion, forms.CrossValidation) or procedure.searching.penalised
-    if design.preparation is not None or cross_validates:
+    if design.preparation is not None or cross_validates or design.datasets > 1 or design.terms.flexible:
         return 48
     if procedure.firth:
         return 150

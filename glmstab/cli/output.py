@@ -14,11 +14,11 @@ if TYPE_CHECKING:
     from glmstab.results import Result
 
 FORMATS = ("text", "csv", "json", "markdown", "latex", "html")
-_OF_THE_MODEL = ("table", "anova", "effects")
+_OF_THE_MODEL = ("table", "anova", "effects", "ranking")
 TABLES = (
     *("inclusion", "coselection", "pairs", "models", "sizes", "selected", "coefficients", "failures"),
     *("performance", "scores", "calibration", "instability", "influence", "stability_path"),
-    *("stability", "probes", "false_selections", "net_benefit"),
+    *("stability", "probes", "false_selections", "net_benefit", "forms"),
     *_OF_THE_MODEL,
 )
 

@@ -1,6 +1,7 @@
 """From a formula and data to a Design."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -15,8 +16,10 @@ from glmstab.design.expr.evaluate import FUNCTIONS
 from glmstab.design.expr.scope import Scope
 from glmstab.design.expr.source import Source, as_frame
 from glmstab.design.expr.values import Value
+from glmstab.design.flexible import flexible_terms
 from glmstab.design.identifiers import refuse_names
 from glmstab.design.inference import ModelOptions, check_horizon, describe_response
+from glmstab.design.nesting import nests
 from glmstab.design.prepare import Preparation, refuse_leak
 from glmstab.design.presence import Presence, levels_drawn
 from glmstab.design.reading import Reader, Reading
@@ -42,12 +45,15 @@ def build_design(
     impute: bool = False,
     prepare: Any = None,
     functions: Mapping[str, Callable[..., Any]] | None = None,
-    recode: bool = False,
+    hierarchy: str = "none",
+    nested: bool = True,
     only: Ints | None = None,
     ids: tuple[str, ...] | None = None,
     admit: Callable[[Terms, int], None] | None = None,
 ) -> Design:
     """`only` limits the analysis to those rows' positions.
+
+    Unless `nested` is false, a `hierarchy` makes a line part of its spline.
 
     `ids` are given for data that have been analysed before: `.` leaves out these, and no column is refused for what it
     looks like. `admit` gets the terms and the number of rows before the matrix is built, and may refuse them.
@@ -126,7 +132,7 @@ def build_design(
     if reader.wary:
         refuse_names({k: value for k, value in reading.variables.items() if k in (reading.expansion.dotted or ())})
     with lost():
-        recipe = _recipe(reader, reading, response, recode)
+        recipe = _recipe(reader, reading, response, hierarchy, nested)
         if admit is not None:
             admit(recipe.terms, len(y))
     values = {
@@ -189,11 +195,14 @@ def _require_complete(scope: Scope, values: list[Value]) -> None:
             )
 
 
-def _recipe(reader: Reader, reading: Reading, response: Response, recode: bool) -> Recipe:
+def _recipe(reader: Reader, reading: Reading, response: Response, hierarchy: str, nested: bool) -> Recipe:
     expansion, source = reading.expansion, reader.rows.source
     variables = {label: Variable.of(expansion.variables[label], value) for label, value in reading.variables.items()}
+    intercept, absorbed = expansion.intercept, response.kind.absorbs_intercept
+    lines = nests(reading.terms, variables, hierarchy) if nested and (intercept or absorbed) else {}
+    terms = code_terms(reading.terms, variables, intercept, absorbed, hierarchy == "strong", len(source), lines)
     return Recipe(
-        code_terms(reading.terms, variables, expansion.intercept, response.kind.absorbs_intercept, recode, len(source)),
+        replace(terms, flexible=tuple(flexible_terms(reading.scope, reading.terms, variables))),
         variables,
         response,
         tuple(expansion.offsets.values()),

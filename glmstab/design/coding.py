@@ -9,6 +9,7 @@ import numpy as np
 from formulaic.transforms.contrasts import PolyContrasts
 
 from glmstab.arrays import Ints
+from glmstab.design.nesting import Nest
 from glmstab.design.variables import Variable
 from glmstab.errors import GlmstabError
 from glmstab.terms import INTERCEPT, Coding, Switch, Terms
@@ -25,6 +26,7 @@ def code_terms(
     absorbed: bool,
     recode: bool,
     rows: int,
+    nests: Mapping[int, Sequence[Nest]],
 ) -> Terms:
     """With `recode`, a factor whose coding differs between hierarchical models gets the columns of both codings.
 
@@ -36,6 +38,9 @@ def code_terms(
     for number, term in enumerate(terms):
         needs = [rule.needs(number, label) for label in term]
         coded = [_coding(label, variables[label], need, recode) for label, need in zip(term, needs, strict=True)]
+        for nest in nests.get(number, ()):
+            axis = term.index(nest.variable)
+            coded[axis] = _without_line(*coded[axis], nest.redundant)
         widths = [coding.width for coding, _ in coded]
         _check_size(len(labels) + math.prod(widths), rows, term, variables)
         for axis, ((coding, _), need) in enumerate(zip(coded, needs, strict=True)):
@@ -54,6 +59,7 @@ def code_terms(
         np.array(owner, dtype=np.intp),
         tuple(codings),
         tuple(switches),
+        tuple((term, nest.line) for term, own in nests.items() for nest in own),
     )
 
 
@@ -112,6 +118,11 @@ def _coding(label: str, variable: Variable, needs: list[Ints], recode: bool) -> 
     if both:
         return Coding(label, len(degrees) + count, count, np.hstack([contrasts, np.eye(count)])), degrees + names
     return Coding(label, len(degrees), count, contrasts), degrees
+
+
+def _without_line(coding: Coding, labels: list[str], redundant: int) -> tuple[Coding, list[str]]:
+    kept = np.delete(np.arange(coding.width), redundant)
+    return Coding(coding.variable, len(kept), contrasts=np.eye(coding.width)[:, kept]), [labels[at] for at in kept]
 
 
 def _check_size(columns: int, rows: int, term: tuple[str, ...], variables: Mapping[str, Variable]) -> None:

@@ -89,7 +89,8 @@ def _indicators(levels: int, width: int) -> Bools:
 def _coded(coding: Coding, value: Value) -> Floats | Bools:
     """(B, n, width). A factor's rows are looked up in its coding matrix, which is far cheaper than to code each."""
     if not coding.levels:
-        return value.data.swapaxes(1, 2)
+        columns = value.data.swapaxes(1, 2)
+        return columns if coding.contrasts is None else columns[:, :, coding.contrasts.any(1)]
     matrix = _indicators(coding.levels, coding.width) if coding.contrasts is None else coding.contrasts
     return matrix.take(np.nan_to_num(value.data).astype(np.intp), axis=0)
 

@@ -1,6 +1,6 @@
 """The analysed rows as arrays, and the parts of them that each resample learns again."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from glmstab.arrays import Bools, DesignMatrix, Floats, Ints, Responses, Texts
+from glmstab.arrays import Bools, DesignMatrix, Floats, Ints, Responses, Texts, rows_of
 from glmstab.design.algebra import Expansion
 from glmstab.design.columns import fill_columns
 from glmstab.design.expr.evaluate import evaluate_rows
 from glmstab.design.expr.scope import Scope
 from glmstab.design.expr.source import Source, as_frame
 from glmstab.design.expr.values import Value
+from glmstab.design.imputation.plan import Generators
 from glmstab.design.prepare import Preparation
 from glmstab.design.presence import Presence, absent_learned
 from glmstab.design.recipe import Recipe, total_offset
@@ -24,8 +25,6 @@ from glmstab.language import deparse
 from glmstab.language.syntax import Node, walk
 from glmstab.models import ModelKind
 from glmstab.terms import Terms
-
-Generators = Callable[[int, str], np.random.Generator]
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +42,9 @@ class Learned:
     counts: Floats = field(repr=False)
     population: Floats | None = None  # the units that each new row stands for, if the response was read
     imputed: Mapping[str, int] = field(default_factory=dict)  # the cells of new rows that were filled, by column
+    state: dict[Hashable, Any] | None = field(
+        default=None, repr=False
+    )  # what the whole batch learned, if it is at hand
 
     @property
     def complete(self) -> Bools:
@@ -167,6 +169,11 @@ class Design:
         return self.preparation is not None or bool(len(self.recipe.learned_terms))
 
     @property
+    def datasets(self) -> int:
+        """How many imputed data sets each resample is fitted to."""
+        return 1 if self.recipe.imputation is None else self.recipe.imputation.datasets
+
+    @property
     def binomial_trials(self) -> Floats | None:
         """The number of trials behind each binomial proportion; None if the responses are all 0 or 1."""
         if self.kind.response != "events":
@@ -187,19 +194,7 @@ class Design:
 
     def of_rows(self, rows: Ints) -> "Design":
         """Some of the rows, to be fitted or scored. Codes of clusters and strata may then have gaps."""
-        names = (
-            "index",
-            "positions",
-            "X",
-            "y",
-            "offset",
-            "weights",
-            "trials",
-            "population",
-            "clusters",
-            "strata",
-            "order",
-        )
+        names = "index positions X y offset weights trials population clusters strata order".split()  # noqa: SIM905
         taken = {name: values[rows] for name in names if (values := getattr(self, name)) is not None}
         presence = self.presence and replace(self.presence, members=self.presence.members[:, rows])
         return replace(self, frame=self.frame.iloc[rows].reset_index(drop=True), presence=presence, **taken)
@@ -225,7 +220,7 @@ class Design:
         absent = np.zeros((len(counts), len(recipe.terms.labels)), bool)
         if self.presence is not None:
             absent = self.presence.absent(counts)
-        X, y, offset = self.X, self.y, self.offset
+        X, y, offset, states = self.X, self.y, self.offset, dict[bool, Any]()
 
         if recipe.response.learned:
             scope = recipe.scope(self.source, counts, failure)
@@ -244,6 +239,7 @@ class Design:
             _require_finite(scope, [*values.values(), *offsets])
             if len(terms):
                 fill_columns(X[part], recipe.terms, terms, values)
+            states[part == slice(None)] = scope.learned_state
             if offsets and offset is not None:
                 offset[part] = total_offset(offsets)
             absent[part] |= absent_learned(recipe.terms, values, self.learned_levels, counts[part] * self.weights > 0)
@@ -261,7 +257,57 @@ class Design:
         for learned, original in ((X, self.X), (offset, self.offset)):
             if learned is not original and learned is not None:
                 learned[failure != ""] = original
-        return Learned(X, y, offset, self.weights, self.trials, failure, absent, self, counts)
+        return Learned(X, y, offset, self.weights, self.trials, failure, absent, self, counts, state=states.get(True))
+
+    def imputations(self, learned: Learned, generators: Generators) -> Learned:
+        """The same with a row for each imputed data set of each resample. They share the resample's transforms."""
+        recipe, imputation, counts, failure = (
+            self.recipe,
+            self.recipe.imputation,
+            learned.counts,
+            learned.failure.copy(),
+        )
+        assert imputation is not None
+        m, X = (
+            imputation.datasets,
+            np.repeat(learned.X[:, None], imputation.datasets, axis=1) if self.learns else self.X,
+        )
+        sound = np.where((failure == "")[:, None], counts, self.population)
+        outcome = self.kind.imputation_regressors(learned.y, sound)
+        if learned.offset is not None:
+            outcome = np.concatenate([outcome, np.broadcast_to(learned.offset, counts.shape)[:, None]], axis=1)
+        fills = imputation.fills(self.source, sound, outcome - outcome.mean(2, keepdims=True), generators)
+
+        def complete(part: slice) -> None:
+            taught = recipe.scope(self.source, counts[part], failure[part])
+            if part == slice(None) and learned.state is not None:
+                taught.learned_state = learned.state
+            else:
+                recipe.values(taught, recipe.learned_terms)
+            for each in range(m):
+                scope = replace(
+                    taught, fills={name: (own[part, each], labels) for name, (own, labels) in fills.items()}
+                )
+                values = recipe.values(scope, recipe.learned_terms)
+                _require_finite(scope, list(values.values()))
+                fill_columns(X[part, each], recipe.terms, recipe.learned_terms, values)
+
+        if self.learns:
+            _isolating_errors(complete, failure)
+            X[failure != ""] = self.X
+        every = np.arange(len(counts)).repeat(m)
+        y, weights = imputation.responses(own_y := rows_of(learned.y, every), self.weights)
+        return Learned(
+            X.reshape(-1, *self.X.shape) if self.learns else X,
+            y if y is own_y else np.tile(y, (len(counts), 1)),
+            rows_of(learned.offset, every),
+            weights,
+            self.trials,
+            failure[every],
+            learned.absent[every],
+            self,
+            counts[every],
+        )
 
     def _prepared(self, preparation: Preparation, counts: Floats, y: Floats) -> Source:
         frame = preparation.learn(self.frame, counts, self.kind.target(y))(self.frame)

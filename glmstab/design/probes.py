@@ -7,7 +7,8 @@ import numpy as np
 
 from glmstab.arrays import Bools, Floats, Ints, dense
 from glmstab.design.coding import MAX_CELLS, MAX_COLUMNS
-from glmstab.design.design import Design, Generators, Learned
+from glmstab.design.design import Design, Learned
+from glmstab.design.imputation.plan import Generators
 from glmstab.errors import GlmstabError
 from glmstab.language.syntax import Node
 from glmstab.terms import Switch, Terms
@@ -40,9 +41,16 @@ class ProbedDesign(Design):
     def learn(self, counts: Floats, generators: Generators | None = None) -> Learned:
         if generators is None:
             raise TypeError("A design with probes needs each resample's generator.")
-        learned = self.real.learn(counts, generators)
+        return self._with_probes(self.real.learn(counts, generators), generators)
+
+    def imputations(self, learned: Learned, generators: Generators) -> Learned:
+        """A resample's data sets share its permutations."""
+        real = self.real.imputations(self.real.learn(learned.counts), generators)
+        return self._with_probes(real, lambda index, purpose: generators(index // self.datasets, purpose))
+
+    def _with_probes(self, learned: Learned, generators: Generators) -> Learned:
         width, size = self.real.X.shape[1], len(self.copied)
-        X = np.empty((len(counts), self.n, width + self.copies * size))
+        X = np.empty((len(learned.counts), self.n, width + self.copies * size))
         X[..., :width] = dense(learned.X)
         members = None if self.clusters is None else np.unique(self.clusters, return_index=True)[1]
         for index, matrix in enumerate(X):
@@ -102,4 +110,6 @@ def _with_copy(terms: Terms, real: Terms, chosen: Ints, copied: Ints, pattern: s
         np.concatenate([terms.owner, term_of[real.owner[copied]]]),
         (*terms.codings, *(tuple(replace(c, variable=name(c.variable)) for c in real.codings[t]) for t in chosen)),
         (*terms.switches, *switches),
+        (*terms.lines, *((term_of[curve], term_of[line]) for curve, line in real.lines if curve in chosen)),
+        (*terms.flexible, *(own._replace(term=term_of[own.term]) for own in real.flexible if own.term in chosen)),
     )

@@ -13,6 +13,7 @@ from glmstab.design.expr.evaluate import evaluate_rows
 from glmstab.design.expr.scope import Scope
 from glmstab.design.expr.source import Source
 from glmstab.design.expr.values import Value
+from glmstab.design.imputation.plan import Imputation
 from glmstab.design.response import Response
 from glmstab.design.variables import Variable
 from glmstab.language.syntax import Node
@@ -32,6 +33,7 @@ class Recipe:
     functions: Mapping[str, Callable[..., Any]]
     schema: dict[str, Value]
     known: dict[Node, tuple[str, ...]]
+    imputation: Imputation | None = None  # in place of the median
 
     @cached_property
     def learned_terms(self) -> Ints:
@@ -52,6 +54,8 @@ class Recipe:
     def values(self, scope: Scope, terms: Iterable[int]) -> dict[str, Value]:
         """The conformed values of the terms' variables."""
         labels = dict.fromkeys(coding.variable for term in terms for coding in self.terms.codings[term])
+        if self.imputation is not None and self.imputation.columns and scope.fills is None and labels:
+            scope.fills = self.imputation.expected(scope).fills(scope.source)
         variables = ((label, self.variables[label]) for label in labels)
         return {
             label: variable.conformed(scope, evaluate_rows(scope, variable.node, imputing=self.impute))

@@ -1,6 +1,6 @@
 """What a run keeps of each replicate. Predictions are reduced to scores, so memory does not grow as B times n."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Protocol
 
@@ -58,6 +58,7 @@ class Replicates:
     events: dict[str, csr_array]  # (B, T) booleans, by kind
     scores: Any  # the batches' scores, joined; None without metrics
     partial: bool = False  # whether an interrupt cut the run short
+    by_term: dict[str, csr_array] = field(default_factory=dict)  # (B, T)
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -95,4 +96,5 @@ def keep(score: Score | None, resamples: Resamples, fits: Fits) -> Replicates:
         fits.auxiliary,
         {kind: _marks(met) for kind, met in fits.events.items()},
         None if score is None else score(resamples, fits),
+        by_term={name: _sparse(values != 0, values)[0] for name, values in fits.by_term.items()},
     )

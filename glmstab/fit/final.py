@@ -70,13 +70,15 @@ def finish(
     selected: Bools,
     warm: Solutions | None = None,
     jackknife: Jackknife | None = None,
+    offered: Bools | None = None,
 ) -> Final:
     """Report the models with (m, T) `selected` terms. `warm` holds their fits, if a search has made them.
 
-    Variances are the `jackknife`'s if one is given, and otherwise the model's own.
+    Variances are the `jackknife`'s if one is given, and otherwise the model's own. A model has only the (m, p)
+    columns that are `offered`.
     """
     likelihood, matrix = aliasing.likelihood, aliasing.likelihood.matrix
-    wanted = terms.columns(selected)
+    wanted = terms.columns(selected) & (True if offered is None else offered)
     searched = aliasing.fit(replicate, wanted) if warm is None else warm.compact(matrix)
     places, stand_ins, limits = find_separation(likelihood, searched)
     ordinary = np.delete(np.arange(len(searched)), places)

@@ -58,6 +58,7 @@ class Likelihood:
 
     by_replicate: ClassVar[tuple[str, ...]] = ("y", "offset")  # the fields that may have a row per replicate
     nested: ClassVar[bool] = True  # whether more columns never raise the deviance
+    counts_auxiliaries: ClassVar[bool] = True  # against the residual degrees of freedom
     finest_precision: ClassVar[float] = np.inf  # a precision that every fit needs
     jitter: ClassVar[float] = 0  # rounding in the objective, beyond that of a sum over rows
 
@@ -268,6 +269,11 @@ class Likelihood:
     def other_parameters(self) -> Ints:
         """(b,) how many parameters a model has besides its coefficients."""
         return self.estimated_auxiliaries.sum(1) + self.estimates_dispersion
+
+    def complete_df(self, replicate: Ints, rank: Ints) -> Floats:
+        """(m,) the residual degrees of freedom, as mice counts them for pooling."""
+        auxiliaries = self.estimated_auxiliaries[replicate].sum(1) * self.counts_auxiliaries
+        return np.maximum(self.sample_size[replicate] - rank - auxiliaries, 1)
 
     @property
     def estimates_dispersion(self) -> bool:

@@ -11,10 +11,12 @@ from glmstab.design import Design, Learned
 from glmstab.metrics import Predictions
 from glmstab.models import Predictor, Rows
 from glmstab.resample import Resamples
-from glmstab.search import Outcome
+from glmstab.search import Members, Outcome
 
 if TYPE_CHECKING:
     from glmstab.learners.selected import SelectedModel
+
+FORM, WEIGHT = "form", "weight"
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +40,8 @@ class Fits:
     estimates: Estimates | None = None
     # Hard cases met, by kind: (b, T), or (b, 1) for a kind that is no term's.
     events: dict[str, Bools] = field(default_factory=dict)
+    # (b, T) what a search chose besides the terms: under FORM, places in `powers.FORMS`; under WEIGHT, Akaike weights.
+    by_term: dict[str, Floats] = field(default_factory=dict)
 
     @property
     def predictions(self) -> Predictions:
@@ -103,6 +107,8 @@ class Fitted:
     penalised: bool = False  # whether the coefficients are the lasso's or shrunken, and so no optimum of the likelihood
     details: "SelectedModel | None" = None
     route: Route | None = None
+    members: Members | None = None  # the models that were averaged
+    ranking: Callable[[int, bool], tuple[Bools, pd.DataFrame, bool]] | None = None  # see `ranking.ranked`
     path: Callable[[], pd.DataFrame] | None = None
     statsmodels: Callable[[], Any] | None = None
     # Given a slope: this model with its coefficients scaled by it and the intercept estimated again.

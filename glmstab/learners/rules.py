@@ -11,12 +11,14 @@ from glmstab.arrays import Bools, Ints
 from glmstab.design import Design, Learned
 from glmstab.design.probes import add_probes
 from glmstab.errors import GlmstabError
-from glmstab.fit import Jackknife
+from glmstab.fit import Jackknife, Likelihood
+from glmstab.fit.datasets import ONE, DataSets
 from glmstab.language.syntax import Node
 from glmstab.learners.lasso import check_lasso, lasso_search
 from glmstab.learners.ridge import ridge_search
+from glmstab.learners.stacking import on_stacked
 from glmstab.learners.width import check_width
-from glmstab.procedure import CrossValidation, Ebic, Lasso, Procedure, Ridge
+from glmstab.procedure import CrossValidation, Ebic, Lasso, Mfp, Penalty, Procedure, Ridge
 from glmstab.procedure.searches import Search
 from glmstab.resample import ORIGINAL, Resamples
 from glmstab.search import (
@@ -26,6 +28,7 @@ from glmstab.search import (
     CrossValidated,
     Information,
     Outcome,
+    PooledTests,
     Significance,
     Task,
     Ties,
@@ -35,6 +38,7 @@ from glmstab.search import (
     decorrelate,
     exhaustive,
     fastbw,
+    mfp,
     screen,
     stepwise,
 )
@@ -75,6 +79,15 @@ class Rules:
     @cached_property
     def candidates(self) -> Bools:
         return np.array([self._stated(node, "candidates") for node in self.procedure.candidates or ()])
+
+    @property
+    def allowed_candidates(self) -> Bools:
+        return self.candidates[self.constraints.small_enough(self.candidates.sum(1))]
+
+    @property
+    def delta(self) -> float | None:
+        """Within which of the best criterion models are averaged."""
+        return None if self.procedure.average is None else self.procedure.average.delta
 
     @property
     def grows(self) -> bool:
@@ -121,6 +134,14 @@ class Rules:
         first = self.candidates if self.searching.listed else self.start[None]
         check_width(self.procedure, self.design.terms, self.design.n, first)
 
+    def task(
+        self, likelihood: Likelihood, resamples: Resamples, datasets: DataSets = ONE, scope: Bools | None = None
+    ) -> Task:
+        """By default with all the terms in its scope."""
+        shape = len(resamples), len(self.design.terms.labels)
+        scope = np.ones(shape, bool) if scope is None else np.broadcast_to(scope, shape).copy()
+        return Task(likelihood, self.constraints, scope, self.ties(resamples), self.grows, datasets)
+
     def ties(self, resamples: Resamples) -> Ties:
         draw, shuffled = partial(resamples.uniforms, "ties", 1), partial(self._term_places, resamples)
         return Ties(self.procedure.ties, draw, shuffled, resamples.external)
@@ -145,10 +166,11 @@ class Rules:
             return None
         if isinstance(form, CrossValidation):
             return CrossValidated(task, resamples.fold_counts(form.folds))
-        if procedure.alpha is not None:
+        if procedure.levels is not None:
             design, robust = self.design, procedure.test == "robust"
             jackknife = Jackknife.of(design.clusters, resamples.counts, design.population) if robust else None
-            return Significance(task, procedure.alpha, procedure.test or "lr", jackknife)
+            tests = Significance if task.datasets.count == 1 else PooledTests
+            return tests(task, *procedure.levels, procedure.test or "lr", jackknife)
         k = 2 if procedure.k is None else procedure.k
         return Information(task, form.name, k, form.gamma if isinstance(form, Ebic) else 0)
 
@@ -164,6 +186,10 @@ class Rules:
 
     def search(self, task: Task, learned: Learned, resamples: Resamples) -> Outcome:
         form, criterion = self.procedure.search, self.criterion(task, resamples)
+        if isinstance(form, Mfp) and task.scope.size:
+            return mfp(task, form.select, form.alpha)
+        if isinstance(form, Penalty) and task.datasets.count > 1:
+            return on_stacked(self.task, self.search, task, learned, resamples)
         if isinstance(form, Ridge) and task.scope.size:
             return ridge_search(form, task, learned, resamples)
         if isinstance(form, Lasso) and task.scope.size:
@@ -185,13 +211,13 @@ def _stepwise(rules: Rules, form: Any, criterion: Criterion) -> Outcome:
 
 
 def _among(rules: Rules, form: Any, criterion: Criterion) -> Outcome:
-    return among(criterion, rules.candidates[rules.constraints.small_enough(rules.candidates.sum(1))])
+    return among(criterion, rules.allowed_candidates, rules.delta)
 
 
 # How each search that compares models is run, given its form with the arguments.
 _RUNS: dict[str, Callable[[Rules, Any, Criterion], Outcome]] = {
     **dict.fromkeys(("backward", "forward", "both"), _stepwise),
-    "exhaustive": lambda rules, form, criterion: exhaustive(criterion),
+    "exhaustive": lambda rules, form, criterion: exhaustive(criterion, rules.delta),
     "abe": lambda rules, form, criterion: abe(criterion, form.tau),
     "fastbw": lambda rules, form, criterion: fastbw(criterion, jointly=form.type == "residual"),
     "candidates": _among,

@@ -1,5 +1,6 @@
 """The model selected on one resample, in the detail that a user can ask for."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -11,8 +12,9 @@ from glmstab.arrays import Bools, DesignMatrix, Floats, dense
 from glmstab.design import Learned
 from glmstab.errors import GlmstabError
 from glmstab.fit import Final
-from glmstab.learners.batch import Batch, linear_predictor
-from glmstab.learners.learner import Estimates, Fits, Fitted
+from glmstab.fit.pooling import by_rubin
+from glmstab.learners.batch import Batch, linear_predictor, p_values
+from glmstab.learners.learner import FORM, WEIGHT, Estimates, Fits, Fitted
 from glmstab.learners.shrinkage import shrunken
 from glmstab.metrics import Predictions
 from glmstab.models import Rows
@@ -29,10 +31,73 @@ def deviance_and_aic(batch: Batch, final: Final, limit: Predictions) -> tuple[fl
 
 
 @dataclass(frozen=True, eq=False)
+class Combination:
+    """The models behind an average, or behind a model that is pooled over imputed data sets, or both."""
+
+    parts: list[list["SelectedModel"]]  # for each data set, each member of the average
+    weights: Floats  # of the members
+
+    def uncertainty(self, of: Callable[["SelectedModel"], tuple[Floats, Floats]]) -> tuple[Floats, Floats]:
+        """The variances of what `of` gives with its variances for one model, and their degrees of freedom.
+
+        Over members it is Burnham and Anderson's (2004) unconditional variance, and over data sets Rubin's total.
+        """
+        every = np.array([[np.broadcast_arrays(*of(part)) for part in own] for own in self.parts])
+        values, variances = np.moveaxis(every, (2, 1), (0, -1))
+        means = values @ self.weights
+        within = (variances + (values - means[..., None]) ** 2) @ self.weights
+        first = self.parts[0][0]
+        assert first.final is not None
+        if len(self.parts) == 1:
+            return within[0], first.final.df if first.batch.robust else np.full(1, np.inf)
+        total, df = by_rubin(means[None], within[None], first.batch.complete_df(np.zeros(1, np.intp), first.final))
+        return total[0], df[0]
+
+    def mean(self, of: Callable[["SelectedModel"], float]) -> float:
+        return float(np.mean([[of(part) for part in own] for own in self.parts] @ self.weights))
+
+
+@dataclass(frozen=True, eq=False)
 class SelectedModel:
     batch: Batch  # of one resample
     fits: Fits
     final: Final | None
+    combination: Combination | None = None
+
+    @property
+    def penalised(self) -> bool:
+        """Whether its coefficients are no optimum of the likelihood, nor a mean of such, and so have no errors."""
+        return self.final is not None and self.final.solved is None and self.combination is None
+
+    @property
+    def averages(self) -> bool:
+        return self.combination is not None and WEIGHT in self.fits.by_term
+
+    def uncertainty(self, of: Callable[["SelectedModel"], tuple[Floats, Floats]]) -> tuple[Floats, Floats]:
+        """The variances of what `of` gives with its variances for a plain model, and their degrees of freedom."""
+        assert self.final is not None
+        return (of(self)[1], self.final.df) if self.combination is None else self.combination.uncertainty(of)
+
+    def own_estimates(self) -> tuple[Floats, Floats]:
+        """(p,) the coefficients and their variances, both 0 for a column that it lacks."""
+        assert self.final is not None
+        return self.estimates.coefficients[0], np.where(self.columns, self.final.variances[0], 0)
+
+    def with_errors(self) -> "SelectedModel":
+        """A combination, with the variances and the p-values that its parts give."""
+        assert self.final is not None
+        variances, df = self.uncertainty(SelectedModel.own_estimates)
+        variances = np.where(self.columns, variances, np.nan)[None]
+        estimates = replace(self.estimates, p_values=p_values(self.estimates.coefficients, variances, df))
+        return replace(
+            self, fits=replace(self.fits, estimates=estimates), final=replace(self.final, variances=variances)
+        )
+
+    @property
+    def offered(self) -> Bools | None:
+        """(1, p) as `Task` takes it."""
+        forms = self.fits.by_term.get(FORM)
+        return None if forms is None else self.batch.design.terms.offered(forms.astype(np.intp))
 
     @property
     def estimates(self) -> Estimates:
@@ -46,7 +111,10 @@ class SelectedModel:
 
     @property
     def columns(self) -> Bools:
-        return self.batch.design.terms.columns(self.selected[None])[0]
+        terms = self.batch.design.terms
+        if self.combination is not None:
+            return np.any([part.columns for part in self.combination.parts[0]], axis=0)
+        return (terms.columns(self.selected[None]) & (True if self.offered is None else self.offered))[0]
 
     @property
     def X(self) -> DesignMatrix:
@@ -81,7 +149,7 @@ class SelectedModel:
         final = self.final
         if final is None or not self.fits.usable[0]:
             return Fitted(self.fits, self.on_rows, self.batch.resamples)
-        deviance, criterion = deviance_and_aic(self.batch, final, self._limit)
+        deviance, criterion = self._deviance_and_aic
         reference = float(self.origin[0] @ self.estimates.scoring[0] + self.origin[1])
         return Fitted(
             replace(self.fits, predictor=replace(self.fits.predictor, reference=reference)),
@@ -95,11 +163,21 @@ class SelectedModel:
             columns=self.columns,
             learned=self.batch.learned,
             jackknifed=self.batch.robust,
-            penalised=final.solved is None,
+            penalised=self.penalised,
             details=self,
-            statsmodels=self.statsmodels,
+            statsmodels=None if self.combination else self.statsmodels,
             shrink=self.shrink,
         )
+
+    @cached_property
+    def _deviance_and_aic(self) -> tuple[float, float]:
+        """Over imputations, their means. An average has no one number of parameters, and so no AIC."""
+        assert self.final is not None
+        if self.combination is None or self.averages:
+            deviance, aic = deviance_and_aic(self.batch, self.final, self._limit)
+            return deviance, np.nan if self.averages else aic
+        mean = self.combination.mean
+        return mean(lambda part: part._deviance_and_aic[0]), mean(lambda part: part._deviance_and_aic[1])
 
     @cached_property
     def _limit(self) -> Predictions:

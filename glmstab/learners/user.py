@@ -26,8 +26,22 @@ MOST_TRAINING_ROWS = 50_000_000
 _ROUNDING = 1e-12  # by which a prediction may lie outside its range
 _SAME_MODEL = 1e-5  # relative, in predictions: boosters work in single precision
 _BUILT_IN_STEPS = (
-    *("search", "candidates", "start", "criterion", "k", "alpha", "test", "hierarchy", "keep", "max_terms", "ties"),
-    *("screen", "decorrelate", "firth", "shrink", "probes"),
+    *(
+        "search",
+        "candidates",
+        "start",
+        "criterion",
+        "k",
+        "alpha",
+        "enter",
+        "stay",
+        "test",
+        "hierarchy",
+        "keep",
+        "max_terms",
+        "ties",
+    ),
+    *("screen", "decorrelate", "firth", "average", "shrink", "probes"),
 )
 
 
@@ -205,6 +219,9 @@ def _refuse_built_in_steps(procedure: Procedure) -> None:
                 procedure.span_of(name),
                 f"Remove the `{name}` option, and do that step in the learner.",
             )
+    if procedure.pools:
+        span = procedure.span_of("impute") or procedure.span_of("imputed")
+        raise GlmstabError("A learner of your own has no coefficients to pool.", span, "Impute inside the learner.")
     if procedure.failures in ("null", "full"):
         raise GlmstabError(
             f"A user's learner has no {procedure.failures} model to fall back to.",

@@ -112,6 +112,17 @@ class ModelKind:
         """The (k,) columns and the offset at which the linear predictor is reported as 0, from one model's (n, k)."""
         return np.zeros(X.shape[1]), 0.0
 
+    def averaged(self, auxiliary: Floats, mean: Callable[[Floats], Floats], shift: Floats) -> Floats:
+        """(b, q) the auxiliary parameters of models that `mean` pools.
+
+        The models' mean linear predictor exceeds the pooled one's by the (b, 1) `shift`.
+        """
+        return mean(auxiliary)
+
+    def imputation_regressors(self, y: Responses, counts: Floats) -> Floats:
+        """(b, k, n) the outcome, as it helps to impute the predictors of (b, n) resamples."""
+        return np.broadcast_to(y, counts.shape)[:, None]
+
     # Scoring
 
     @property

@@ -5,6 +5,7 @@ from typing import Literal
 Feature = Literal[
     "likelihood criteria",
     "qaic",
+    "adjr2",
     "F test",
     "firth",
     "event",
@@ -29,6 +30,7 @@ REFUSALS: dict[Feature, tuple[str, str]] = {
         "`qaic` allows for overdispersion in binomial and Poisson counts, not in the {name} family.",
         "Use `aic`.",
     ),
+    "adjr2": ("`adjr2` is for least squares, not for the {name} family.", "Use `aic`."),
     "F test": ("An F test needs an estimated dispersion, and the {name} family has none.", "Use `test=lr`."),
     "firth": ("`firth` is for the binomial family, not {name}.", "Remove `firth`."),
     "event": ("`event` is for a binary response, not for the {name} family.", "Remove `event`, or use `binomial`."),

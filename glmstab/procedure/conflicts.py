@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
+from glmstab.design.flexible import fp_calls
 from glmstab.errors import GlmstabError
+from glmstab.language.syntax import Formula
 from glmstab.models import KINDS
 from glmstab.models.support import Feature
 from glmstab.procedure.declaration import Word
-from glmstab.procedure.forms import Bootstrap, Simulated
+from glmstab.procedure.forms import Bootstrap, Mfp, Mice, Simulated
 from glmstab.procedure.kinds import any_of
 from glmstab.procedure.options import Options
 from glmstab.procedure.searches import SEARCHES
@@ -15,15 +17,22 @@ from glmstab.procedure.searches import SEARCHES
 # The options at fault, of which the first that was stated gets the caret; what is wrong; a fix.
 Fault = tuple[str, str, str]
 
-_CRITERION = "criterion k alpha"
+_CRITERION = "criterion k alpha enter stay"
 _LARGEST_R_SEED = 2**31 - 1
 
 
-def implied(stated: dict[str, Any]) -> dict[str, Any]:
+def implied(stated: dict[str, Any], formula: Formula) -> dict[str, Any]:
     """The stated values, with the defaults that depend on them."""
     values = dict(stated)
     if "candidates" in values:
         values["search"] = Word("candidates")
+    if fp_calls(formula):
+        values.setdefault("search", Mfp())
+    if "average" in values:
+        values.setdefault("search", Word("exhaustive"))
+    if levels := tuple(name for name in ("enter", "stay") if name in values):
+        values.setdefault("search", Word("both" if levels[1:] else "forward" if "enter" in levels else "backward"))
+        values.setdefault("criterion", Word("alpha"))
     search = SEARCHES[values.get("search", Options.search).name]
     for name in ("k", "alpha"):
         if name in values:
@@ -31,14 +40,18 @@ def implied(stated: dict[str, Any]) -> dict[str, Any]:
     if search.criteria:
         quasi = "family" in values and "likelihood criteria" not in KINDS[values["family"]].supports
         values.setdefault("criterion", Word("qaic" if quasi else "aic"))
-    if "alpha" in values:
-        values.setdefault("test", search.tests[0])
+    if "alpha" in values or levels:
+        pools = "imputed" in values or isinstance(values.get("impute"), Mice)
+        values.setdefault("test", "wald" if pools else search.tests[0])
     return values
 
 
 def check(procedure: Options) -> None:
     """Raise the first fault. Rules about the family wait until it is known."""
-    for rules in (_search, _family, _scheme):
+    if (calls := fp_calls(procedure.formula)) and not isinstance(procedure.search, Mfp):
+        message = f"`fp()` leaves its powers to `mfp`, and `{procedure.search.name}` cannot choose them."
+        raise GlmstabError(message, calls[0].span, "Use `mfp`, or write the powers out, as in `I(x^-2) + log(x)`.")
+    for rules in (_fractional, _search, _averaging, _imputation, _family, _scheme):
         for names, message, fix in rules(procedure):
             stated = [procedure.settings[name].syntax.span for name in names.split() if procedure.states(name)]
             raise GlmstabError(message, stated[0] if stated else None, fix)
@@ -46,7 +59,8 @@ def check(procedure: Options) -> None:
 
 def _search(p: Options) -> Iterator[Fault]:
     search, name, criterion = p.searching, p.search.name, p.criterion and p.criterion.name
-    if p.test and p.alpha is None:
+    yield from _levels(p)
+    if p.test and p.levels is None:
         yield "test", "`test` needs a level to test at.", "Add, for example, `alpha=0.157`."
     if criterion and not search.selects:
         yield _CRITERION, f"`{name}` selects nothing, so it takes no criterion.", "Remove one of the two."
@@ -58,7 +72,7 @@ def _search(p: Options) -> Iterator[Fault]:
         yield "start", f"`{name}` has no starting model.", f"Remove `start`, or use {any_of(stepwise)}."
     if criterion == "alpha" and criterion not in search.criteria:
         fix = "Use a criterion such as `aic`, `bic` or `k=3.84`."
-        yield "alpha", f"`{name}` compares models that are not nested, which a test cannot do.", fix
+        yield "alpha enter stay", f"`{name}` compares models that are not nested, which a test cannot do.", fix
     if criterion and criterion not in search.criteria:
         fix = "Add `alpha=0.157`." if criterion == "qaic" else "Use `aic`, `bic`, `k=` or `alpha=`."
         yield "criterion search", f"`{name}` cannot select by `{criterion}`.", fix
@@ -89,6 +103,59 @@ def _search(p: Options) -> Iterator[Fault]:
         yield "shrink", f"`{name}` has shrunk the coefficients already.", "Remove one of the two."
 
 
+def _fractional(p: Options) -> Iterator[Fault]:
+    if not isinstance(p.search, Mfp):
+        return
+    if p.criterion or p.test:
+        fix = "Its levels go in its brackets, as in `mfp(select=0.05, alpha=0.05)`."
+        yield f"{_CRITERION} test", "`mfp` selects by its own tests, so it takes no criterion.", fix
+    for option in filter(p.states, ("screen", "decorrelate", "max_terms")):
+        yield option, f"`mfp` judges each term in its best form, which `{option}` cannot know.", f"Remove `{option}`."
+
+
+def _averaging(p: Options) -> Iterator[Fault]:
+    if p.average and not (p.searching.enumerates or p.searching.listed):
+        fix = "Use `exhaustive` or `candidates=`."
+        yield "average", f"`average` weighs a whole set of models, which `{p.search.name}` does not compare.", fix
+    if p.average and p.criterion and p.criterion.name in ("cv", "adjr2"):
+        yield "criterion", f"`{p.criterion.name}` gives no Akaike weights.", "Use `aic`, `aicc` or `bic`."
+    if p.average and p.states("ties"):
+        yield "ties", "Tied models share their weight in an average, so `ties` would do nothing.", "Remove `ties`."
+
+
+def _imputation(p: Options) -> Iterator[Fault]:
+    if p.impute and p.imputed:
+        yield "impute", "`imputed` says that the data are imputed already.", "Remove one of the two."
+    if not p.pools:
+        return
+    if p.test == "f":
+        yield "test", "Over imputations, both Wald's test and the likelihood ratio are F tests.", "Use `wald` or `lr`."
+    if p.freq is not None and p.impute:
+        yield "freq", "Each unit needs its own imputation, so a row cannot stand for several.", "Give each unit a row."
+    if isinstance(p.resample, Simulated):
+        yield "resample", "Responses cannot be simulated from predictors that are missing.", "Use `resample=bootstrap`."
+
+
+def _levels(p: Options) -> Iterator[Fault]:
+    if p.enter is None and p.stay is None:
+        return
+    name, adds, drops = p.search.name, p.searching.adds, p.searching.drops or not p.searching.adds
+    if any(map(p.states, ("criterion", "k", "alpha"))):
+        yield (
+            "enter stay",
+            "`enter` and `stay` take the place of a criterion, and of `alpha`.",
+            "Remove one or the other.",
+        )
+    if p.enter is not None and not adds:
+        yield "enter", f"`{name}` adds no terms, so `enter` would do nothing.", "Remove `enter`, or use `both`."
+    if p.stay is not None and not drops:
+        yield "stay", f"`{name}` drops no terms, so `stay` would do nothing.", "Remove `stay`, or use `both`."
+    if adds and drops and None in (p.enter, p.stay):
+        yield "enter stay", f"`{name}` needs both `enter` and `stay`.", "Give both, or `alpha=` for one level."
+    if (p.enter or 0) > (p.stay or 1):
+        yield "enter", "With `enter` above `stay`, a term could enter and then have to leave.", "Lower `enter`."
+
+
 def _family(p: Options) -> Iterator[Fault]:
     if p.family is None:
         return
@@ -97,11 +164,14 @@ def _family(p: Options) -> Iterator[Fault]:
         owner = next(name for name, other in KINDS.items() if p.link in other.links)
         fix = f"Use {any_of(kind.links)}, or the family `{owner}`." if kind.links else "Remove `link`."
         yield "link", f"The {kind.name} family has no {p.link} link.", fix
+    if criterion == "adjr2" and "adjr2" in kind.supports and p.link not in (None, "identity"):
+        yield "criterion", f"`adjr2` is for least squares, not for the {p.link} link.", "Use `aic`."
     asked: dict[Feature, tuple[str, bool]] = {
         "firth": ("firth", p.firth),
         "event": ("event", p.event is not None),
         "horizon": ("horizon", p.horizon is not None),
         "likelihood criteria": ("criterion", criterion in ("aic", "bic", "aicc", "ebic")),
+        "adjr2": ("criterion", criterion == "adjr2"),
         "qaic": ("criterion", criterion == "qaic"),
         "F test": ("test", p.test == "f"),
         "residuals": ("resample", p.resample.name in ("residual", "wild")),

@@ -54,7 +54,11 @@ def _model(p: Options) -> Iterator[str]:
 
 
 def _data(p: Options) -> Iterator[str]:
-    if p.impute:
+    if isinstance(p.impute, forms.Mice):
+        yield f"In each resample, missing predictors are imputed {p.impute.m} times by chained equations."
+    elif p.imputed:
+        yield f"{quote_name(p.imputed)} numbers imputed copies of the data; the same rows are drawn from each."
+    elif p.impute:
         yield "A missing predictor gets its median, or its mode, in each resample."
     else:
         yield "Incomplete rows are dropped once, before any fit."
@@ -73,13 +77,15 @@ def selection_clauses(p: Options, terms: int | None = None) -> Iterator[str]:
         yield f"one of any two terms that correlate above {p.decorrelate:g} dropped"
     pool = "all the terms" if terms is None else f"{terms:,} term{'s' * (terms != 1)}"
     yield _search(p, pool) + (f" by {criterion_in_words(p)}" if p.criterion else "")
+    if p.average:
+        yield f"the models within {p.average.delta:g} of the best averaged by Akaike weights"
     if p.keep:
         yield f"{deparse(p.keep)} {'always kept' if p.selects else 'not penalised'}"
     if p.max_terms is not None:
         yield f"at most {p.max_terms} term{'s' * (p.max_terms != 1)}"
     if p.searching.selects:
         yield _HIERARCHY[p.hierarchy]
-    if p.criterion:
+    if p.criterion and not p.average:
         yield _ties(p)
     if p.shrink:
         yield f"coefficients shrunken by the calibration slope of {p.shrink.folds}-fold cross-validation"
@@ -94,6 +100,8 @@ def _search(p: Options, pool: str) -> str:
             method = p.search.name if alpha in (0, 1) else f"elastic net (alpha = {alpha:g})"
             rule = penalty_rule(p.search) + (KINDS[p.family].when_penalised if p.family and alpha else "")
             return f"{method} on {pool} {rule}" + (", then an unpenalised refit" if refit else "")
+        case forms.Mfp(select=select, alpha=alpha):
+            return f"closed tests of {pool}, at level {select:g} to stay and {alpha:g} for a fractional polynomial"
         case forms.Abe(tau=tau):
             return f"augmented backward elimination (tau = {tau:g}) from {pool}"
         case forms.Fastbw(type=kind):
@@ -129,9 +137,10 @@ def criterion_in_words(p: Options) -> str:
             return f"{folds}-fold cross-validated deviance"
     if p.k is not None:
         return f"a penalty of {p.k:g} per parameter"
-    if p.test:
-        return f"{_TESTS[p.test]} tests at level {p.alpha:g}"
-    return str(p.criterion).upper().replace("AICC", "AICc")
+    if p.test and p.levels:
+        enter, stay = p.levels
+        return f"{_TESTS[p.test]} tests at level {enter:g}" + f" to enter and {stay:g} to stay" * (enter != stay)
+    return str(p.criterion).upper().replace("AICC", "AICc").replace("ADJR2", "adjusted R-squared")
 
 
 def _resampling(p: Options) -> Iterator[str]:

@@ -13,6 +13,7 @@ from glmstab.procedure.kinds import Choice, Column, Either, Flag, Real, Whole
 from glmstab.procedure.term_lists import GeneratingTerms
 
 MAX_REPLICATES = 1_000_000
+MAX_IMPUTATIONS = 500
 _SMALLEST_SE = 0.5 / MAX_REPLICATES**0.5
 
 
@@ -86,6 +87,32 @@ class Ridge(Penalty):
 class Shrink(Form):
     name: str = _named("shrink")
     folds: int = option(Whole(2, 100), 10, "folds=5", "The folds, in each of which the whole procedure runs again.")
+
+
+@dataclass(frozen=True)
+class Mfp(Form):
+    name: str = _named("mfp")
+    select: float = option(Real(1, top=True), 0.05, "select=0.1", "The level at which a term stays; 1 keeps all.")
+    alpha: float = option(Real(1, top=True), 0.05, "alpha=0.1", "The level at which a more flexible form is taken.")
+
+
+@dataclass(frozen=True)
+class Average(Form):
+    name: str = _named("average")
+    delta: float = option(Real(), 4.0, "delta=2", "The models within this much of the best criterion are averaged.")
+
+    def prints(self, argument: Option, value: Any) -> bool:
+        return True
+
+
+@dataclass(frozen=True)
+class Mice(Form):
+    name: str = _named("mice")
+    m: int = option(Whole(2, MAX_IMPUTATIONS), 10, "m=20", "The number of imputed data sets.")
+    iterations: int = option(Whole(1, 200), 5, "iterations=10", "The sweeps over the columns, for each data set.")
+
+    def prints(self, argument: Option, value: Any) -> bool:
+        return True
 
 
 @dataclass(frozen=True)

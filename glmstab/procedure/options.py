@@ -19,7 +19,7 @@ from glmstab.procedure.term_lists import ModelList, TermSum
 _LINKS = tuple(dict.fromkeys(link for kind in KINDS.values() for link in kind.links))
 _METRICS = tuple(dict.fromkeys(name for kind in KINDS.values() for name in kind.metric_names))
 _SEARCHES = Forms(tuple(search.form or search.name for search in SEARCHES.values() if not search.listed))
-_CRITERIA = Forms(("aic", "bic", "aicc", "qaic", forms.Ebic, forms.CrossValidation))
+_CRITERIA = Forms(("aic", "bic", "aicc", "qaic", "adjr2", forms.Ebic, forms.CrossValidation))
 _SCHEMES = Forms(
     (
         *(forms.Bootstrap, forms.Subsample, "pairs", forms.Block, forms.CrossValidation),
@@ -51,12 +51,15 @@ class Options:
     event: str | None = option(Level(), None, "event=Yes", "The level that is the event.", unset="the last level")
     weights: str | None = option(Column(), None, "weights=w", "R's prior weights.")
     freq: str | None = option(Column(), None, "freq=n", "A row stands for this many units, and units are resampled.")
-    impute: str | None = option(
-        Choice(("median",)),
+    impute: Form | None = option(
+        Forms(("median", forms.Mice)),
         None,
-        "impute=median",
-        "Fill missing predictors in each resample; a factor gets its mode.",
+        "impute=mice",
+        "Fill missing predictors in each resample: by the median or mode, or many times by chained equations.",
         unset="incomplete rows are dropped",
+    )
+    imputed: str | None = option(
+        Column(), None, "imputed=.imp", "The column that numbers stacked copies of the data, imputed elsewhere."
     )
 
     screen: forms.Screen | None = option(
@@ -71,7 +74,11 @@ class Options:
     )
 
     search: Form = option(
-        _SEARCHES, Word("backward"), "both", "How terms are selected; `fixed` and `ridge` keep all.", bare=True
+        _SEARCHES,
+        Word("backward"),
+        "both",
+        "How terms are selected; `fixed` and `ridge` keep all. `fp()` implies `mfp`.",
+        bare=True,
     )
     candidates: tuple[Node, ...] | None = option(
         ModelList(), None, "candidates=[a + b, a, 1]", "In place of a search, choose among these models."
@@ -85,18 +92,32 @@ class Options:
     )
 
     criterion: Form | None = option(
-        _CRITERIA, None, "bic", "What the search minimises.", bare=True, unset="`aic`; `qaic` for a quasi family"
+        _CRITERIA,
+        None,
+        "bic",
+        "What the search minimises; `adjr2` is maximised.",
+        bare=True,
+        unset="`aic`; `qaic` for a quasi family",
     )
     k: float | None = option(Real(zero=True), None, "k=3.84", "In place of a criterion, this penalty a parameter.")
     alpha: float | None = option(Real(1), None, "alpha=0.157", "In place of a criterion, tests at this level.")
+    enter: float | None = option(Real(1), None, "enter=0.05", "In place of `alpha`, the level at which a term enters.")
+    stay: float | None = option(Real(1), None, "stay=0.1", "In place of `alpha`, the level at which a term stays.")
     test: str | None = option(
         Choice(("lr", "wald", "f", "robust")),
         None,
         "test=wald",
         "The test behind `alpha`; `robust` respects clusters.",
-        unset="`lr`; `wald` for `fastbw`",
+        unset="`lr`; `wald` for `fastbw`, and over imputations",
     )
 
+    average: forms.Average | None = option(
+        Forms((forms.Average,)),
+        None,
+        "average(delta=4)",
+        "Average the best models of `exhaustive` or `candidates` by their Akaike weights.",
+        bare=True,
+    )
     shrink: forms.Shrink | None = option(
         Forms((forms.Shrink,)),
         None,
@@ -173,12 +194,24 @@ class Options:
     def columns(self) -> tuple[str, ...]:
         """The columns that options name, which `.` leaves out."""
         order = self.resample.order if isinstance(self.resample, forms.Block) else None
-        return tuple(name for name in (self.weights, self.freq, self.cluster, self.strata, order) if name is not None)
+        names = self.weights, self.freq, self.cluster, self.strata, order, self.imputed
+        return tuple(name for name in names if name is not None)
+
+    @property
+    def pools(self) -> bool:
+        """Whether there are several imputed data sets."""
+        return isinstance(self.impute, forms.Mice) or self.imputed is not None
 
     @property
     def searching(self) -> Search:
         """What the search is like."""
         return SEARCHES[self.search.name]
+
+    @property
+    def levels(self) -> tuple[float, float] | None:
+        """Those at which terms enter and stay, if tests select them."""
+        enter, stay = self.alpha or self.enter or self.stay, self.alpha or self.stay or self.enter
+        return None if enter is None or stay is None else (enter, stay)
 
     @property
     def shrinks(self) -> bool:
@@ -193,8 +226,9 @@ class Options:
     @property
     def uses_chance(self) -> bool:
         """Whether even one selection depends on the seed."""
-        folded = isinstance(self.criterion, forms.CrossValidation) or self.shrink is not None
-        return folded or self.ties == "random" or (isinstance(self.search, forms.Penalty) and self.search.tunes)
+        drawn = isinstance(self.criterion, forms.CrossValidation) or self.shrink is not None
+        drawn |= isinstance(self.impute, forms.Mice)
+        return drawn or self.ties == "random" or (isinstance(self.search, forms.Penalty) and self.search.tunes)
 
     @property
     def selects(self) -> bool:

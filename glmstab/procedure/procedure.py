@@ -47,7 +47,7 @@ class Procedure(Options):
         match key:
             case "family" if self.family_settings:
                 return f"{text}({', '.join(map('='.join, self.family_settings))})"
-            case "search" | "criterion" | "family" | "screen" | "shrink":
+            case "search" | "criterion" | "family" | "screen" | "average" | "shrink":
                 return text if text.partition("(")[0] in each.kind.words else None  # `k=2` shows as that, not as `k`
             case "firth" | "hierarchy" if value in (True, "strong"):
                 return key
@@ -75,6 +75,6 @@ def parse(text: str | Procedure, /, **keywords: Any) -> Procedure:
 def _assembled(formula: Formula, settings: Mapping[str, Setting], keywords: Mapping[str, Any]) -> Procedure:
     settings = overridden(settings, read_keywords(keywords, OPTIONS))
     values = {name: setting.value for name, setting in settings.items()}
-    procedure = Procedure(formula, **implied(values), settings=settings)
+    procedure = Procedure(formula, **implied(values, formula), settings=settings)
     check(procedure)
     return procedure

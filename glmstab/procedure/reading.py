@@ -13,6 +13,7 @@ from glmstab.procedure.kinds import Choice, Flag, abridged, word
 
 # Options that fill one place: a string may have one of each group, and a keyword replaces whichever it has.
 _RIVALS = {"search": ("search", "candidates"), "criterion": ("criterion", "k", "alpha")}
+_LEVELS = {"alpha", "enter", "stay"}  # of tests
 _PLACES = {name: place for place, names in _RIVALS.items() for name in names}
 
 # What R's functions call the same thing.
@@ -79,7 +80,7 @@ def read_keywords(keywords: Mapping[str, Any], options: Mapping[str, Option]) ->
             if owner := _owner(name.lower(), options):
                 raise GlmstabError(f"`{name}` is not a keyword.", fix=f'Write `{owner.name}="{name}"`.')
             raise _unknown(name, Span(name, 0, len(name)), options)
-        if option.name == "shrink" and isinstance(value, bool):
+        if option.name in ("shrink", "average") and isinstance(value, bool):
             value = name if value else None
         if value is None:
             cleared.append(option.attribute)
@@ -100,7 +101,11 @@ def read_keywords(keywords: Mapping[str, Any], options: Mapping[str, Option]) ->
 def overridden(settings: Mapping[str, Setting], keywords: Mapping[str, Setting | None]) -> dict[str, Setting]:
     stated = {name: setting for name, setting in keywords.items() if setting}
     replaced = {*keywords, *(rival for name in stated for rival in _RIVALS.get(_PLACES.get(name, ""), ()))}
-    if "alpha" in settings and "alpha" in replaced and "alpha" not in stated:
+    if stated.keys() & _RIVALS["criterion"]:
+        replaced.update(_LEVELS)
+    elif stated.keys() & _LEVELS:
+        replaced.update(_RIVALS["criterion"])
+    if settings.keys() & _LEVELS and not (settings.keys() - replaced | stated.keys()) & _LEVELS:
         replaced.add("test")
     if "family" in replaced:
         replaced.add("family_settings")

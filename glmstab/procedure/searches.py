@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from glmstab.procedure import forms
 from glmstab.procedure.declaration import Form
 
-_BY_PENALTY = ("aic", "bic", "aicc", "qaic", "ebic", "cv", "k")
+_BY_PENALTY = ("aic", "bic", "aicc", "qaic", "adjr2", "ebic", "cv", "k")
 _SINGLE_TERMS = ("aic", "bic", "k", "alpha")
 _TESTS = ("lr", "wald", "f", "robust")
 
@@ -47,6 +47,7 @@ SEARCHES = {
         Search("ridge", forms.Ridge, (), from_largest=False, penalised=True, selects=False),
         Search("abe", forms.Abe, _SINGLE_TERMS),
         Search("fastbw", forms.Fastbw, _SINGLE_TERMS, ("wald",)),
+        Search("mfp", forms.Mfp, ()),
         Search("fixed", None, (), selects=False),
         Search(
             "candidates",

@@ -11,7 +11,7 @@ from glmstab.design.prepare import Preparation
 from glmstab.engine import Run
 from glmstab.language import deparse
 from glmstab.learners import Fitted, search_space
-from glmstab.learners.builtin import TERM_EVENTS
+from glmstab.learners.outcomes import TERM_EVENTS
 from glmstab.procedure import Procedure, selection_clauses
 from glmstab.report.wording import abridged, counted, listed
 from glmstab.summaries.labels import model_label
@@ -50,15 +50,24 @@ def data(design: Design) -> str:
     if design.dropped:
         parts.append(f"{counted(design.dropped, 'row')} dropped ({_by_cause(design.dropped_by)})")
     if design.imputed:
-        parts.append(f"{counted(sum(design.imputed.values()), 'value')} imputed ({_by_cause(design.imputed)})")
+        parts.append(
+            f"{counted(sum(design.imputed.values()), 'value')} imputed ({_by_cause(design.imputed, _MOST_TERMS)})"
+        )
+    if design.datasets > 1 and design.recipe.imputation is not None:
+        how = (
+            "by chained equations in each resample"
+            if design.recipe.imputation.repeated
+            else "that were imputed elsewhere, so the imputation was not repeated"
+        )
+        parts.append(f"{design.datasets} data sets {how}")
     if design.ids:
         parts.append(f"the dot leaves out {listed(design.ids)}, as {'an id' if len(design.ids) == 1 else 'ids'}")
     return "; ".join(parts)
 
 
-def _by_cause(counts: Mapping[str, int]) -> str:
+def _by_cause(counts: Mapping[str, int], most: int = 4) -> str:
     ordered = sorted(counts, key=counts.__getitem__, reverse=True)
-    return ordered[0] if len(ordered) == 1 else listed([f"{cause}: {counts[cause]:,}" for cause in ordered])
+    return ordered[0] if len(ordered) == 1 else listed([f"{cause}: {counts[cause]:,}" for cause in ordered], most)
 
 
 def family(procedure: Procedure, design: Design, fitted: Fitted) -> str:
@@ -77,6 +86,8 @@ def rule(procedure: Procedure, design: Design, fitted: Fitted) -> str:
     clauses += [abridged(clause, 200) for clause in selection_clauses(procedure, len(design.terms.labels))]
     if all(len(variables) == 1 for variables in design.terms.variables):
         clauses = [clause for clause in clauses if not clause.startswith("interactions ")]
+    if design.terms.lines and procedure.searching.selects:
+        clauses.append("a curve needs its straight line")
     if procedure.searching.enumerates and (models := search_space(procedure, design)):
         clauses.append(f"the search covers {counted(models, 'model')}")
     return "; ".join(clauses)

@@ -23,11 +23,11 @@ def final_model(run: Run) -> Iterator[Block]:
     if (model := run.original.details) is None or not model.columns.any():
         return
     yield _coefficients(run, model)
-    if not run.original.penalised and 0 < model.selected.sum() <= _MOST_ROWS:
+    if not (model.penalised or model.averages) and 0 < model.selected.sum() <= _MOST_ROWS:
         tests, name = anova(model, None)
         rows = (
             (str(term), f"{df}", *format_numbers([statistic]), p_value(p))
-            for term, df, statistic, p in tests.itertuples()
+            for term, df, statistic, p in tests[["df", "statistic", "p"]].itertuples()
         )
         remark = (
             f"{name} of dropping each term." + " They ignore the selection, so they flatter." * run.procedure.selects

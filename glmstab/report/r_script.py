@@ -136,11 +136,13 @@ def _rules(run: Run) -> Rules:
         keyword = "prepare" if isinstance(learner, Builtin) else "learner"
         raise GlmstabError(f"R has no counterpart for `{keyword}=`, which is Python code.")
     criterion = p.criterion.name if p.criterion else "aic"
+    if design.terms.lines:
+        raise GlmstabError("R's `step` does not take a line to be part of its spline.", fix="Use `hierarchy=none`.")
     lacking = {
         "candidates": p.candidates is not None,
         "search": not p.searching.stepwise,
         "family": design.kind.r_call is None,
-        "alpha": criterion == "alpha",
+        **{name: p.states(name) for name in ("alpha", "enter", "stay")},
         "criterion": criterion not in ("aic", "bic", "k"),
         "firth": p.firth,
         "impute": bool(design.imputed),

@@ -14,6 +14,7 @@ from glmstab.document import Document
 from glmstab.engine import Run
 from glmstab.errors import GlmstabError, GlmstabWarning
 from glmstab.learners import kept_terms
+from glmstab.learners.learner import WEIGHT
 from glmstab.procedure import Procedure
 from glmstab.report import summary
 from glmstab.report.frequencies import Lengths
@@ -26,6 +27,7 @@ from glmstab.results.validation import Validation
 from glmstab.storage import pickles, records, restoring
 from glmstab.storage.archive import Record
 from glmstab.summaries import arguments, coefficients, overall, reruns
+from glmstab.summaries.forms import forms_table
 from glmstab.summaries.influence import Influence, influence
 from glmstab.summaries.tally import Tally
 
@@ -102,7 +104,14 @@ class Result(Frequencies, Validation):
     @readable
     def inclusion(self) -> pd.DataFrame:
         table = super().inclusion()
+        if self._weights is not None:
+            table = table.assign(weight=self._weights)
         return table.assign(probe=self._probes["probe"]) if self.procedure.probes else table
+
+    @readable
+    def forms(self) -> pd.DataFrame:
+        """How often each variable was out, linear, or each curve: a spline, a transform or a fractional polynomial."""
+        return forms_table(self._run, self._tally)
 
     @readable
     def coefficients(self, level: float = 0.95, alpha: float = 0.05) -> pd.DataFrame:
@@ -213,6 +222,12 @@ class Result(Frequencies, Validation):
     @cached_property
     def _free(self) -> Bools:
         return ~kept_terms(self.procedure, self._run.design)
+
+    @cached_property
+    def _weights(self) -> Floats | None:
+        """(T,) under `average`, the mean over the replicates of each term's total Akaike weight."""
+        weights, tally = self._run.replicates.by_term.get(WEIGHT), self._tally
+        return None if weights is None else weights.T @ tally.weights / tally.weights.sum()
 
     @cached_property
     def _probes(self) -> pd.DataFrame:

@@ -17,7 +17,7 @@ from glmstab.errors import GlmstabError
 from glmstab.learners.learner import Fitted
 from glmstab.learners.selected import SelectedModel
 from glmstab.metrics import Metric
-from glmstab.procedure import Procedure
+from glmstab.procedure import Mfp, Procedure
 from glmstab.report.equation import FORMATS
 from glmstab.report.selection import auxiliary, held_at, of_selection
 from glmstab.results.external import ExternalValidation
@@ -27,6 +27,8 @@ from glmstab.results.shown import Shown
 from glmstab.storage import pickles, records, restoring
 from glmstab.storage.archive import Record
 from glmstab.summaries import arguments
+from glmstab.summaries.forms import powers_of
+from glmstab.summaries.labels import model_label
 from glmstab.summaries.model.anova import anova
 from glmstab.summaries.model.coefficients import coefficient_table
 from glmstab.summaries.model.covariates import Covariates
@@ -99,6 +101,14 @@ class Selection(Shown):
         """The factor of `shrink` or `shrunken()`; None without them."""
         return self._fitted.shrinkage
 
+    @property
+    def powers(self) -> dict[str, tuple[float, ...]]:
+        """Under `mfp`, each variable's powers: `()` if it is out, and `(1,)` if it is linear. 0 is the logarithm."""
+        if not isinstance(self.procedure.search, Mfp):
+            raise GlmstabError("Only `mfp` chooses powers.", fix="Write `fp(x)` in the formula.")
+        self._require_model("powers")
+        return powers_of(self._design, self._fitted.fits)
+
     @cached_property
     def model(self) -> Any:
         """The selected model as a fitted statsmodels result."""
@@ -124,6 +134,17 @@ class Selection(Shown):
     def path(self) -> pd.DataFrame:
         """The steps of the search, as R's `step` tabulates them."""
         return self._own(self._fitted.path, "steps")()
+
+    def ranking(self, top: int = 10, by: str | None = None) -> pd.DataFrame:
+        """The `top` models of all that the procedure allows, or with `by="size"` the best of each number of terms.
+
+        `criterion` is the procedure's, `delta` its distance from the best, and `weight` the Akaike weight.
+        """
+        by_size = by is not None and bool(arguments.choice("by", by, ("size",)))
+        models, table, whole = self._own(self._fitted.ranking, "ranking")(arguments.whole("top", top, 1), by_size)
+        labels = [model_label(self._design.terms.labels, np.flatnonzero(each)) for each in models]
+        said = "The allowed models are too many to fit, so the weights are among these alone." * (not whole)
+        return noted(table.set_axis(pd.Index(labels, name="model")), said)
 
     def table(self, exp: bool = False, level: float = 0.95, interval: str = "wald") -> pd.DataFrame:
         """A row per coefficient: `estimate`, `se`, `statistic`, `p`, and the limits `lower` and `upper` at `level`.

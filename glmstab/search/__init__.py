@@ -8,10 +8,12 @@ from glmstab.search.crossvalidation import CrossValidated
 from glmstab.search.enumeration import count_models
 from glmstab.search.exhaustive import HOPELESS, exhaustive
 from glmstab.search.fastbw import fastbw
+from glmstab.search.mfp import mfp
+from glmstab.search.pooled import PooledTests
 from glmstab.search.screening import decorrelate, screen
 from glmstab.search.significance import Significance
 from glmstab.search.stepwise import stepwise
-from glmstab.search.task import NO_MODEL, PERFECT_FIT, Outcome, Task
+from glmstab.search.task import NO_MODEL, PERFECT_FIT, Members, Outcome, Task
 from glmstab.search.ties import Ties
 from glmstab.search.whole_models import among
 
@@ -25,7 +27,9 @@ __all__ = [
     "Criterion",
     "CrossValidated",
     "Information",
+    "Members",
     "Outcome",
+    "PooledTests",
     "Significance",
     "Task",
     "Ties",
@@ -35,6 +39,7 @@ __all__ = [
     "decorrelate",
     "exhaustive",
     "fastbw",
+    "mfp",
     "screen",
     "stepwise",
 ]

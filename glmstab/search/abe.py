@@ -26,7 +26,9 @@ def abe(criterion: Criterion, tau: float) -> Outcome:
             task.aliasing, task.terms, replicate, smaller, None if task.terms.recodes else race.models(parent, term)
         )
         # A coefficient that diverges before and after has not moved; one that stops diverging has.
-        change = np.nan_to_num(np.abs(after.coefficients - before.coefficients), nan=0, posinf=1 / TINY)
+        change = np.nan_to_num(
+            np.abs(task.datasets.mean(after.coefficients - before.coefficients)), nan=0, posinf=1 / TINY
+        )
         others = task.terms.columns(smaller) & (task.terms.owner >= 0)
         return (others & (change * spread[replicate] >= threshold[replicate, None])).any(1)
 
@@ -38,4 +40,4 @@ def _standardisation(task: Task, tau: float) -> tuple[Floats, Floats]:
     likelihood = task.likelihood
     spread = np.sqrt(np.maximum(diagonal(likelihood.covariances(task.everyone, task.owned)), 0))
     spread = likelihood.matrix.scatter(likelihood.matrix.indices(task.owned), spread)[:, : likelihood.matrix.p]
-    return spread * likelihood.matrix.scale, likelihood.notable_change(tau)
+    return task.datasets.mean(spread) * likelihood.matrix.scale, task.datasets.mean(likelihood.notable_change(tau))

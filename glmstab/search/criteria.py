@@ -53,7 +53,7 @@ class Criterion:
 
 @dataclass(frozen=True, eq=False)
 class Information(Criterion):
-    """Minus twice the log likelihood, plus a penalty. `name` is aic, bic, aicc, qaic, ebic or k."""
+    """Minus twice the log likelihood, plus a penalty. `name` is aic, bic, aicc, qaic, adjr2, ebic or k."""
 
     name: str
     k: float = 2
@@ -74,6 +74,8 @@ class Information(Criterion):
     def penalty(self, replicate: Ints, rank: Ints, size: Ints) -> Floats:
         """For models with `rank` coefficients and `size` terms."""
         likelihood, penalty = self.task.likelihood, rank * self.per_parameter(replicate)
+        if self.name == "adjr2":  # which ranks models as the residual mean square does
+            return -likelihood.size[replicate] * np.log(np.maximum(likelihood.size[replicate] - rank, 1))
         if self.name == "aicc":
             count = rank + likelihood.other_parameters[replicate]
             return penalty + 2 * count * (count + 1) / np.maximum(likelihood.sample_size[replicate] - count - 1, 1)
@@ -102,4 +104,5 @@ class Information(Criterion):
         replicate = near.parents.replicate[:, None]
         size = near.selected.sum(1, keepdims=True) + np.where(near.selected, -1, 1)
         rest = self.penalty(replicate, near.rank, size) - self.of_models(near.parents, near.selected)[:, None]
-        return race.run(lambda deviance: self.minus_two_log_l(replicate, deviance) + rest, contenders, ceiling)
+        mean = self.task.datasets.mean
+        return race.run(lambda deviance: mean(self.minus_two_log_l(replicate, deviance) + rest), contenders, ceiling)

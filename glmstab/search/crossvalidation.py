@@ -102,7 +102,7 @@ class CrossValidated(Criterion):
         losses[parent, term] = self.loss(replicate[parent], moved, None if terms.recodes else fitted)
         self._last[:] = [] if terms.recodes else [_Step(replicate, selected, near, losses)]
         merits = self._value(replicate[:, None], losses) - self._value(replicate, current)[:, None]
-        return np.where(contenders, merits, np.inf)
+        return np.where(contenders, self.task.datasets.mean(merits), np.inf)
 
     def _parents(self, replicate: Ints, selected: Bools) -> tuple[Solutions, Floats]:
         """The models' fits to their folds, and their (m,) losses. Most were moves of the step before."""

@@ -15,8 +15,8 @@ def allowed_models(constraints: Constraints, scope: Bools) -> Bools | None:
     """(c, T) every allowed model within the (T,) scope; None if there are more than MOST_LISTED."""
     most = min(MOST_LISTED, _MOST_FLAGS // max(1, len(scope)))
     free = np.flatnonzero(scope & ~constraints.kept)
-    # A model grows by terms of rising order, so each is reached once, and after its parts.
-    order = free[np.argsort([len(constraints.terms.variables[term]) for term in free], kind="stable")]
+    # A model grows by terms with ever more parts, so each is reached once, and after its parts.
+    order = free[np.argsort(np.bincount(constraints.terms.margins[:, 0], minlength=len(scope))[free], kind="stable")]
     models, last = constraints.kept[None], np.array([-1])
     layers = [models]
     while len(models):

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from glmstab.arrays import Bools, Floats, Ints, in_parts
+from glmstab.arrays import Bools, Floats, Ints
 from glmstab.fit import Neighbours, Solutions, merge
 from glmstab.fit.linalg import diagonal, times
 from glmstab.search.criteria import Criterion, Information
@@ -16,7 +16,7 @@ from glmstab.search.enumeration import MOST_LISTED, allowed_models
 from glmstab.search.stepwise import stepwise
 from glmstab.search.task import Outcome
 from glmstab.search.ties import TOLERANCE
-from glmstab.search.whole_models import best_of, judge
+from glmstab.search.whole_models import Finalists, best_of, judge
 
 MOST_LEAST_SQUARES_TERMS = 45
 MOST_TERMS = 32
@@ -29,12 +29,22 @@ _POOLED_FLOATS = 600_000  # in the covariances of the nodes that are branched to
 _SHARES_THAT_MATTER = (0.05, 1.5)  # t statistics: a smaller one adds nothing, and a larger one's term stays anyway
 _REACHES = (1e-9, 1e9)  # in points of AIC: a chord must have a finite, positive length
 
-Finalists = tuple[Ints, Bools, Floats]  # replicates, their models, and these models' criteria
+
+def exhaustive(criterion: Criterion, delta: float | None = None) -> Outcome:
+    """With `delta`, the models within that much of the best are averaged."""
+    found, hopeless = near_the_best(criterion, delta or 0)
+    outcome = best_of(criterion, *found, delta=delta)
+    outcome.failure[hopeless] = HOPELESS
+    return outcome
 
 
-def exhaustive(criterion: Criterion) -> Outcome:
+def near_the_best(criterion: Criterion, slack: float, fewest: int = 0) -> tuple[Finalists, Bools]:
+    """All the models of `fewest` terms or more that are within `slack` of the best, and perhaps some others.
+
+    With them come (b,) the replicates that have too many models.
+    """
     task = criterion.task
-    likelihood = task.likelihood
+    likelihood, sets = task.likelihood, task.datasets
     most = MOST_LEAST_SQUARES_TERMS if likelihood.quadratic else MOST_TERMS
     bounded = (task.scope & ~task.constraints.kept).sum(1) <= most
     bounded &= isinstance(criterion, Information) and likelihood.nested and not task.terms.recodes
@@ -43,7 +53,7 @@ def exhaustive(criterion: Criterion) -> Outcome:
         roots = task.fit(task.everyone[bounded], task.scope[bounded])
         sound = task.faults(roots) == ""
         bounded[bounded] = sound
-        parts += _BranchAndBound(criterion, roots[sound]).finalists
+        parts += _BranchAndBound(criterion, roots[sound], slack, fewest).finalists
 
     hopeless = np.zeros_like(bounded)
     for scope in np.unique(task.scope[~bounded], axis=0):
@@ -51,18 +61,17 @@ def exhaustive(criterion: Criterion) -> Outcome:
         if (models := allowed_models(task.constraints, scope)) is None:
             hopeless[alike] = True
             continue
-        for some in (alike[part] for part in in_parts(len(alike), 8 * models.size)):
-            replicate, selected = np.repeat(some, len(models)), np.tile(models, (len(some), 1))
-            values = judge(criterion, replicate, selected)
-            near_best = ~(values > np.repeat(values.reshape(len(some), -1).min(1), len(models)) + TOLERANCE)
+        models = models[models.sum(1) >= fewest]
+        for some in (alike[part] for part in sets.in_parts(len(alike) * bool(len(models)), 8 * models.size)):
+            replicate, selected, values = judge(criterion, some, np.tile(models, (len(some), 1, 1)))
+            best = np.repeat(values.reshape(len(some), -1).min(1), len(models))
+            near_best = ~(values > best + slack + TOLERANCE)
             parts.append((replicate[near_best], selected[near_best], values[near_best]))
 
     replicate, selected, values = (np.concatenate(part) for part in zip(*parts, strict=True))
     # In the order that `ties=first` prefers, and each model once.
     order = np.unique(np.column_stack([replicate, selected.sum(1), ~selected]), axis=0, return_index=True)[1]
-    outcome = best_of(criterion, replicate[order], selected[order], values[order])
-    outcome.failure[hopeless] = HOPELESS
-    return outcome
+    return (replicate[order], selected[order], values[order]), hopeless
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,8 +88,9 @@ class _Nodes:
 class _BranchAndBound:
     """Depth first, but with the nodes of all replicates pooled into batches."""
 
-    def __init__(self, criterion: Information, roots: Solutions) -> None:
-        self.criterion, self.task = criterion, criterion.task
+    def __init__(self, criterion: Information, roots: Solutions, slack: float, fewest: int) -> None:
+        self.criterion, self.task, self.sets = criterion, criterion.task, criterion.task.datasets
+        self.slack, self.fewest = slack + 2 * TOLERANCE, fewest
         self.matrix, scope = self.task.likelihood.matrix, self.task.scope[roots.replicate]
         self.finalists: list[Finalists] = []
         self.best = np.full(len(self.task.scope), np.inf)
@@ -88,11 +98,11 @@ class _BranchAndBound:
             return
         greedy = stepwise(criterion, self.task.scope, drops=True, adds=False, first=roots)
         assert greedy.models is not None
-        found = roots.replicate[greedy.failure[roots.replicate] == ""]
-        self.best[found] = criterion.of_models(greedy.models[found], greedy.selected[found])
+        found = roots.replicate[((greedy.failure == "") & (greedy.selected.sum(1) >= fewest))[roots.replicate]]
+        self.best[found] = self.sets.mean(criterion.of_models(greedy.models[found], greedy.selected[found]))
         self.finalists.append((found, greedy.selected[found], self.best[found]))
         stack = [_Nodes(roots, scope, scope & self.task.constraints.kept, np.full(scope.shape, -np.inf))]
-        at_once = max(8, _POOLED_FLOATS // roots.columns.shape[1] ** 2)
+        at_once = max(8, _POOLED_FLOATS // roots.columns.shape[1] ** 2 // self.sets.count) * self.sets.count
         while stack:
             nodes = self._judged(self._pop(stack, at_once))
             if len(nodes.models):
@@ -117,13 +127,15 @@ class _BranchAndBound:
     def _judged(self, nodes: _Nodes) -> _Nodes:
         """Note the nodes that are as good as any so far, and return those that have models below them."""
         models, replicate = nodes.models, nodes.models.replicate
-        allowed = self.criterion.admits(replicate, models.rank(self.matrix))
-        allowed &= self.task.constraints.small_enough(nodes.selected.sum(1))
-        values = np.where(allowed, self.criterion.of_models(models, nodes.selected), np.inf)
+        allowed, size = self.sets.all(self.criterion.admits(replicate, models.rank(self.matrix))), nodes.selected.sum(1)
+        allowed &= self.task.constraints.small_enough(size) & (size >= self.fewest)
+        values = np.where(allowed, self.sets.mean(self.criterion.of_models(models, nodes.selected)), np.inf)
         np.fmin.at(self.best, replicate, values)
-        good = ~(values > self.best[replicate] + 2 * TOLERANCE) & allowed
+        good = ~(values > self.best[replicate] + self.slack) & allowed
         self.finalists.append((replicate[good], nodes.selected[good], values[good]))
-        branches = (nodes.selected & ~nodes.pinned).any(1) & ~np.isnan(models.deviance)
+        branches = (
+            (nodes.selected & ~nodes.pinned).any(1) & ~self.sets.any(np.isnan(models.deviance)) & (size > self.fewest)
+        )
         return nodes if branches.all() else nodes[branches]
 
     def _children(self, nodes: _Nodes) -> _Nodes:
@@ -133,7 +145,7 @@ class _BranchAndBound:
         movable = task.constraints.droppable(nodes.selected) & free
         near = Neighbours(task.aliasing, task.terms, models, nodes.selected, movable)
         floor = np.where(near.exact, near.estimate, np.maximum(nodes.floor, models.deviance[:, None]))
-        order = np.argsort(np.where(movable, -np.fmax(near.estimate, floor), np.inf), axis=1)
+        order = np.argsort(np.where(movable, -self.sets.mean(np.fmax(near.estimate, floor)), np.inf), axis=1)
         cost = task.terms.totals(models.active(self.matrix)) * free
         each = np.arange(len(order))[:, None]
         place, fewest = np.empty_like(order), np.empty_like(order)
@@ -145,21 +157,20 @@ class _BranchAndBound:
         # A penalty is concave in the number of terms, so it is least at one end.
         largest = nodes.selected.sum(1, keepdims=True) - 1
         least = np.minimum(*(self.criterion.penalty(replicate, fewest, size) for size in (smallest, largest)))
-        room = self.best[replicate] + 2 * TOLERANCE - least
+        room = self.best[replicate] + self.slack - self.sets.mean(least)
 
-        hopeful = (
-            movable
-            & task.constraints.small_enough(smallest)
-            & (self.criterion.minus_two_log_l(replicate, floor) <= room)
-        )
-        if task.likelihood.quadratic and self.criterion.name != "ebic":
+        def has_room() -> Bools:
+            return self.sets.mean(self.criterion.minus_two_log_l(replicate, floor)) <= room
+
+        hopeful = movable & task.constraints.small_enough(smallest) & has_room()
+        if task.likelihood.quadratic and self.criterion.name != "ebic" and self.sets.count == 1:
             # Terms dearer than every hopeful child's are pinned in all of them.
             unsettled = free & (place >= np.where(hopeful, place, place.shape[1]).min(1, keepdims=True))
             hopeful &= self._may_gain(near, unsettled, cost * unsettled, order, place)
         for bound in near.bounds if (inexact := hopeful & ~near.exact).any() else ():
-            moves = np.nonzero(inexact & (self.criterion.minus_two_log_l(replicate, floor) <= room))
+            moves = np.nonzero(inexact & has_room())
             floor[moves] = np.maximum(floor[moves], bound(*moves))
-        parent, term = np.nonzero(hopeful & (self.criterion.minus_two_log_l(replicate, floor) <= room))
+        parent, term = self.sets.nonzero(hopeful & has_room())
         selected = nodes.selected[parent]
         selected[np.arange(len(term)), term] = False
         pinned = nodes.pinned[parent] | (place[parent] < place[parent, term][:, None])
@@ -188,7 +199,7 @@ class _BranchAndBound:
         size, rank = near.selected.sum(1), near.parent_rank
         penalty = criterion.penalty(replicate, rank, size)
         saving = penalty - criterion.penalty(replicate, rank - 1, size)
-        excess = criterion.minus_two_log_l(replicate, models.deviance) + penalty - self.best[replicate] - 2 * TOLERANCE
+        excess = criterion.minus_two_log_l(replicate, models.deviance) + penalty - self.best[replicate] - self.slack
         # -2 log L is concave in the deviance: take its chord over all the deviances that could still win.
         reach = np.clip(saving * cost.sum(1) - excess, *_REACHES)
         slope = reach / (models.deviance * np.expm1(reach / self.task.likelihood.size[replicate]))

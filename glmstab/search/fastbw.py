@@ -5,6 +5,7 @@ order of the terms in one whose columns are aliased; rms refuses both. Here such
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -32,9 +33,29 @@ def fastbw(criterion: Criterion, jointly: bool) -> Outcome:
     outcome.start, outcome.failure = task.scope, task.faults(largest)
     criterion.judged_by_ratio[:] = task.terms_with(undetermined_by_separation(task.likelihood, largest))
     sound, refitted = outcome.failure == "", criterion.judged_by_ratio.any(1) | task.aliasing.entangled
-    _eliminate(criterion, jointly, outcome, for_wald_tests(task.likelihood, largest[sound & ~refitted]), _wald_tests)
+    active, sets = largest.active(task.likelihood.matrix), task.datasets
+    refitted = sets.any(refitted | (active != sets.any(active)).any(1))
+    reported = for_wald_tests(task.likelihood, largest[sound & ~refitted])
+    _eliminate(criterion, jointly, outcome, _by_rubin(criterion, reported), _wald_tests)
     _eliminate(criterion, jointly, outcome, largest[sound & refitted], _likelihood_ratios)
     return outcome
+
+
+def _by_rubin(criterion: Criterion, models: Solutions) -> Solutions:
+    """Each data set gets the pooled coefficients, and their total covariance over the mean dispersion."""
+    sets = criterion.task.datasets
+    if sets.count == 1:
+        return models
+    scale, gaps = _scale(criterion)[models.replicate, None, None], models.beta - sets.mean(models.beta)
+    between = (sets.count + 1) / (sets.count - 1) * gaps[:, :, None] * gaps[:, None]
+    covariance = sets.mean(scale * models.covariance + between) / sets.mean(scale)
+    return replace(models, beta=models.beta - gaps, covariance=covariance)
+
+
+def _scale(criterion: Criterion) -> Floats:
+    return (
+        criterion.dispersion if criterion.task.likelihood.estimates_dispersion else np.ones(len(criterion.task.scope))
+    )
 
 
 def _wald_tests(task: Task, models: Solutions, selected: Bools, droppable: Bools) -> Tests:
@@ -65,13 +86,14 @@ def _eliminate(
     tests: Callable[[Task, Solutions, Bools, Bools], Tests],
 ) -> None:
     task, merit = criterion.task, partial(_merit, criterion)
-    scale = criterion.dispersion if task.likelihood.estimates_dispersion else np.ones(len(task.scope))
+    sets, scale = task.datasets, task.datasets.mean(_scale(criterion))
     gone, gone_df, step = np.zeros(len(scale)), np.zeros(len(scale), np.intp), 0
     while len(models):
         replicate, each = models.replicate, np.arange(len(models))
         selected = outcome.selected[replicate]
         droppable = task.constraints.droppable(selected)
         statistic, df, without = tests(task, models, selected, droppable)
+        statistic, df = sets.mean(statistic), np.ceil(sets.mean(df * 1.0)).astype(np.intp)
         broken = (np.isnan(statistic) & droppable).any(1)
         outcome.failure[replicate[broken]] = NO_CONVERGENCE
         statistic /= scale[replicate, None]
@@ -94,6 +116,6 @@ def _eliminate(
 def _merit(criterion: Criterion, replicate: Ints, statistic: Floats, df: Ints) -> Floats:
     """Below 0 where terms with this statistic fail the criterion."""
     if isinstance(criterion, Significance):
-        return np.log(criterion.alpha) - log_chi_squared_tail(statistic, df)
+        return np.log(criterion.stay) - log_chi_squared_tail(statistic, df)
     assert isinstance(criterion, Information)
     return statistic - criterion.penalty(replicate, df, df)

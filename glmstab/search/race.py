@@ -6,6 +6,7 @@ import numpy as np
 
 from glmstab.arrays import Bools, Floats, Ints, in_parts
 from glmstab.fit import Neighbours, Solutions, merge
+from glmstab.fit.datasets import ONE, DataSets
 from glmstab.fit.solver import SEARCH_PRECISION
 from glmstab.search.ties import TOLERANCE
 
@@ -22,12 +23,15 @@ def are_dear(rows: int, columns: int) -> bool:
 class Race:
     """One step's moves. `floor` (m, T) bounds each move's deviance from below, and equals it where that is `known`.
 
-    Given a `precedence`, it need look no further than the first two of the moves that tie for the best.
+    Given a `precedence`, it need look no further than the first two of the moves that tie for the best. Merits that
+    are means over `datasets` make it treat them alike.
     """
 
-    def __init__(self, near: Neighbours, floor: Floats, precedence: Precedence | None = None) -> None:
-        self.near, self.known, self._precedence = near, near.exact.copy(), precedence
-        self.floor = np.where(self.known, near.estimate, floor)
+    def __init__(
+        self, near: Neighbours, floor: Floats, precedence: Precedence | None = None, datasets: DataSets = ONE
+    ) -> None:
+        self.near, self.known, self._precedence = near, datasets.all(near.exact).copy(), precedence
+        self.floor = np.where(near.exact, near.estimate, floor)
         self.broken = np.zeros(len(floor), bool)  # the parents for which a fit failed
         self._bounded = np.zeros_like(self.known)
         self._fitted: list[tuple[Ints, Ints, Solutions]] = []

@@ -4,8 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from glmstab.arrays import Bools, Floats, in_parts
+from glmstab.arrays import Bools, Floats
 from glmstab.fit import Neighbours
+from glmstab.search.pooled import PooledTests
 from glmstab.search.race import Race
 from glmstab.search.significance import Significance
 from glmstab.search.task import Task
@@ -45,26 +46,30 @@ def screen(task: Task, alpha: float | None, top: int | None) -> tuple[Bools, Boo
 
 def _log_p_values(task: Task, ceiling: Floats, places: int) -> tuple[Floats, Bools]:
     """Each term is added to the kept terms and its own parts. Terms that cannot pass may get infinity."""
-    kept, matrix, test = task.constraints.kept, task.likelihood.matrix, _OneAtATime(task, 1, "lr")
-    base = np.tile(kept, (len(task.scope), 1))
+    kept, matrix, test = task.constraints.kept, task.likelihood.matrix, _OneAtATime(task, 1, 1, "lr")
+    sets, base = task.datasets, np.tile(kept, (len(task.scope), 1))
     simple = ~base & task.constraints.supported(base[:1])
     near = Neighbours(task.aliasing, task.terms, task.fit(task.everyone, base), base, simple)
-    race = Race(near, np.full(base.shape, -np.inf))
-    of_deviance = test.from_deviance(near.parents, near.rank, leaving=False)
-    log_p = race.run(of_deviance, simple & (near.rank > near.parent_rank[:, None]), ceiling, places)
+    race, pooled = Race(near, np.full(base.shape, -np.inf)), PooledTests(task, 1, 1, "lr")
+    adds = sets.any(simple & (near.rank > near.parent_rank[:, None]))
+    if sets.count == 1:
+        log_p = race.run(test.from_deviance(near.parents, near.rank, leaving=False), adds, ceiling, places)
+    else:
+        log_p = np.where(adds, pooled.of_moves(race, adds, leaving=False), np.inf)
     broken = race.broken | np.isnan(near.parents.deviance)
 
-    all_replicates, all_terms = np.nonzero(~base & ~simple)
-    for at in in_parts(len(all_terms), 2 * matrix.p):
+    all_replicates, all_terms = sets.nonzero(~base & ~simple)
+    for at in sets.in_parts(len(all_terms), 2 * matrix.p):
         replicate, term = all_replicates[at], all_terms[at]
         own = np.arange(len(kept)) == term[:, None]
         with_parts = task.constraints.closed(own | kept)
         larger, smaller = task.fit(replicate, with_parts), task.fit(replicate, with_parts & ~own)
         rank = larger.rank(matrix)
         values = test.from_deviance(smaller, rank[:, None], leaving=False)(larger.deviance[:, None])[:, 0]
-        log_p[replicate, term] = np.where(rank > smaller.rank(matrix), values, np.inf)
+        values = values if sets.count == 1 else pooled.by_ratio(larger, smaller).log_p.repeat(sets.count)
+        log_p[replicate, term] = np.where(sets.any(rank > smaller.rank(matrix)), values, np.inf)
         broken[replicate[np.isnan(larger.deviance + smaller.deviance)]] = True
-    return log_p, broken
+    return log_p, sets.any(broken)
 
 
 def decorrelate(task: Task, limit: float) -> Bools:
@@ -73,19 +78,20 @@ def decorrelate(task: Task, limit: float) -> Bools:
     # How an interaction correlates depends on reference levels and origins, so only main effects are compared.
     main = np.array([len(variables) == 1 for variables in task.terms.variables], bool)
     for replicate, wanted in enumerate(task.terms.columns(task.scope & main) & (task.terms.owner >= 0)):
-        if not wanted.any():
+        if not wanted.any() or replicate % task.datasets.count:
             continue
         terms, close = _correlated(task, replicate, wanted, limit)
         order = np.argsort(~kept[terms], kind="stable")
         terms, close = terms[order], np.tril(close[np.ix_(order, order)], -1)
         for later in np.flatnonzero(close.any(1) & ~kept[terms]):
             scope[replicate, terms[later]] = not (close[later] & scope[replicate, terms]).any()
-    return task.constraints.pruned(scope)
+    return task.constraints.pruned(task.datasets.all(scope))
 
 
 def _correlated(task: Task, replicate: int, wanted: Bools, limit: float) -> tuple[np.ndarray, Bools]:
     """The terms that own the wanted columns, and which pairs have a canonical correlation beyond the limit."""
-    covariance = task.likelihood.covariances(np.array([replicate]), wanted[None])[0]
+    own = replicate + np.arange(task.datasets.count)
+    covariance = task.likelihood.covariances(own, np.tile(wanted, (len(own), 1))).mean(0)
     terms, starts, widths = np.unique(task.terms.owner[wanted], return_index=True, return_counts=True)
     variance = covariance.diagonal()
     scale = np.where(variance > 0, variance, np.inf) ** -0.5

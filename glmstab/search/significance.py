@@ -40,9 +40,10 @@ def log_f_tail(statistic: Floats, df: Ints, residual_df: Floats) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Significance(Criterion):
-    """The least significant term leaves if p > alpha. When none does, the most significant enters if p < alpha."""
+    """The least significant term leaves if p > `stay`. When none does, the most significant enters if p < `enter`."""
 
-    alpha: float
+    enter: float
+    stay: float
     test: str
     jackknife: Jackknife | None = None  # for the robust test
 
@@ -56,13 +57,13 @@ class Significance(Criterion):
         return np.minimum(merits, self._merits(race, contenders & ~race.near.selected & stays, ceiling, leaving=False))
 
     def _merits(self, race: Race, contenders: Bools, ceiling: Floats, leaving: bool) -> Floats:
-        sign = -1 if leaving else 1
+        sign, bar = (-1, np.log(self.stay)) if leaving else (1, np.log(self.enter))
         if not contenders.any():
             return np.full(contenders.shape, np.inf)
         if self.test in ("wald", "robust"):
-            return np.where(contenders, sign * (self.wald(race, contenders, leaving) - np.log(self.alpha)), np.inf)
+            return np.where(contenders, sign * (self.wald(race, contenders, leaving) - bar), np.inf)
         log_p = self.from_deviance(race.near.parents, race.near.rank, leaving)
-        return race.run(lambda deviance: sign * (log_p(deviance) - np.log(self.alpha)), contenders, ceiling)
+        return race.run(lambda deviance: sign * (log_p(deviance) - bar), contenders, ceiling)
 
     def scale(self, models: Solutions) -> Floats:
         """(m,) the dispersion by which R's tests divide."""

@@ -29,7 +29,7 @@ def stepwise(
 ) -> Outcome:
     """Search from the (b, T) `start`; with `first`, which are fits of it, only for the replicates that these have."""
     task = criterion.task
-    constraints, matrix = task.constraints, task.likelihood.matrix
+    constraints, matrix, sets = task.constraints, task.likelihood.matrix, task.datasets
     outcome = Outcome.of(start)
     outcome.start = start
     if first is None:
@@ -50,28 +50,28 @@ def stepwise(
             break
         replicate = models.replicate
         selected = outcome.selected[replicate]
-        allowed = criterion.admits(replicate, models.rank(matrix)) & constraints.small_enough(selected.sum(1))
+        allowed = sets.all(criterion.admits(replicate, models.rank(matrix))) & constraints.small_enough(selected.sum(1))
         movable = constraints.droppable(selected) & drops
         if adds:
             movable |= constraints.addable(selected) & task.scope[replicate] & allowed[:, None]
         if adds and drops:
             movable &= visited.unseen(replicate)
         # A term with no column of its own would leave before any earlier term, so those need not be studied.
-        unused = movable & selected & ~task.terms_with(models.active(matrix))
+        unused = movable & selected & ~sets.any(task.terms_with(models.active(matrix)))
         if unused.any():
             place = task.ties.places_if_redundant(replicate, selected.shape[1])
             later = place >= (place * unused).max(1, keepdims=True)
-            movable &= (later & selected) | ~unused.any(1, keepdims=True)
+            movable &= (later & selected) | ~np.any(unused, axis=1, keepdims=True)
 
         near = Neighbours(task.aliasing, task.terms, models, selected, movable, memory)
         floor = np.where(near.nested, np.maximum(floor, np.where(selected, models.deviance[:, None], -np.inf)), -np.inf)
-        race = Race(near, floor, task.ties.precedence(replicate, selected))
+        race = Race(near, floor, task.ties.precedence(replicate, selected), sets)
         term, outcome.tied[replicate] = _choose(
             criterion, race, allowed, veto, outcome.tied[replicate], len(outcome.moves)
         )
         outcome.failure[replicate[(term == STAY) & ~allowed]] = NO_MODEL
-        outcome.failure[replicate[race.broken]] = NO_CONVERGENCE
-        moving = (term != STAY) & ~race.broken
+        outcome.failure[replicate[broken := sets.any(race.broken)]] = NO_CONVERGENCE
+        moving = (term != STAY) & ~broken
         finished.append((replicate[~moving], models[~moving]))
 
         parent, term = np.flatnonzero(moving), term[moving]
@@ -92,14 +92,14 @@ def _choose(
     criterion: Criterion, race: Race, may_stay: Bools, veto: Veto | None, tied_before: Bools, step: int
 ) -> tuple[Ints, Bools]:
     """Each parent's move, or STAY; and the terms that have been in a tie."""
-    near = race.near
+    near, sets = race.near, criterion.task.datasets
     replicate, count = near.parents.replicate, near.selected.shape[1]
-    idle = near.rank == near.parent_rank[:, None]
+    idle = sets.all(near.rank == near.parent_rank[:, None])
     # A term that adds no rank leaves first, the last such one, and never enters.
     redundant = near.movable & near.selected & idle
-    forced = redundant.any(1)
+    forced = np.count_nonzero(redundant, axis=1) > 0
     contenders = near.movable & ~idle & ~forced[:, None]
-    contenders &= near.selected | criterion.admits(replicate[:, None], near.rank)
+    contenders &= near.selected | sets.all(criterion.admits(replicate[:, None], near.rank))
     staying, ties = np.where(may_stay, 0, np.inf), criterion.task.ties
 
     def order(rows: Ints) -> Ints:
@@ -147,9 +147,10 @@ def _recoded(criterion: Criterion, race: Race, parent: Ints, term: Ints, selecte
     if not isinstance(criterion, Information):
         return models, np.ones(len(parent), bool)
     before = criterion.of_models(near.parents[parent], near.selected[parent])
-    allowed = criterion.admits(models.replicate, models.rank(near.matrix))
+    sets = criterion.task.datasets
+    allowed = sets.all(criterion.admits(models.replicate, models.rank(near.matrix)))
     allowed &= criterion.task.constraints.small_enough(selected.sum(1))
-    return models, ~allowed | (criterion.of_models(models, selected) < before + TOLERANCE)
+    return models, ~allowed | (sets.mean(criterion.of_models(models, selected) - before) < TOLERANCE)
 
 
 class _Visited:

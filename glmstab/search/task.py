@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from glmstab.arrays import Bools, Floats, Ints, Texts
 from glmstab.fit import Aliasing, Likelihood, Solutions
+from glmstab.fit.datasets import ONE, DataSets
 from glmstab.fit.likelihood import NO_CONVERGENCE
 from glmstab.search.constraints import Constraints
 from glmstab.search.ties import IN_ORDER, Ties
@@ -28,6 +30,8 @@ class Task:
     scope: Bools  # (b, T) each replicate's largest model
     ties: Ties = IN_ORDER
     grows: bool = False  # whether the largest model may never be fitted
+    datasets: DataSets = ONE  # how many consecutive replicates are imputations of one resample, and decide together
+    offered: Bools | None = None  # (b, p) the columns that a model may have, if a term's form leaves it only some
 
     @property
     def terms(self) -> Terms:
@@ -40,7 +44,13 @@ class Task:
     @cached_property
     def owned(self) -> Bools:
         """(b, p) the columns that any model in the scope can have."""
-        return np.append(self.scope, np.ones((len(self.scope), 1), bool), axis=1)[:, self.terms.owner]
+        owned = np.append(self.scope, np.ones((len(self.scope), 1), bool), axis=1)[:, self.terms.owner]
+        return owned if self.offered is None else owned & self.offered
+
+    def columns(self, replicate: Ints, selected: Bools) -> Bools:
+        """(m, p) those of the models with (m, T) terms."""
+        columns = self.terms.columns(selected)
+        return columns if self.offered is None else columns & self.offered[replicate]
 
     @cached_property
     def aliasing(self) -> Aliasing:
@@ -52,7 +62,7 @@ class Task:
         return self.terms.totals(columns) > 0
 
     def fit(self, replicate: Ints, selected: Bools) -> Solutions:
-        return self.aliasing.fit(replicate, self.terms.columns(selected))
+        return self.aliasing.fit(replicate, self.columns(replicate, selected))
 
     @cached_property
     def largest(self) -> Solutions:
@@ -67,13 +77,21 @@ class Task:
         return (rank < self._distinct_rows[replicate]) | (not self.likelihood.fits_variance)
 
     def faults(self, models: Solutions) -> Texts:
-        """(m,) why each fit cannot be used, or ""."""
+        """(m,) why each fit cannot be used, or "". The data sets of a resample come side by side."""
         faults = np.full(len(models), "", object)
         faults[np.isnan(models.deviance)] = NO_CONVERGENCE
         if self.likelihood.fits_variance:
             saturated = ~self.unsaturated(models.replicate, models.rank(self.likelihood.matrix))
             faults[saturated | (models.deviance <= self.likelihood.rounding[models.replicate])] = PERFECT_FIT
-        return faults
+        return self.datasets.worst(faults)
+
+
+class Members(NamedTuple):
+    """The models that are averaged, sorted by replicate."""
+
+    replicate: Ints
+    selected: Bools
+    weight: Floats
 
 
 @dataclass(eq=False)
@@ -90,6 +108,8 @@ class Outcome:
     penalty: Floats | None = None
     auxiliary: Floats | None = None  # (b, q) that go with them
     limits: Floats | None = None  # (b, p) infinite or NaN where an unpenalised column separates or is aliased, else 0
+    members: Members | None = None
+    forms: Ints | None = None  # (b, T) places in `powers.FORMS`, where the search chose them
 
     @classmethod
     def of(cls, selected: Bools) -> "Outcome":

@@ -5,25 +5,42 @@ import numpy as np
 from glmstab.arrays import Bools, Floats, Ints, in_parts
 from glmstab.fit.likelihood import NO_CONVERGENCE
 from glmstab.search.criteria import Criterion
-from glmstab.search.task import NO_MODEL, Outcome
+from glmstab.search.task import NO_MODEL, Members, Outcome
+
+Finalists = tuple[Ints, Bools, Floats]  # replicates, their models, and these models' criteria
 
 
-def judge(criterion: Criterion, replicate: Ints, selected: Bools) -> Floats:
-    """(m,) the criterion of each model: infinite if it cannot win, and NaN if its fit fails."""
-    task, values = criterion.task, np.empty(len(replicate))
+def judge(criterion: Criterion, replicates: Ints, models: Bools) -> Finalists:
+    """Of (r, c, T) models for r replicates. A criterion is infinite if its model cannot win, and NaN if a fit fails."""
+    task, replicate = criterion.task, replicates.repeat(models.shape[1])
+    selected, values = models.reshape(len(replicate), -1), np.empty(len(replicate))
     widest = int(task.terms.columns(selected).sum(1).max(initial=1))
     matrix = task.likelihood.matrix
     for at in in_parts(len(replicate), 2 * (widest + matrix.auxiliaries) ** 2 + matrix.p):
-        models = task.fit(replicate[at], selected[at])
-        admitted = criterion.admits(models.replicate, models.rank(matrix))
-        values[at] = np.where(admitted, criterion.of_models(models, selected[at]), np.inf)
-    return values
+        fits = task.fit(replicate[at], selected[at])
+        admitted = criterion.admits(fits.replicate, fits.rank(matrix))
+        values[at] = np.where(admitted, criterion.of_models(fits, selected[at]), np.inf)
+    return replicate, selected, task.datasets.mean(values.reshape(len(replicates), -1)).ravel()
 
 
-def best_of(criterion: Criterion, replicate: Ints, selected: Bools, values: Floats, listed: bool = False) -> Outcome:
+def akaike_weights(values: Floats) -> Floats:
+    """Along the last axis of some criteria."""
+    likelihoods = np.exp((values.min(-1, keepdims=True) - values) / 2)
+    return likelihoods / likelihoods.sum(-1, keepdims=True)
+
+
+def best_of(
+    criterion: Criterion,
+    replicate: Ints,
+    selected: Bools,
+    values: Floats,
+    listed: bool = False,
+    delta: float | None = None,
+) -> Outcome:
     """Each replicate's best model. Models come sorted by replicate, and within it as `ties=first` prefers them.
 
-    If the user `listed` them, that preference owes nothing to the order of the terms.
+    If the user `listed` them, that preference owes nothing to the order of the terms. With `delta`, all the models
+    within that much of the best are its `members`, and it has every term of theirs.
     """
     task = criterion.task
     first = np.searchsorted(replicate, task.everyone)
@@ -48,12 +65,28 @@ def best_of(criterion: Criterion, replicate: Ints, selected: Bools, values: Floa
     np.logical_or.at(outcome.tied, replicate[rivals], selected[rivals] != outcome.selected[replicate[rivals]])
     outcome.failure[~found] = NO_MODEL
     outcome.failure[np.isnan(table).any(1)] = NO_CONVERGENCE
+    if delta is not None:
+        close = (table <= table.min(1, keepdims=True) + delta) & (outcome.failure == "")[:, None]
+        weights, members = (
+            akaike_weights(np.where(close, table, np.inf))[replicate, position],
+            close[replicate, position],
+        )
+        outcome.members = Members(replicate[members], selected[members], weights[members])
+        np.logical_or.at(outcome.selected, replicate[members], selected[members])
+        outcome.tied[:] = False
     return outcome
 
 
-def among(criterion: Criterion, candidates: Bools) -> Outcome:
-    """The best of (c, T) candidates, each without the terms that a replicate has screened out."""
-    task = criterion.task
-    replicate = np.repeat(task.everyone, len(candidates))
-    selected = task.constraints.pruned(np.tile(candidates, (len(task.scope), 1)) & task.scope[replicate])
-    return best_of(criterion, replicate, selected, judge(criterion, replicate, selected), listed=True)
+def of_candidates(criterion: Criterion, candidates: Bools) -> Finalists:
+    """(c, T) candidates, each without the terms that a replicate has screened out. One that then repeats cannot win."""
+    task, shape = criterion.task, (len(criterion.task.scope), *candidates.shape)
+    models = task.constraints.pruned((candidates & task.scope[:, None]).reshape(shape[0] * shape[1], -1))
+    replicate, selected, values = judge(criterion, task.everyone, models.reshape(shape))
+    if not task.scope.all():
+        first = np.unique(np.column_stack([replicate, selected]), axis=0, return_index=True)[1]
+        values[np.delete(np.arange(len(values)), first)] = np.inf
+    return replicate, selected, values
+
+
+def among(criterion: Criterion, candidates: Bools, delta: float | None = None) -> Outcome:
+    return best_of(criterion, *of_candidates(criterion, candidates), listed=True, delta=delta)

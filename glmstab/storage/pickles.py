@@ -54,6 +54,7 @@ def attributes_of(state: bytes) -> dict[str, Any]:
 def run_record(run: Any) -> Record:
     job, replicates = run.job, run.replicates
     replicates.auxiliary = None if replicates.theta is None else replicates.theta[:, None]
+    replicates.by_term = {}
     if source := getattr(job.scheme, "source", None):
         source.auxiliary = np.array([source.theta])
     procedure, train = run.procedure, getattr(job.learner, "train", None)
@@ -73,7 +74,8 @@ def selection_record(procedure: Procedure, design: Any, fitted: Any, metrics: An
     procedure = procedure.updated()  # with today's defaults, and then with those that it ran under:
     if procedure.criterion is not None and not procedure.states("ties"):
         procedure = procedure.updated(ties="first")
-    fitted.route = fitted.users = fitted.shrinkage = None
+    fitted.route = fitted.users = fitted.shrinkage = fitted.members = None
+    fitted.fits.by_term = {}
     fitted.fits.predicted, theta = fitted.fits.mean, fitted.fits.theta
     fitted.fits.auxiliary = None if theta is None else theta[:, None]
     if hasattr(fitted.predict, "__self__"):

@@ -8,6 +8,7 @@ from scipy.sparse import csr_array
 
 from glmstab.design import Design
 from glmstab.design.expr.values import column_names
+from glmstab.design.imputation.plan import Elsewhere
 from glmstab.engine import Run
 from glmstab.engine.replicates import Replicates
 from glmstab.learners.learner import Fitted
@@ -53,6 +54,8 @@ def data_record(procedure: Procedure, design: Design, ids: Any, inputs: Any, lea
         frame = frame.loc[:, frame.columns.isin(used.difference(ids) | named)]
         # `. - name` needs only that there is such a column.
         frame = frame.assign(**{name: np.nan for name in named - used if name in frame})
+    if isinstance(imputation := getattr(design.recipe, "imputation", None), Elsewhere):
+        frame = imputation.given.restacked(frame.columns)
     functions = design.recipe.functions.items()
     return {
         "frame": frame_record(frame, keep_objects=whole),
@@ -64,6 +67,7 @@ def data_record(procedure: Procedure, design: Design, ids: Any, inputs: Any, lea
         "family_inferred": design.family_inferred,
         "ids": ids,
         "terms": design.terms.labels,
+        "nested": bool(getattr(design.terms, "lines", ())),  # version 0.1.0 made no line part of a spline
         "functions": [[name, own(function, f"The function `{name}`", essential=True)] for name, function in functions],
         "prepare": design.preparation and own(design.preparation.step, "`prepare=`", essential=True),
         "prepare_reads": inputs,
@@ -82,6 +86,8 @@ def fit_record(fitted: Fitted) -> Record:
         "estimates": fits.estimates and {name: getattr(fits.estimates, name) for name in ESTIMATES},
         "auxiliary": fits.auxiliary,
         "events": list(fits.events.items()),
+        "by_term": fits.by_term,
+        "members": fitted.members and fitted.members._asdict(),
         "penalised": fitted.penalised,
         "route": route and {"start": route.start, "moves": route.moves},
         "figures": {name: getattr(fitted, name) for name in ("deviance", "rank", "aic", "penalty", "shrinkage")},
@@ -120,6 +126,7 @@ def replicates_record(replicates: Replicates) -> Record:
         "events": [[kind, _sparse(met)] for kind, met in replicates.events.items()],
         "scores": scores and {name: getattr(scores, name) for name in SCORES},
         "partial": replicates.partial,
+        "by_term": {name: _sparse(values) for name, values in replicates.by_term.items()},
     }
 
 

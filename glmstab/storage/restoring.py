@@ -24,6 +24,7 @@ from glmstab.metrics import user_metric
 from glmstab.models.choice import choose_metrics
 from glmstab.procedure import Procedure, parse
 from glmstab.resample import Bootstrap, GeneratingModel, Given, Scheme
+from glmstab.search import Members
 from glmstab.seeding import estimators_in
 from glmstab.storage.archive import Lost, Pickled, Record
 from glmstab.storage.frames import frame_from, index_from
@@ -70,9 +71,10 @@ def _available(record: Record) -> list[bool]:
 def _design(procedure: Procedure, record: Record) -> Design:
     step, functions = _value(record["prepare"]), {name: each.value for name, each in record["functions"]}
     extras = Extras(prepare=None if step is None else (step, record["prepare_reads"]), functions=functions)
-    frame = frame_from(record["frame"]).set_axis(index_from(record["index"]))
-    design = design_for(procedure, frame, extras, ids=tuple(record["ids"]))
-    if design.n != len(frame) or list(design.terms.labels) != list(record["terms"]):
+    frame, index = frame_from(record["frame"]), index_from(record["index"])
+    frame = frame.set_axis(index[np.arange(len(frame)) % len(index)])  # imputed copies are stacked
+    design = design_for(procedure, frame, extras, ids=tuple(record["ids"]), nested=record.get("nested", False))
+    if design.n != len(index) or list(design.terms.labels) != list(record["terms"]):
         raise _read_otherwise()
     return replace(
         design,
@@ -101,12 +103,14 @@ def _fitted(model: BoundProcedure, learner: Builtin | UserLearner, record: Recor
         record["screened"],
         estimates and Estimates(**estimates),
         dict(record["events"]),
+        record.get("by_term", {}),
     )
     if isinstance(learner, UserLearner):
         made = _value(record["model"])
         return learner.as_recorded(design, resample, fits, None if isinstance(made, Lost) else made)
     route = record["route"] and Route(record["route"]["start"], tuple(record["route"]["moves"]))
-    fitted = learner.as_recorded(resample, fits, route, record["penalised"])
+    members = Members(**record["members"]) if record.get("members") else None
+    fitted = learner.as_recorded(resample, fits, route, members, record["penalised"])
     moved = fitted.fits.events.get("out of range", np.zeros(1, bool)).any()  # a rule of the reading version's
     if (
         record["usable"][0]
@@ -141,6 +145,7 @@ def _replicates(record: Record, metrics: list[bool]) -> Replicates:
         {kind: _sparse(met) for kind, met in record["events"]},
         scores and Scores(**scores | {part: scores[part][:, metrics] for part in ("training", "test")}),
         record["partial"],
+        {name: _sparse(values) for name, values in record.get("by_term", {}).items()},
     )
 
 

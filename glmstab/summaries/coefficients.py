@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from glmstab.arrays import Bools, Floats
+from glmstab.arrays import Bools, Floats, Ints
 from glmstab.engine import Run
 from glmstab.errors import GlmstabError
-from glmstab.learners import fit_model, jackknifed_p_values, jackknifes
-from glmstab.learners.learner import Estimates
+from glmstab.learners import Batch, fit_model, jackknifes, stated
+from glmstab.learners.learner import FORM, Estimates
 from glmstab.summaries import arguments
 from glmstab.summaries.quantiles import quantiles
 from glmstab.summaries.tally import Tally
@@ -28,7 +28,7 @@ def coefficients_table(run: Run, tally: Tally, level: float, alpha: float) -> pd
         raise GlmstabError("A learner of your own has no coefficients to tabulate.", fix="See `inclusion()`.")
     tally = tally.with_models()
     full, full_se = _largest_model(run)
-    inside, tested = _columns_in(tally), not run.procedure.shrinks
+    inside, tested = _columns_in(run, tally), not (run.procedure.shrinks or run.procedure.average)
     if tested and jackknifes(run.procedure, run.design):
         stored = replace(stored, p_values=_jackknifed_p_values(run, tally))
     parts = [
@@ -42,26 +42,35 @@ def coefficients_table(run: Run, tally: Tally, level: float, alpha: float) -> pd
     if not tested:
         columns["significant"][:] = np.nan
     table = pd.DataFrame(columns, pd.Index(list(terms.column_labels), name="coefficient"))
-    if not terms.recodes:
+    if not (terms.recodes or terms.flexible):
         return table
     used = terms.largest | (columns["selected"] != 0)
     return table[used | (columns["frequency"] > 0)]
 
 
-def _columns_in(tally: Tally) -> sparse.csc_array:
+def _forms(run: Run, replicates: Ints | slice) -> Floats | None:
+    return run.replicates.by_term[FORM][replicates].toarray() if FORM in run.replicates.by_term else None
+
+
+def _columns_in(run: Run, tally: Tally) -> sparse.csc_array:
     """(b, p) the columns of each replicate's model."""
-    step = max(1, _CELLS_AT_ONCE // max(len(tally.terms.owner), 1))
-    parts = (tally.selected[start : start + step].toarray() for start in range(0, len(tally.failed), step))
-    return sparse.vstack([sparse.csr_array(tally.terms.columns(part)) for part in parts]).tocsc()
+    step, parts = max(1, _CELLS_AT_ONCE // max(len(tally.terms.owner), 1)), []
+    for at in (slice(start, start + step) for start in range(0, len(tally.failed), step)):
+        columns, forms = tally.terms.columns(tally.selected[at].toarray()), _forms(run, at)
+        parts.append(
+            sparse.csr_array(columns if forms is None else columns & tally.terms.offered(forms.astype(np.intp)))
+        )
+    return sparse.vstack(parts).tocsc()
 
 
 def _jackknifed_p_values(run: Run, tally: Tally) -> sparse.csr_array:
-    """(b, p) from each replicate's selected model, fitted again."""
+    """(b, p) from each replicate's selected model, fitted again. A run leaves these, which are dear, until now."""
     parts, numbers = [], run.replicates.numbers
     for resamples in run.job.batches(numbers):
-        selected = tally.selected[numbers.searchsorted(resamples.numbers)].toarray()
-        p_values = jackknifed_p_values(run.design, selected, resamples, run.procedure.firth)
-        parts.append(sparse.csr_array(np.where(tally.terms.columns(selected), p_values, 0)))
+        selected = tally.selected[at := numbers.searchsorted(resamples.numbers)].toarray()
+        with np.errstate(all="ignore"):
+            found = stated(Batch(run.design, resamples, run.procedure.firth, robust=True), selected, _forms(run, at))
+        parts.append(sparse.csr_array(np.where(tally.terms.columns(selected), found.estimates.p_values, 0)))
     return sparse.vstack(parts, format="csr")
 
 

@@ -57,13 +57,13 @@ def _penalty_name(run: Run) -> str:
             procedure.span_of("criterion"),
             f"Use the family `quasi{run.design.kind.name}`, under which it does.",
         )
-    return "lambda" if isinstance(procedure.search, Lasso) else "k" if procedure.alpha is None else "alpha"
+    return "lambda" if isinstance(procedure.search, Lasso) else "k" if procedure.levels is None else "alpha"
 
 
 def _default_penalties(run: Run, name: str) -> list[float]:
     procedure = run.procedure
     if name == "alpha":
-        return [*_ALPHA, procedure.alpha or _ALPHA[0]]
+        return [*_ALPHA, *(procedure.levels or ())]
     if name == "k":
         bic = procedure.criterion is not None and procedure.criterion.name == "bic"
         return [*_K, math.log(_sample_size(run)) if bic else 2 if procedure.k is None else procedure.k]

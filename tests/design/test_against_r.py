@@ -29,7 +29,7 @@ def test_a_formula_fits_as_in_r(case, frames):
 
 @pytest.mark.parametrize("formula", cases.RECODED)
 def test_each_hierarchical_submodel_has_the_columns_that_r_gives_it(formula, frames, design_of):
-    design = design_of(formula, frames("simulated"), recode=True)
+    design = design_of(formula, frames("simulated"), hierarchy="strong", nested=False)
     selected = np.array([[flag == "1" for flag in model] for model in SUBMODELS[formula]])
     for columns, expected in zip(design.terms.columns(selected), SUBMODELS[formula].values(), strict=True):
         # R orders the variables of a term by their first mention in the sub-model.

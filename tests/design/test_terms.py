@@ -18,7 +18,7 @@ def test_margins_are_all_pairs_of_a_term_and_its_part(formula, frames, design_of
 
 @pytest.mark.parametrize("formula", ["y ~ a * b * x", "y ~ a/b", "y ~ 0 + a * x", "y ~ (a + b + o)^2", "y ~ 0 + x"])
 def test_recoding_adds_nothing_where_no_term_depends_on_another(formula, frames, design_of):
-    plain, recoded = (design_of(formula, frames("simulated"), recode=recode) for recode in (False, True))
+    plain, recoded = (design_of(formula, frames("simulated"), hierarchy=each) for each in ("none", "strong"))
     assert not recoded.terms.recodes
     assert recoded.terms.column_labels == plain.terms.column_labels
 

@@ -34,7 +34,7 @@ class Case(NamedTuple):
         return data[~held].reset_index(drop=True), data[held].reset_index(drop=True)
 
 
-def _grades():
+def grades():
     return datasets.beps().assign(economy=lambda d: d.economy.clip(2, 5).astype("category").cat.as_ordered())
 
 
@@ -99,7 +99,7 @@ CASES = {
         },
     ),
     "ordinal": Case(
-        _grades, "economy ~ vote + age * gender + Blair + Europe", "ordinal", f"polr(F, d, {_POLR})",
+        grades, "economy ~ vote + age * gender + Blair + Europe", "ordinal", f"polr(F, d, {_POLR})",
         {
             "table": "estimates()", "anova": "dropped('Chisq')",
             "profile": "columns_of(confint(profile(fit, alpha = 0.0125, maxsteps = 200, del = 0.1)))",

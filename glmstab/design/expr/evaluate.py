@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from glmstab.design.expr import factors, operators, restricted, rowwise, splines, statistics, survival
+from glmstab.design.expr import factors, fractional, operators, restricted, rowwise, splines, statistics, survival
 from glmstab.design.expr.sample import Sample
 from glmstab.design.expr.scope import Scope, Site
 from glmstab.design.expr.supplied import call_supplied
@@ -52,6 +52,7 @@ FUNCTIONS: dict[str, Callable[..., Value]] = {
     "bs": splines.bs,
     "ns": splines.ns,
     "rcs": restricted.rcs,
+    "fp": fractional.fp,
     "Surv": survival.surv,
     "strata": survival.strata,
 }

@@ -29,6 +29,7 @@ class Scope:
     failure: Texts | None = None  # (b,); None where a failure is an error, as on the original data
     resampled: bool = False  # whether a transform that cannot be fully learned loses columns, or is an error
     imputing: bool = False
+    fills: Mapping[str, tuple[Floats, tuple[str, ...]]] | None = None  # by column, in place of the median or the mode
     foresees_gaps: bool = False  # whether to learn what to impute in complete columns too, for new rows
     imputed: dict[str, int] = field(default_factory=dict)
     learning: bool = False  # whether the expression at hand has used anything learned
@@ -83,7 +84,7 @@ class Scope:
             raise value.error(f"is infinite in {self.source.first_row(rows)}.", "Mend or remove such rows.")
 
     def filled(self, value: Value, *, by_mode: bool = False) -> Value:
-        """A column with each resample's median, or its commonest level, in the gaps, if that was asked for."""
+        """A column with its `fills` in the gaps, or each resample's median or mode, if that was asked for."""
         if not self.imputing:
             return value
         gaps = value.missing()
@@ -100,7 +101,12 @@ class Scope:
             sample = self.sample(value)
             return sample.mode() if by_mode or value.kind == "logical" else sample.quantiles([0.5]), ()
 
-        fill, levels = self.learn((value.node, value.kind, by_mode), typical)
+        if self.fills is None:
+            fill, levels = self.learn((value.node, value.kind, by_mode), typical)
+        elif gaps.any():
+            (fill, levels), self.learning = self.fills[value.label], True
+        else:
+            return value
         whole = value
         if value.labelled:
             whole = value if value.kind == "factor" else value.relevelled(collated(value.levels + levels))

@@ -21,6 +21,7 @@ from glmstab.design.expr.scope import Scope, Site
 from glmstab.design.expr.values import LOGICAL_LEVELS, Value
 from glmstab.language.syntax import Call, Chain, Group, Name, Node, Unary
 from glmstab.notation import Expression, Fill, Read, Statement, Symbol, apply, total
+from glmstab.powers import POWERS
 
 _HOW_READ = {"datetime64": "date", "datetime": "date", "date": "date", "period": "date"}
 _HOW_READ |= {"timedelta64": "duration", "timedelta": "duration"}
@@ -200,6 +201,8 @@ class Writer:
             return found
         if node in self.scope.pieces:
             return self._in_pieces(node, self.as_number(found), self._value(x).data, function)
+        if name == "fp":
+            return self._fractional(node, self.as_number(found))
         if name == "scale":
             return self._scaled(site, self.as_number(found), rest)
         plain = apply(name, self.as_number(found))
@@ -208,6 +211,16 @@ class Writer:
     def _any(self, found: Symbolic) -> Expression:
         """Something that is missing just where the value is."""
         return total(*found.conditions) if isinstance(found, Levels) else self.as_number(found)
+
+    def _fractional(self, node: Call, x: Expression) -> Symbolic:
+        if node not in self.scope.learned_state:  # it can only be a line
+            return x
+        shift, least = (each.item() for each in self.scope.learned_state[node])
+        shifted, positive = total(x, shift), Symbol(f"z{len(self.statements)}")
+        self.statements.append(notation.Positive(positive, shifted, least))
+        log = apply("log", positive)
+        columns = [shifted if power == 1 else apply("^", positive, power) if power else log for power in POWERS]
+        return [*columns, *(apply("*", each, log) for each in columns)][: len(self._value(node).levels)]
 
     def _scaled(self, site: Site, x: Expression, given: dict[str, Value]) -> Expression:
         for sign, name, neutral in (("-", "center", 0), ("/", "scale", 1)):

@@ -29,7 +29,7 @@ class Continuous(Family):
 class Gaussian(Continuous):
     name, statsmodels_name = "gaussian", "Gaussian"
     links, convex_links = ("identity", "log", "inverse"), ("identity",)
-    supports = Continuous.supports | {"lasso"}
+    supports = Continuous.supports | {"lasso", "adjr2"}
     lowest, tests_by_log_l = -np.inf, True
     r2_is = "the share of variance explained"
 

@@ -1,5 +1,6 @@
 """The negative binomial, whose theta is estimated with each model's coefficients, as `MASS::glm.nb` does."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -30,6 +31,8 @@ class _WithTheta(GLM):
     That baseline is the same for every theta, so differences in deviance are likelihood ratios. Without overdispersion
     log theta diverges as a separated coefficient does, and the deviance tends to the Poisson's.
     """
+
+    counts_auxiliaries = False
 
     def _theta(self, columns: Ints, beta: Floats) -> Floats:
         return np.exp(np.vecdot(beta, columns == self.matrix.p).clip(*_LOG_THETA_RANGE))
@@ -116,6 +119,9 @@ class NegativeBinomial(Counts):
     @property
     def auxiliary_names(self) -> tuple[str, ...]:
         return ("theta",)
+
+    def averaged(self, auxiliary: Floats, mean: Callable[[Floats], Floats], shift: Floats) -> Floats:
+        return 1 / mean(1 / auxiliary)  # theta may be infinite
 
     def given(self, auxiliary: Floats | None) -> Self:
         return replace(self, theta=np.inf if auxiliary is None else auxiliary[..., 0])

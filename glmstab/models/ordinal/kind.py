@@ -1,6 +1,6 @@
 """The ordinal model, in which a greater linear predictor means a higher level."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
@@ -18,6 +18,8 @@ from glmstab.models.predictor import LOG_ODDS, Predictor, Rows, Scale
 from glmstab.notation import Answer, Expression, Statement, Sum, Symbol, apply, inverse_link
 
 ABSENT_LEVEL = "an absent level of the response"
+
+_MOST_INDICATORS = 10
 
 
 class OrdinalPredictor(Predictor):
@@ -92,6 +94,14 @@ class Ordinal(ModelKind):
 
     def reported_auxiliary(self, predictor: Predictor) -> Floats:
         return super().reported_auxiliary(predictor) + predictor.centre[0]
+
+    def averaged(self, auxiliary: Floats, mean: Callable[[Floats], Floats], shift: Floats) -> Floats:
+        return mean(auxiliary) + shift
+
+    def imputation_regressors(self, y: Responses, counts: Floats) -> Floats:
+        """Whether it reaches each level, or of many levels each of a few."""
+        cuts = np.unique(np.ceil(np.linspace(0, len(self.levels) - 1, min(len(self.levels), _MOST_INDICATORS + 1))[1:]))
+        return 1.0 * (super().imputation_regressors(y, counts) >= cuts[:, None])
 
     @property
     def rms_indexes(self) -> tuple[Metric, ...]:

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from glmstab.arrays import Floats, Responses
+from glmstab.arrays import Floats, Ints, Responses
 from glmstab.metrics import Metric
 from glmstab.models.base import FitFacts, ModelKind
 from glmstab.models.predictor import LOG_HAZARD, Predictor, Rows, Scale
@@ -77,6 +77,19 @@ class Survival(ModelKind):
         target = np.empty(y.shape, [("status", bool), ("time", float)])
         target["status"], target["time"] = y["status"], y["time"]
         return target
+
+    def imputation_regressors(self, y: Responses, counts: Floats) -> Floats:
+        """The status, and Nelson and Aalen's cumulative hazard over the row's follow-up (White and Royston, 2009)."""
+        times = np.unique(y["time"])
+        first, last = (times.searchsorted(y[name], "right") for name in ("start", "time"))
+
+        def totals(places: Ints, weights: Floats) -> Floats:
+            return np.array([np.bincount(places, own, len(times) + 1) for own in weights])
+
+        at_risk = (totals(first, counts) - totals(last, counts)).cumsum(1)[:, :-1]
+        steps = totals(last, counts * y["status"])[:, 1:] / np.maximum(at_risk, 1)
+        hazard = np.pad(steps.cumsum(1), ((0, 0), (1, 0)))
+        return np.stack([np.broadcast_to(y["status"], counts.shape), hazard[:, last] - hazard[:, first]], axis=1)
 
     def outcome(self, y: Responses) -> Responses:
         return y[["start", "time", "status"]]

@@ -1,6 +1,6 @@
 """The accelerated failure time models of R's `survreg`. They model log time, so their signs reverse Cox's."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import ClassVar
 
 import numpy as np
@@ -66,6 +66,9 @@ class Parametric(Survival):
     ) -> AcceleratedLikelihood:
         origin = float(np.mean(np.log(y["time"]) - (0 if offset is None else offset))) if matrix.intercept else 0.0
         return AcceleratedLikelihood(matrix, y, offset, prior, counts, latent=self.latent, origin=origin)
+
+    def averaged(self, auxiliary: Floats, mean: Callable[[Floats], Floats], shift: Floats) -> Floats:
+        return np.exp(mean(np.log(auxiliary)))
 
     @property
     def rms_indexes(self) -> tuple[Metric, ...]:

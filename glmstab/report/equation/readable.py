@@ -11,7 +11,20 @@ import numpy as np
 from glmstab.arrays import Floats
 from glmstab.document.blocks import one_line
 from glmstab.document.latex_text import escape, preamble
-from glmstab.notation import Apply, Expression, Fill, Hazard, Pieces, Read, Statement, Sum, Symbol, apply, product
+from glmstab.notation import (
+    Apply,
+    Expression,
+    Fill,
+    Hazard,
+    Pieces,
+    Positive,
+    Read,
+    Statement,
+    Sum,
+    Symbol,
+    apply,
+    product,
+)
 from glmstab.report.equation.spelling import ATOM, COMPARISONS, Spelling
 
 _DIGITS = 7
@@ -70,11 +83,13 @@ class Text(Spelling):
         for title, value in (answer for type, answer in answers.items() if type != "link"):
             each = {f"{title} of {k}": v for k, v in value.items()} if isinstance(value, Mapping) else {title: value}
             first += [_Formula(self.words(name), [self.spelled(own)]) for name, own in each.items()]
-        eta, *others = (each for each in statements if isinstance(each, Sum))
+        eta, *others = self._sums
         yield [*first, *(self._sum(each.symbol, each.parts) for each in others)]
         yield [f"{answers['link'].title}:", self._sum(eta.symbol, eta.parts)]
         yield from (list(self._statement(each)) for each in statements if isinstance(each, Pieces | Hazard))
-        notes = [line for each in statements if isinstance(each, Read | Fill) for line in self._statement(each)]
+        notes = [
+            line for each in statements if isinstance(each, Read | Fill | Positive) for line in self._statement(each)
+        ]
         whole = " ".join(
             map(self.spelled, [*eta.parts, *(v for _, v in answers.values() if not isinstance(v, Mapping))])
         )
@@ -82,6 +97,10 @@ class Text(Spelling):
         notes += ["Phi is the standard normal distribution function."] * ("pnorm" in repr((answers, others)))
         if notes:
             yield notes
+
+    @cached_property
+    def _sums(self) -> list[Sum]:
+        return [each for each in self.equation.statements if isinstance(each, Sum)]
 
     @cached_property
     def _columns(self) -> set[Symbol]:
@@ -98,6 +117,8 @@ class Text(Spelling):
                 yield f"{plain.symbol(symbol)} is in {_UNITS[how]}."
             case Fill(symbol, _, value):
                 yield f"Where {plain.symbol(symbol)} is missing, take {plain.spelled(value)}."
+            case Positive(symbol, x, least) if repr(symbol) in repr(self._sums):
+                yield f"{symbol.name} is {plain.spelled(x)}; where that is not above 0, take {plain.number(least)}."
             case Pieces(symbol, x, title, knots, origins, polynomials):
                 at = f", with knots at {', '.join(map(plain.number, knots))}" * bool(len(knots))
                 yield f"{symbol.name} stands for {title or 'a curve'}{at}."

@@ -8,7 +8,7 @@ from typing import ClassVar
 
 from glmstab.arrays import Floats
 from glmstab.errors import GlmstabError
-from glmstab.notation import TIME, Expression, Fill, Hazard, Pieces, Read, Statement, Sum, Symbol
+from glmstab.notation import TIME, Expression, Fill, Hazard, Pieces, Positive, Read, Statement, Sum, Symbol, apply
 from glmstab.report.equation.spelling import Spelling
 
 _NUMBERS_PER_LINE = 4
@@ -67,6 +67,8 @@ class Source(Spelling):
                 yield f"read_{how}({', '.join(['frame', self.text(column), *listed])})"
             case Fill(_, column, value):
                 yield f"fill({self.symbol(column)}, {self.spelled(value)})"
+            case Positive(_, x, least):
+                yield self.spelled(apply("ifelse", apply("<=", x, 0), least, x))
             case Pieces(_, x, _, knots, origins, polynomials):
                 tables = ",\n        ".join(map(self.numbers, (knots, origins, polynomials.ravel())))
                 yield f"pieces(\n        {self.spelled(x)},\n        {tables}\n    )"

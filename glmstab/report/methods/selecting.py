@@ -41,6 +41,8 @@ def sentences(run: Run) -> Iterator[str]:
         yield f"A model could have at most {counted(p.max_terms, 'term')}."
     if p.searching.selects and any(len(variables) > 1 for variables in run.design.terms.variables):
         yield _HIERARCHY[p.hierarchy]
+    if p.searching.selects and run.design.terms.lines:
+        yield "A predictor with both a linear term and a curve could be left out, linear, or given the whole curve."
     if p.criterion:
         yield _ties(p)
     if p.shrink:

@@ -13,9 +13,10 @@ from glmstab.summaries.model.wald import as_ratios, checked_level, critical_valu
 def coefficient_table(model: SelectedModel, exp: bool, level: float, interval: str) -> pd.DataFrame:
     assert model.final is not None
     estimates, columns = model.estimates.coefficients[0], model.columns
-    errors = np.where(np.isnan(estimates), np.nan, np.sqrt(model.final.variances[0]))
+    variances, df = model.uncertainty(SelectedModel.own_estimates)
+    errors = np.where(np.isnan(estimates), np.nan, np.sqrt(variances))
     if choice("interval", interval, ("wald", "profile")) == "wald":
-        lower, upper = estimates + np.array([[-1], [1]]) * critical_value(model, level) * errors
+        lower, upper = estimates + np.array([[-1], [1]]) * critical_value(df, level) * errors
     else:
         _check_profile(model)
         lower, upper = np.where(np.isnan(estimates), np.nan, profile_limits(model, checked_level(level)))
@@ -29,7 +30,8 @@ def coefficient_table(model: SelectedModel, exp: bool, level: float, interval: s
 def _check_profile(model: SelectedModel) -> None:
     assert model.final is not None
     if model.final.solved is None:
-        raise GlmstabError("Penalised and shrunken estimates maximise no likelihood, so there is none to profile.")
+        which = "Penalised and shrunken" if model.penalised else "Pooled and averaged"
+        raise GlmstabError(f"{which} estimates maximise no likelihood, so there is none to profile.")
     if model.batch.robust:
         raise GlmstabError(
             "Profile limits trust the likelihood, which this model's jackknife does not.",

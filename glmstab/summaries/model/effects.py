@@ -71,10 +71,10 @@ def rows_at(model: SelectedModel, covariates: Covariates, settings: list[Mapping
 def _with_limits(model: SelectedModel, rows: Floats, level: float, finite: bool = False) -> dict[str, Floats]:
     """A combination with a separated coefficient is infinite, unless it is to be as `finite` as the predictions."""
     assert model.final is not None
-    estimate, errors = rows @ model.estimates.scoring[0], standard_errors(model, rows)
+    estimate, (errors, df) = rows @ model.estimates.scoring[0], standard_errors(model, rows)
     if not finite and model.final.separated.any():
         touched = rows * model.final.separated[0]
         with np.errstate(invalid="ignore"):
             estimate = estimate + np.where(touched != 0, touched * model.estimates.coefficients[0], 0).sum(1)
-    reach = critical_value(model, level) * errors
+    reach = critical_value(df, level) * errors
     return {"estimate": estimate, "se": errors, "lower": estimate - reach, "upper": estimate + reach}

@@ -44,15 +44,15 @@ def _term(writer: Writer, design: Design, codings: tuple[Coding, ...], coefficie
     curve: tuple[int, Basis] | None = None
     for axis, coding in enumerate(codings):
         variable = design.recipe.variables[coding.variable]
+        table = np.moveaxis(np.tensordot(coding.matrix(), table, (1, axis)), 0, axis)
         if coding.levels:
-            table = np.moveaxis(np.tensordot(coding.matrix(), table, (1, axis)), 0, axis)
             columns.append(_indicators(writer, variable))
         elif not isinstance(found := writer.write(variable.node), Basis):
             columns.append(found if isinstance(found, list) else [writer.as_number(found)])
         elif curve is None:
             curve = axis, found
         else:
-            columns.append([writer.curve(coding.variable, found, unit) for unit in np.eye(coding.width)])
+            columns.append([writer.curve(coding.variable, found, unit) for unit in np.eye(table.shape[axis])])
     table = table if curve is None else np.moveaxis(table, curve[0], -1)
     for cell in np.ndindex(*map(len, columns)):
         if table[cell].any():

@@ -7,7 +7,7 @@ import numpy as np
 from glmstab.arrays import DesignMatrix, Floats
 from glmstab.learners.selected import SelectedModel
 from glmstab.models import Predictor, Rows
-from glmstab.summaries.model.wald import critical_value, standard_errors
+from glmstab.summaries.model.wald import critical_value, plain_errors, standard_errors
 
 _STEP = 1e-4  # in standard errors, for a central difference
 
@@ -16,16 +16,23 @@ def limits(
     model: SelectedModel, predictor: Predictor, X: DesignMatrix, rows: Rows, type: str, times: Floats, level: float
 ) -> Floats:
     """(3, answers, n) the standard errors, and the lower and upper limits."""
-    scale, errors = predictor.scale(type), standard_errors(model, X, model.origin[0])
+    scale = predictor.scale(type)
+
+    def on_scale(part: SelectedModel) -> tuple[Floats, Floats]:
+        own = replace(rows, linear=rows.linear + X @ (part.estimates.scoring - model.estimates.scoring)[0])
+        assert scale.to is not None
+        centre = scale.to(_stacked(part.fits.predictor, own, type, times))
+        variance = _through_parameters(part, X, own, type, times) + part.fits.predictor.other_variance(own, type, times)
+        return centre, variance + 0 * plain_errors(part, X, model.origin[0])
+
     with np.errstate(all="ignore"):
         if scale.to is None:
-            centre = rows.linear - predictor.reference
+            centre, (errors, df) = rows.linear - predictor.reference, standard_errors(model, X, model.origin[0])
         else:
-            centre = scale.to(_stacked(predictor, rows, type, times))
-            variance = _through_parameters(model, X, rows, type, times) + predictor.other_variance(rows, type, times)
+            centre, (variance, df) = scale.to(_stacked(predictor, rows, type, times)), model.uncertainty(on_scale)
             # Before the first event, survival is 1 for certain.
-            errors = np.where(np.isinf(centre), 0, np.sqrt(variance)) + 0 * errors
-        ends = scale.back(centre + critical_value(model, level) * errors * np.array([-1, 1])[:, None, None])
+            errors, df = np.where(np.isinf(centre), 0, np.sqrt(variance)), np.where(np.isinf(centre), np.inf, df)
+        ends = scale.back(centre + critical_value(df, level) * errors * np.array([-1, 1])[:, None, None])
         return np.array([np.where(errors == 0, 0, np.abs(scale.slope(centre)) * errors), *np.sort(ends, axis=0)])
 
 

@@ -17,18 +17,28 @@ from glmstab.summaries.arguments import number
 _ESTIMABLE = 1e-6  # what a combination may have along a null vector, beside the size of its parts
 
 
-def critical_value(model: SelectedModel, level: float) -> float:
-    """Student's, with an estimated dispersion or the jackknife, and otherwise the normal's."""
-    assert model.final is not None
-    return float(special.stdtrit(model.final.df[0], (1 + checked_level(level)) / 2))
+def critical_value(df: Floats, level: float) -> Floats:
+    """Student's, which for infinite degrees of freedom is the normal's."""
+    return special.stdtrit(df, (1 + checked_level(level)) / 2)
 
 
 def checked_level(level: Any) -> float:
     return number("level", level, 0, 1 - 1e-9)
 
 
-def standard_errors(model: SelectedModel, rows: DesignMatrix, origin: Floats | float = 0) -> Floats:
-    """(m,) of the (m, p) combinations `rows - origin`. NaN for one that needs a separated or aliased coefficient."""
+def standard_errors(model: SelectedModel, rows: DesignMatrix, origin: Floats | float = 0) -> tuple[Floats, Floats]:
+    """(m,) of the (m, p) combinations `rows - origin`, with their degrees of freedom."""
+
+    def of(part: SelectedModel) -> tuple[Floats, Floats]:
+        scoring = part.estimates.scoring[0]
+        return rows @ scoring - np.sum(origin * scoring), plain_errors(part, rows, origin) ** 2
+
+    variances, df = model.uncertainty(of)
+    return np.sqrt(variances), df
+
+
+def plain_errors(model: SelectedModel, rows: DesignMatrix, origin: Floats | float) -> Floats:
+    """The same for one fit. NaN for a combination that needs a separated or aliased coefficient."""
     estimated, null = model.estimated, _null_vectors(model)
     unknown, covariance = np.isnan(model.covariance.diagonal()), np.nan_to_num(model.covariance)
     errors = np.empty(rows.shape[0])
@@ -75,11 +85,15 @@ def caveat(procedure: Procedure, model: SelectedModel, what: str) -> str:
     """What a reader must know of some limits or tests."""
     assert model.final is not None
     instead = "The bootstrap's `coefficients()` shows how far the estimates move when the whole procedure is repeated."
-    if model.final.solved is None:
+    if model.penalised:
         return f"Penalised and shrunken estimates have no standard errors. {instead}"
     said = []
     if model.batch.robust:
         said.append(f"are from the jackknife over {'rows' if model.batch.design.clusters is None else 'clusters'}")
-    if procedure.selects:
+    if model.combination is not None and len(model.combination.parts) > 1:
+        said.append(f"are pooled over {len(model.combination.parts)} imputations")
+    if model.averages:
+        said.append("include the spread between the averaged models, but not the choice of those. " + instead[:-1])
+    elif procedure.selects:
         said.append(f"ignore the selection, so they flatter. {instead[:-1]}")
     return f"{what} {', and '.join(said)}." if said else ""

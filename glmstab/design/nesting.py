@@ -1,0 +1,45 @@
+"""A straight line as part of a spline or a polynomial, so that a search chooses no term, the line or the curve."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from glmstab.design.variables import Variable
+from glmstab.language import deparse
+from glmstab.language.syntax import Call, Node
+
+# The column of each basis that the line makes redundant, which is the one that R reports as aliased.
+_REDUNDANT = {"rcs": 0, "poly": 0, "ns": -1, "bs": -1}
+
+
+class Nest(NamedTuple):
+    line: int  # the term that has the plain variable in place of the curve
+    variable: str
+    redundant: int  # the place of one of its columns
+
+
+def argument_of(node: Node) -> Node | None:
+    """What a spline or a polynomial is of."""
+    if not (isinstance(node, Call) and node.function in _REDUNDANT):
+        return None
+    named = [each.value for each in node.arguments if each.name == "x"]
+    return next(iter(named or (each.value for each in node.arguments if each.name is None)), None)
+
+
+def nests(terms: Sequence[tuple[str, ...]], variables: Mapping[str, Variable], hierarchy: str) -> dict[int, list[Nest]]:
+    """By term, in a model with an intercept. Only strong hierarchy makes sure of an interaction's line."""
+    curves = {
+        label: deparse(x) for label, each in variables.items() if each.suffixes[1:] and (x := argument_of(each.node))
+    }
+    place, found = {frozenset(term): number for number, term in enumerate(terms)}, dict[int, list[Nest]]()
+    for number, term in enumerate(terms if curves and hierarchy != "none" else ()):
+        for label in (label for label in term if label in curves):
+            rest, node = frozenset(term) - {label}, variables[label].node
+            line = place.get(rest | {curves[label]})
+            if (
+                line is not None
+                and curves[label] not in rest
+                and (not rest or (hierarchy == "strong" and rest in place))
+            ):
+                assert isinstance(node, Call)
+                found.setdefault(number, []).append(Nest(line, label, _REDUNDANT[node.function]))
+    return found
