@@ -71,6 +71,17 @@ step_ordinal <- function() {
   on_resample(function() stepAIC(polr(model, resample), direction = "backward", trace = 0))
 }
 
+imputing <- function(...) {
+  suppressMessages(library(mice))
+  full$y <<- factor(full$y)
+  on_resample(function() mice(resample, printFlag = FALSE, ...))
+}
+
+fractional <- function(family) {
+  suppressMessages(library(mfp))
+  on_resample(function() mfp(model, resample, family = family, select = 0.05))
+}
+
 rms_validate <- function(..., fitter = lrm, B = 100) {
   suppressMessages({library(survival); library(rms)})
   fit <- fitter(formula(terms(model, data = full)), full, x = TRUE, y = TRUE)

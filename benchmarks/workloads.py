@@ -68,6 +68,13 @@ def _sum(first: int, last: int) -> str:
     return " + ".join(f"x{j}" for j in range(first, last + 1))
 
 
+def _incomplete() -> pd.DataFrame:
+    data = simulated(500, 15)
+    return data.mask(
+        data.columns.isin(["x1", "x2", "x3", "x4", "x5"]) & (np.random.default_rng(1).random(data.shape) < 0.2)
+    )
+
+
 _LOGISTIC = partial(simulated, 500, 15)
 _GAUSSIAN = partial(simulated, 500, 15, "gaussian")
 _SURVIVAL = partial(simulated, 500, 15, "survival")
@@ -122,6 +129,15 @@ TARGETS = {
     "ordinal": Workload(
         "Ordinal, five levels, backward AIC, 500 x 15", partial(simulated, 500, 15, "ordinal"), "y ~ .",
         "ordinal, backward, aic", 1000, "step_ordinal()", "stepAIC(polr())", 800,
+    ),
+    "mice": Workload(
+        "Five imputations and backward AIC, 500 x 15, a fifth of five columns missing", _incomplete, "y ~ .",
+        "binomial, backward, aic, impute=mice(m=5, iterations=5)", 200, "imputing(m = 5, maxit = 5)", "mice", 40,
+    ),
+    "mfp": Workload(
+        "Cox, gbsg, five fp terms", partial(datasets.load, "survival", "gbsg"),
+        "Surv(rfstime, status) ~ fp(age) + fp(size) + fp(nodes) + fp(pgr) + fp(er) + meno + grade + hormon", "mfp", 100,
+        "fractional(mfp::cox)", "mfp", 15,
     ),
     "exhaustive-15": Workload(
         "Gaussian, exhaustive, 500 x 15", _GAUSSIAN, "y ~ .", "gaussian, exhaustive, aic", 1000,

@@ -22,7 +22,7 @@ class Apply:
     arguments: tuple["Expression", ...]
 
 
-# A string is a level, and stands only on the right of "is".
+# A string is a level, and stands only on the right of "is", or for a missing one.
 Expression = Symbol | Apply | float | str
 
 
@@ -45,12 +45,22 @@ class Read(NamedTuple):
     column: str
     how: Literal["number", "parsed", "date", "duration", "level"]
     levels: tuple[str, ...] = ()
+    optional: bool = False  # new rows may lack the column, which is then missing
 
 
 class Fill(NamedTuple):
     symbol: Symbol
     column: Symbol
-    value: float | str
+    value: Expression
+
+
+class Expectation(NamedTuple):
+    """A matrix of the regressors, with each missing one at its mean given the others, under a normal model."""
+
+    symbol: Symbol
+    regressors: tuple[Expression, ...]
+    mean: Floats
+    precision: Floats
 
 
 class Positive(NamedTuple):
@@ -96,7 +106,7 @@ class Answer(NamedTuple):
     value: Expression | Mapping[str, Expression]
 
 
-Statement = Read | Fill | Positive | Pieces | Hazard | Sum
+Statement = Read | Fill | Expectation | Positive | Pieces | Hazard | Sum
 TIME = Symbol("time")
 
 

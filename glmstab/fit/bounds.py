@@ -26,6 +26,10 @@ def curvature_floor(
     else:
         reward, length = 0 * own, np.sqrt(parents.gain + statistic)
         far = likelihood.longest_move(*at, parents.step + direction)
+    return parents.deviance + reward - charge(length**2, far) * (1 + doubt)
+
+
+def charge(squared_length: Floats, far: Floats) -> Floats:
+    """What a move of the dual point costs, given its squared length under the Hessian and how `far` any row goes."""
     far = np.maximum(far, _SHORTEST_MOVE)
-    charge = 2 * length**2 * ((1 - far) * np.log1p(-far) + far) / far**2
-    return np.where(far < 1, parents.deviance + reward - charge * (1 + doubt), -np.inf)
+    return np.where(far < 1, 2 * squared_length * ((1 - far) * np.log1p(-far) + far) / far**2, np.inf)

@@ -6,7 +6,7 @@ import numpy as np
 
 from glmstab.arrays import Bools, Floats, Ints
 from glmstab.fit.aliasing import Aliasing
-from glmstab.fit.bounds import curvature_floor
+from glmstab.fit.bounds import charge, curvature_floor
 from glmstab.fit.datasets import DataSets
 from glmstab.fit.linalg import diagonal, inverse, times
 from glmstab.fit.newton import Effort, Start, newton
@@ -27,8 +27,12 @@ class Exchanges:
         """One other model for each, with (m, p) columns."""
         likelihood, current = self.aliasing.likelihood, self.current
         other = np.flatnonzero((wanted != current.active(likelihood.matrix)).any(1))
-        parts = [(np.arange(len(current)), current)]
-        return merge(parts + ([(other, self._studied(other, wanted[other]))] if len(other) else []), likelihood.matrix)
+        if not len(other):
+            return current
+        start, sound, _ = self._foreseen(other, likelihood.columns(current.replicate[other], wanted[other])[:, None])
+        return merge(
+            [(np.arange(len(current)), current), (other, self._finished(other, start, sound))], likelihood.matrix
+        )
 
     def best(self, which: Ints, kept: Ints, added: Ints, ceiling: Floats, sets: DataSets) -> tuple[Ints, Solutions]:
         """For some models, the best of c exchanges, each with the (m, k) `kept` columns and its (m, c, q) `added` ones.
@@ -46,55 +50,83 @@ class Exchanges:
         )
 
     def _best(self, which: Ints, kept: Ints, added: Ints, ceiling: Floats, sets: DataSets) -> tuple[Ints, Solutions]:
-        """One Newton step from a good start bounds each deviance on both sides, so few need more."""
+        """The current model bounds each exchange from below. One Newton step then bounds those left on both sides."""
         likelihood, (count, choices, _) = self.aliasing.likelihood, added.shape
-        matrix, parent = likelihood.matrix, which.repeat(choices)
         columns = np.sort(np.concatenate([np.repeat(kept[:, None], choices, axis=1), added], axis=2), axis=2)
-        start, sound = self._foreseen(which, columns)
-        floor, roof = np.full((2, len(parent)), [[-np.inf], [np.inf]])
-        if likelihood.self_concordant or likelihood.quadratic:
-            first = newton(likelihood, start.of(at := np.flatnonzero(sound)), Effort(np.inf, patient=False))
-            trusted = likelihood.inflation(first.replicate, first.covariance) < _SOUND
-            floors = curvature_floor(likelihood, first, 0 * first.step, 0 * first.gain, False, np.full(len(at), _DOUBT))
-            floor[at] = np.where(trusted & ~np.isnan(first.deviance), floors, -np.inf)
-            roof[at] = np.nan_to_num(first.deviance + first.gain, nan=np.inf)
-            start.beta[at] = np.where(np.isfinite(floor[at, None]), first.optimum, start.beta[at])
-        bar = np.minimum(ceiling, sets.mean(roof.reshape(count, choices)).min(1)) + _TIE
-        rivals = (sets.mean(floor.reshape(count, choices)) <= bar[:, None]).ravel()
-        near, far = np.flatnonzero(rivals & sound), np.flatnonzero(rivals & ~sound)
-        place, deviance = np.cumsum(rivals) - 1, np.full(len(parent), np.inf)
-        parts = [(place[near], fit_from(likelihood, start.of(near)))]
-        if len(far):
-            wanted = matrix.scatter(start.columns[far], np.array(True))[:, : matrix.p]
-            parts.append((place[far], self._studied(parent[far], wanted)))
-        models = merge(parts, matrix)
-        # A form whose fit fails is passed over, as one of such wild columns can only be a poor one.
-        deviance[rivals] = np.nan_to_num(models.deviance, nan=np.inf)
-        means = sets.mean(deviance.reshape(count, choices))
-        choice, under = (means <= means.min(1, keepdims=True) + _TIE).argmax(1), means.min(1) <= ceiling
-        under &= means.min(1) < np.inf
-        return np.where(under, choice, -1), models[place[(np.arange(count) * choices + choice)[under]]]
+        start, sound, floor = self._foreseen(which, columns[:, :, : (columns != likelihood.matrix.pad).sum(2).max()])
+        roof = np.full(len(floor), np.inf)
 
-    def _foreseen(self, which: Ints, columns: Ints) -> tuple[Start, Bools]:
-        """For (m, c, k) columns, the optima of each current model's quadratic approximation; and which are sound."""
+        def mean(values: Floats) -> Floats:
+            return sets.mean(values.reshape(count, choices))
+
+        def rivals() -> Bools:
+            return (mean(floor) <= np.minimum(ceiling, mean(roof).min(1))[:, None] + _TIE).ravel()
+
+        if likelihood.nested and (likelihood.self_concordant or likelihood.quadratic):
+            assert start.covariance is not None and start.travelled is not None
+            likeliest = (
+                mean(np.where(sound, start.travelled, np.inf)).argmin(1)[:, None] == np.arange(choices)
+            ).ravel()
+            for some in (likeliest, ~likeliest):
+                if len(at := np.flatnonzero(some & rivals() & sound)):
+                    first = newton(likelihood, start.of(at)._replace(covariance=None), Effort(np.inf, patient=False))
+                    floors = curvature_floor(
+                        likelihood, first, 0 * first.step, 0 * first.gain, False, np.full(len(at), _DOUBT)
+                    )
+                    good = (likelihood.inflation(first.replicate, first.covariance) < _SOUND) & (floors > -np.inf)
+                    floor[at[good]], roof[at] = (
+                        np.maximum(floors, floor[at])[good],
+                        np.nan_to_num(first.deviance + first.gain, nan=np.inf),
+                    )
+                    start.beta[at[good]], start.covariance[at[good]] = first.optimum[good], first.covariance[good]
+                    start.travelled[at[good]] = 0
+        at, deviance = np.flatnonzero(left := rivals()), np.full(len(floor), np.inf)
+        models = self._finished(which[at // choices], start.of(at), sound[at])
+        # A form whose fit fails is passed over: its columns are wild, so it can only be a poor one.
+        deviance[at] = np.nan_to_num(models.deviance, nan=np.inf)
+        least = mean(deviance).min(1)
+        choice, under = (mean(deviance) <= least[:, None] + _TIE).argmax(1), (least <= ceiling) & (least < np.inf)
+        return np.where(under, choice, -1), models[left.cumsum()[(np.arange(count) * choices + choice)[under]] - 1]
+
+    def _foreseen(self, which: Ints, columns: Ints) -> tuple[Start, Bools, Floats]:
+        """For (m, c, k) columns, the optima of each current model's quadratic approximation.
+
+        With them come which are well conditioned, and a floor under each deviance.
+        """
         likelihood, current, each = self.aliasing.likelihood, self.current.light[which], np.arange(len(which))[:, None]
         matrix, flat = likelihood.matrix, columns.reshape(len(which), -1)
         union = matrix.indices(matrix.scatter(np.hstack([flat, current.columns]), np.array(True))[:, : matrix.pad])
         union = np.pad(union, ((0, 0), (0, 1)), constant_values=matrix.pad)
         beta = matrix.scatter(current.columns, current.optimum)[each, union]
-        _, score, hessian = likelihood.evaluate(current.replicate, union, beta, True)
+        deviance, score, hessian = likelihood.evaluate(current.replicate, union, beta, True)
         slots = matrix.scatter(union, np.arange(union.shape[1]))[each, flat].reshape(-1, columns.shape[2])
-        model = each.repeat(columns.shape[1], axis=0)
-        own = hessian[model[:, :, None], slots[:, :, None], slots[:, None]]
-        covariance, columns = inverse(own), columns.reshape(slots.shape)
+        model, choices = np.arange(len(which)).repeat(columns.shape[1]), columns.shape[1]
+        own = hessian[model[:, None, None], slots[:, :, None], slots[:, None]]
+        covariance, columns, replicate = inverse(own), columns.reshape(slots.shape), current.replicate[model]
         inflation = diagonal(covariance) * diagonal(own)
         sound = (((inflation > 0.5) & (inflation < _SOUND)) | (columns == matrix.pad)).all(1) & likelihood.convex
-        optimum = times(covariance, (score + times(hessian, beta))[model, slots])
-        return Start(current.replicate[model[:, 0]], columns, optimum), sound
+        optimum = times(covariance, (score + times(hessian, beta))[model[:, None], slots])
+        change = -beta[model]
+        change[np.arange(len(model))[:, None], slots] += optimum
+        by_model = change.reshape(len(which), choices, -1)
+        squared, gained = np.vecdot(by_model, by_model @ hessian).ravel(), np.vecdot(by_model, score[:, None]).ravel()
+        floor = np.full(len(model), -np.inf)
+        if choices > 1 and likelihood.nested and (likelihood.self_concordant or likelihood.quadratic):
+            far = likelihood.exact_move(replicate, union[model], beta[model], change)
+            floors = deviance[model] + 2 * (squared - gained) - charge(squared, far) * (1 + _DOUBT)
+            floor = np.where(sound & ~np.isnan(floors), floors, -np.inf)
+        return Start(replicate, columns, optimum, covariance, travelled=squared - 2 * gained), sound, floor
 
-    def _studied(self, parent: Ints, wanted: Bools) -> Solutions:
-        likelihood, parents = self.aliasing.likelihood, self.current.light[parent]
-        active = self.aliasing.independent(parents.replicate, wanted)
-        if likelihood.quadratic or not likelihood.convex:
-            return fit(likelihood, parents.replicate, active)
-        return fit_from(likelihood, nearest_start(likelihood, parents, active))
+    def _finished(self, parent: Ints, start: Start, sound: Bools) -> Solutions:
+        """Where the start is not `sound`, some columns may be aliased."""
+        likelihood, near, far = self.aliasing.likelihood, np.flatnonzero(sound), np.flatnonzero(~sound)
+        parts = [(near, fit_from(likelihood, start.of(near)))]
+        if len(far):
+            parents, matrix = self.current.light[parent[far]], likelihood.matrix
+            wanted = matrix.scatter(start.columns[far], np.array(True))[:, : matrix.p]
+            active = self.aliasing.independent(parents.replicate, wanted)
+            if likelihood.quadratic or not likelihood.convex:
+                parts.append((far, fit(likelihood, parents.replicate, active)))
+            else:
+                parts.append((far, fit_from(likelihood, nearest_start(likelihood, parents, active))))
+        return merge(parts, likelihood.matrix)

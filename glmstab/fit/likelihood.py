@@ -182,6 +182,10 @@ class Likelihood:
         """(m,) how far a change from `beta` moves any row, in units over which its curvature can fall by a factor e."""
         return self.rough_move(replicate, columns, beta, change)
 
+    def exact_move(self, replicate: Ints, columns: Ints, beta: Floats, change: Floats) -> Floats:
+        """`longest_move` at its tightest, for a pass over the rows."""
+        return self.longest_move(replicate, columns, beta, change)
+
     @property
     def dual_floor(self) -> Callable[[Solutions, Bools, Onwards], Floats] | None:
         """A tighter and dearer bound than the one from `longest_move`, if the likelihood has one."""

@@ -14,6 +14,7 @@ from glmstab.learners import Fitted, search_space
 from glmstab.learners.outcomes import TERM_EVENTS
 from glmstab.procedure import Procedure, selection_clauses
 from glmstab.report.wording import abridged, counted, listed
+from glmstab.summaries.forms import powers_of
 from glmstab.summaries.labels import model_label
 
 NOT_ESTIMABLE = "not estimable"
@@ -102,6 +103,15 @@ def formula(design: Design, selected: Bools, most: int = _MOST_TERMS) -> str:
     if not (design.terms.intercept or design.kind.absorbs_intercept):
         terms = f"{terms} - 1" if selected.any() else "0"
     return " + ".join([f"{design.response_label} ~ {terms}", *map(deparse, design.recipe.in_every_model)])
+
+
+def powers(design: Design, fitted: Fitted) -> str:
+    """Of the selected fractional polynomials."""
+    if not design.terms.flexible:
+        return ""
+    found = list(powers_of(design, fitted.fits).items())
+    chosen = (found[each.term] for each in design.terms.flexible)
+    return "; ".join(f"{name}: {', '.join(f'{power:g}' for power in own)}" for name, own in chosen if own)
 
 
 def resampling(run: Run) -> str:

@@ -1,8 +1,10 @@
 """The stability tables as a summary shows them: sorted, and cut with a count of what is left out."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from glmstab.arrays import Bools, Floats, Ints
 from glmstab.document import Footnote, Table
@@ -14,6 +16,11 @@ from glmstab.summaries.tally import Tally
 _MODEL_TERMS = 15
 _HEADER_ROOM = 54
 _NOT_WORTH_CUTTING = 5
+_FORMS = 4
+_BESIDE = {
+    "weight": "the mean of the Akaike weights of the models that hold the term",
+    "probe": "the frequency of a permuted copy, which is pure noise",
+}
 
 
 @dataclass(frozen=True)
@@ -35,7 +42,8 @@ def commonest(tally: Tally, most: int) -> Ints:
     return np.lexsort((~original, -tally.inclusion.frequency))[:most]
 
 
-def inclusion(tally: Tally, most: int, probes: Floats | None = None, inestimable: Bools | None = None) -> Table:
+def inclusion(tally: Tally, most: int, beside: Mapping[str, Floats], inestimable: Bools | None = None) -> Table:
+    """`beside` holds further columns of `inclusion()`."""
     (frequency, mc_se), labels = tally.inclusion, tally.terms.labels
     terms = commonest(tally, most if len(labels) > most + _NOT_WORTH_CUTTING else len(labels))
     columns = {"Freq": frequency[terms], "MC SE": mc_se[terms]}
@@ -46,15 +54,29 @@ def inclusion(tally: Tally, most: int, probes: Floats | None = None, inestimable
         remarks.append("Upper: if every failed replicate had selected the term. Among fitted: without the failures.")
     if tally.screened is not None:
         columns["Screened"] = tally.share(tally.screened[:, terms]).frequency
-    if probes is not None:
-        columns["Probe"] = probes[terms]
-        remarks.append("Probe: the frequency of a permuted copy, which is pure noise.")
+    for name, values in beside.items():
+        columns[name.capitalize()] = values[terms]
+        remarks.append(f"{name.capitalize()}: {_BESIDE[name]}.")
     if left := len(labels) - len(terms):
         remarks.insert(0, f"... and {counted(left, 'more term')}, at most {frequency[terms[-1]]:.3f}; see inclusion().")
     names = [labels[term] + " (not estimable)" * bool(inestimable is not None and inestimable[term]) for term in terms]
     rows = tuple(zip(names, *map(proportions, columns.values()), strict=True))
     starred = frozenset(() if tally.original is None else np.flatnonzero(tally.original[terms]).tolist())
     return Table("Inclusion frequencies", ("", *columns), rows, starred=starred, remark=" ".join(remarks))
+
+
+def forms(table: pd.DataFrame, most: int) -> Table:
+    """Of the variables that have a choice of forms: the commonest, and the one on the original data."""
+    sizes = table.groupby("variable", sort=False).size()
+    choosing = table.loc[sizes.index[sizes > 2][:most]]  # more than out and in
+    ranks = choosing.groupby("variable").frequency.rank(method="first", ascending=False)
+    shown = choosing[choosing.original | ((ranks <= _FORMS) & (choosing["count"] > 0))]
+    labels = [f"{variable}: {form}" for variable, form in shown.index]
+    rows = tuple(zip(labels, *(proportions(shown[name].to_numpy()) for name in ("frequency", "mc_se")), strict=True))
+    left = np.count_nonzero(table.loc[sizes.index[sizes > 2], "count"]) - np.count_nonzero(shown["count"])
+    remark = f"... and {counted(left, 'more form')}; see forms()." * bool(left)
+    starred = frozenset(np.flatnonzero(shown.original).tolist())
+    return Table("Forms", ("", "Freq", "MC SE"), rows, starred=starred, remark=remark)
 
 
 def coselection(tally: Tally, most: int) -> Table | None:
@@ -112,11 +134,11 @@ def models(distinct: DistinctModels, most: int) -> Table:
 
 
 def tables(
-    distinct: DistinctModels, lengths: Lengths, probes: Floats | None = None, inestimable: Bools | None = None
+    distinct: DistinctModels, lengths: Lengths, beside: Mapping[str, Floats], inestimable: Bools | None = None
 ) -> list[Table]:
     tally = distinct.tally
     found = (
-        inclusion(tally, lengths.terms, probes, inestimable),
+        inclusion(tally, lengths.terms, beside, inestimable),
         coselection(tally, lengths.paired),
         models(distinct, lengths.models),
     )

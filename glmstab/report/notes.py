@@ -20,6 +20,7 @@ from glmstab.summaries.tally import Tally
 _FEW_CLUSTERS = 20
 _FEW_EVENTS = 10  # per parameter
 _FEW_ROWS = 5  # per parameter
+_TOO_FEW_FOR_D1 = 5
 _MANY = 0.05  # of the replicates
 
 
@@ -34,6 +35,11 @@ def on_fit(procedure: Procedure, design: Design, fitted: Fitted, metrics: tuple[
     if (separating := met_on(fitted, "separated", design)).any():
         advice = design.kind.against_separation
         yield f"Separation by {_named(design, separating)}: some coefficients are infinite. {advice}"
+    if design.datasets == _TOO_FEW_FOR_D1 and procedure.test in ("wald", "robust"):
+        yield (
+            "With five imputations, the pooled Wald test of one coefficient has 4 degrees of freedom, as in mice's "
+            "`D1`, and so little power. Use more imputations."
+        )
     yield from design.kind.notes(_facts(procedure, design, fitted, metrics))
     if fitted.has_coefficients:
         yield from _little_data(procedure, design)
@@ -94,7 +100,9 @@ def _facts(procedure: Procedure, design: Design, fitted: Fitted, metrics: tuple[
 
 def _little_data(procedure: Procedure, design: Design) -> Iterator[str]:
     terms = design.terms
-    parameters = int(terms.largest.sum()) - terms.intercept
+    parameters = (
+        int(terms.largest.sum()) - terms.intercept + sum(max(2 * each.degree - 1, 0) for each in terms.flexible)
+    )
     if events := design.kind.events(design.y, design.units):
         hits, others = events
         amount, noun, enough = min(hits, others), "event" if hits <= others else "non-event", _FEW_EVENTS

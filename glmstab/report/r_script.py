@@ -138,14 +138,17 @@ def _rules(run: Run) -> Rules:
     criterion = p.criterion.name if p.criterion else "aic"
     if design.terms.lines:
         raise GlmstabError("R's `step` does not take a line to be part of its spline.", fix="Use `hierarchy=none`.")
+    if design.terms.flexible:
+        raise GlmstabError("R's `step` cannot choose the powers of `fp()`.", fix="Compare with the R package mfp.")
     lacking = {
         "candidates": p.candidates is not None,
+        "average": p.average is not None,
         "search": not p.searching.stepwise,
         "family": design.kind.r_call is None,
         **{name: p.states(name) for name in ("alpha", "enter", "stay")},
         "criterion": criterion not in ("aic", "bic", "k"),
         "firth": p.firth,
-        "impute": bool(design.imputed),
+        "imputed" if p.imputed else "impute": bool(design.imputed),
         "screen": p.screen is not None,
         "decorrelate": p.decorrelate is not None,
         "hierarchy": p.hierarchy != "strong" and len(design.terms.margins) > 0,

@@ -25,6 +25,7 @@ def of_selection(procedure: Procedure, design: Design, fitted: Fitted, origin: s
     }
     if fits.usable[0] and fits.selected is not None:
         items["Falls back" if fits.failure[0] else "Selected"] = facts.formula(design, fits.selected[0])
+        items["Powers"] = facts.powers(design, fitted)
         items["Fit"] = _fit(design, fitted)
     blocks: list[Block] = [
         Code("Call", abridged(str(procedure) if origin else _without_default_b(procedure))),
@@ -46,6 +47,8 @@ def _about_errors(procedure: Procedure, design: Design, fitted: Fitted) -> str:
     said = []
     if fitted.jackknifed:
         said.append(f"are from the jackknife over {'rows' if design.clusters is None else 'clusters'}")
+    if design.datasets > 1:
+        said.append(f"are pooled over {design.datasets} imputations")
     if procedure.searching.selects or procedure.screen:
         said.append("ignore the selection, so they flatter")
     return f"Standard errors and p-values {', and '.join(said)}." if said else ""

@@ -1,6 +1,6 @@
 """What `print` and a notebook show of a run, and of selections recorded elsewhere."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import pandas as pd
 
@@ -10,6 +10,7 @@ from glmstab.engine import Run
 from glmstab.report import facts, frequencies, notes
 from glmstab.report.frequencies import Lengths
 from glmstab.report.wording import abridged, counted
+from glmstab.summaries.forms import forms_table
 from glmstab.summaries.models import DistinctModels
 from glmstab.summaries.performance import performance_summary
 
@@ -17,13 +18,17 @@ _HEADINGS = {"mc_se": "MC SE", "n": "n"}
 _NEAR_ZERO = ("citl", "Intercept", "U", "Emax")
 
 
-def of_run(run: Run, models: DistinctModels | None, probes: Floats | None, lengths: Lengths) -> Document:
+def of_run(run: Run, models: DistinctModels | None, beside: Mapping[str, Floats], lengths: Lengths) -> Document:
     """`models` is None where nothing is selected, and so there is no stability to show."""
     blocks: list[Block] = [Code("Call", abridged(str(run.procedure))), _head(run)]
     said = list(notes.on_run(run))
     if models is not None:
         inestimable = facts.met_on(run.original, facts.NOT_ESTIMABLE, run.design)
-        blocks += frequencies.tables(models, lengths, probes, inestimable)
+        tables = frequencies.tables(models, lengths, beside, inestimable)
+        if run.design.terms.flexible or run.design.terms.lines:
+            forms = frequencies.forms(forms_table(run, models.tally), lengths.terms)
+            tables[1:1] = [forms] if forms.rows else []
+        blocks += tables
         said += notes.on_tally(models.tally)
     if performance := performance_summary(run):
         blocks.append(performance_table(performance.heading, performance.table, performance.remark))
@@ -41,7 +46,7 @@ def of_recorded(models: DistinctModels, lengths: Lengths) -> Document:
     head = Facts((("Selections", f"{total} of {counted(len(tally.terms.labels), 'term')}; {failed:,} failed"),))
     said = tuple(notes.on_tally(tally))
     noted = [Notes("Notes", said)] if said else []
-    return Document((head, *frequencies.tables(models, lengths), *noted, frequencies.footnote(tally)))
+    return Document((head, *frequencies.tables(models, lengths, {}), *noted, frequencies.footnote(tally)))
 
 
 def performance_table(heading: str, table: pd.DataFrame, remark: str) -> Table:
@@ -70,6 +75,7 @@ def _head(run: Run) -> Facts:
         "Resampling": facts.resampling(run),
         "Procedure": facts.rule(procedure, design, original),
         "Selected": "" if original.fits.selected is None else facts.formula(design, original.fits.selected[0]),
+        "Powers": facts.powers(design, original),
         "Penalty": "" if original.penalty is None else f"lambda = {original.penalty:.3g} on the original data",
         "Shrinkage": "" if original.shrinkage is None else f"by {original.shrinkage:.3g} on the original data",
         "Hard cases": "; ".join(facts.hard_cases(run)),

@@ -103,10 +103,7 @@ class Result(Frequencies, Validation):
 
     @readable
     def inclusion(self) -> pd.DataFrame:
-        table = super().inclusion()
-        if self._weights is not None:
-            table = table.assign(weight=self._weights)
-        return table.assign(probe=self._probes["probe"]) if self.procedure.probes else table
+        return super().inclusion().assign(**self._beside_inclusion)
 
     @readable
     def forms(self) -> pd.DataFrame:
@@ -224,10 +221,12 @@ class Result(Frequencies, Validation):
         return ~kept_terms(self.procedure, self._run.design)
 
     @cached_property
-    def _weights(self) -> Floats | None:
-        """(T,) under `average`, the mean over the replicates of each term's total Akaike weight."""
-        weights, tally = self._run.replicates.by_term.get(WEIGHT), self._tally
-        return None if weights is None else weights.T @ tally.weights / tally.weights.sum()
+    def _beside_inclusion(self) -> dict[str, Floats]:
+        """Under `average`, the replicates' mean of each term's total Akaike weight; and its probe's frequency."""
+        columns = {}
+        if (weights := self._run.replicates.by_term.get(WEIGHT)) is not None:
+            columns["weight"] = weights.T @ self._tally.weights / self._tally.weights.sum()
+        return columns | ({"probe": self._probes["probe"].to_numpy()} if self.procedure.probes else {})
 
     @cached_property
     def _probes(self) -> pd.DataFrame:
@@ -249,8 +248,7 @@ class Result(Frequencies, Validation):
         return procedure.selects or not run.original.has_coefficients  # a user's learner selects by its own rule
 
     def _summary(self, lengths: Lengths) -> Document:
-        probes = self._probes["probe"].to_numpy() if self.procedure.probes else None
-        return summary.of_run(self._run, self._models if self._selects else None, probes, lengths)
+        return summary.of_run(self._run, self._models if self._selects else None, self._beside_inclusion, lengths)
 
     def _overview(self) -> tuple[str, ...]:
         has_coefficients = self._run.original.has_coefficients

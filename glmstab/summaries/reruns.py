@@ -13,7 +13,7 @@ from glmstab.design.probes import add_probes
 from glmstab.engine import Run, replicate
 from glmstab.errors import GlmstabError
 from glmstab.learners import Batch, builtin_learner, kept_terms
-from glmstab.procedure import Lasso, Procedure
+from glmstab.procedure import Lasso, Procedure, forms
 from glmstab.summaries import arguments
 from glmstab.summaries.tally import Tally
 
@@ -57,11 +57,15 @@ def _penalty_name(run: Run) -> str:
             procedure.span_of("criterion"),
             f"Use the family `quasi{run.design.kind.name}`, under which it does.",
         )
+    if isinstance(procedure.search, forms.Mfp):
+        return "select"
     return "lambda" if isinstance(procedure.search, Lasso) else "k" if procedure.levels is None else "alpha"
 
 
 def _default_penalties(run: Run, name: str) -> list[float]:
     procedure = run.procedure
+    if isinstance(procedure.search, forms.Mfp):
+        return [*_ALPHA, procedure.search.select]
     if name == "alpha":
         return [*_ALPHA, *(procedure.levels or ())]
     if name == "k":
@@ -85,7 +89,9 @@ def _sample_size(run: Run) -> float:
 def _with_penalty(procedure: Procedure, name: str, value: float) -> Procedure:
     if isinstance(lasso := procedure.search, Lasso):
         return procedure.updated(search=f"lasso(alpha={lasso.alpha!r}, lambda={value!r})", shrink=None)
-    return procedure.updated(**{name: value})
+    if isinstance(mfp := procedure.search, forms.Mfp):
+        return procedure.updated(search=f"mfp(select={value!r}, alpha={mfp.alpha!r})")
+    return procedure.updated(**{name: value}, enter=None, stay=None)
 
 
 def probes_table(run: Run, tally: Tally, free: Bools) -> pd.DataFrame:

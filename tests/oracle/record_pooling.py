@@ -56,9 +56,7 @@ CASES = {
     "five copies": Case(
         datasets.pima, "type", "glu bp bmi ped age", "bp bmi", "binomial", f"glm(F, binomial, d, {_TIGHT})", m=5
     ),
-    "linear": Case(
-        datasets.prestige, "prestige", "income education type women", "income type", "gaussian", "lm(F, d)"
-    ),
+    "linear": Case(datasets.prestige, "prestige", "income education type women", "income type", "gaussian", "lm(F, d)"),
     "imputed outcome": Case(
         datasets.swiss,
         "Fertility",

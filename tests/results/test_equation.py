@@ -35,6 +35,10 @@ CASES = [
         for side in RIGHT_SIDES
         for impute in ("", ", impute=median")
     ),
+    *(f"amount ~ {side} | fixed, impute=mice(m=2, iterations=1), gamma(link=log)" for side in RIGHT_SIDES[:9:2]),
+    "binary ~ x + is.na(x) + f + factor(site) + flag + day + z + g + u | impute=mice(m=2, iterations=1), seed=1",
+    "binary ~ fp(x) + fp(u, df=2) + fp(z) + f | mfp(select=1, alpha=0.9)",
+    "binary ~ x + z + u + f | average",
     *(procedure(variant, ["rcs(x, 3)", "f", "z:g"], "fixed") for variant in VARIANTS),
     "Surv(time, status) ~ x + strata(g, site) | horizon=10",
     "binary ~ x + z + u + f | lasso(lambda=0.01)",

@@ -126,21 +126,28 @@ class Writer:
             self.statements.append(statement(self._symbols[name, key]))
         return self._symbols[name, key]
 
-    def _raw(self, node: Name, parsed: bool = False) -> Symbol:
+    def raw(self, node: Name, parsed: bool = False, optional: bool = False) -> Symbol:
         value, dtype = self.scope.source.column(node), pd.api.types.infer_dtype(self.scope.source.series(node))
         how = "parsed" if parsed else "level" if value.labelled else _HOW_READ.get(dtype, "number")
-        return self._defined(node.name, how, lambda symbol: Read(symbol, node.name, how, value.levels))  # type: ignore[arg-type]
+        return self._defined(
+            node.name,
+            (how, optional),
+            lambda symbol: Read(symbol, node.name, how, value.levels, optional),  # type: ignore[arg-type]
+        )
 
     def _filled(self, node: Name, raw: Symbol, kind: str, by_mode: bool = False) -> Symbol:
         if not self.imputing:
             return raw
-        fill, levels = self.scope.learned_state[node, kind, by_mode]
-        value = levels[int(fill.item())] if levels else float(fill.item())
-        name = node.name + ", as a level" * by_mode
+        value, name = self.filling(node, kind, by_mode), node.name + ", as a level" * by_mode
         return self._defined(name, (raw, value), lambda symbol: Fill(symbol, raw, value))
 
+    def filling(self, node: Name, kind: str, by_mode: bool) -> Expression:
+        """What takes the place of a missing value."""
+        fill, levels = self.scope.learned_state[node, kind, by_mode]
+        return levels[int(fill.item())] if levels else float(fill.item())
+
     def _column(self, node: Name, value: Value, by_mode: bool = False) -> Symbolic:
-        symbol = self._filled(node, self._raw(node), value.kind, by_mode and value.kind == "number")
+        symbol = self._filled(node, self.raw(node), value.kind, by_mode and value.kind == "number")
         return (
             Levels(_each_level(value), [apply("is", symbol, level) for level in value.levels])
             if value.labelled
@@ -192,9 +199,9 @@ class Writer:
         if name in _MAKES_LEVELS:
             return self._tried(function, self.levels(x, by_mode=True))
         if name == "as.numeric" and isinstance(x, Name) and self._value(x).kind == "text":
-            return self._filled(x, self._raw(x, parsed=True), "number")
+            return self._filled(x, self.raw(x, parsed=True), "number")
         if name == "is.na":
-            return apply(name, self._raw(x) if isinstance(x, Name) else self._any(self.write(x)))
+            return apply(name, self.raw(x) if isinstance(x, Name) else self._any(self.write(x)))
         if isinstance(found := self.write(x), Levels):
             return self._tried(function, found)
         if name in _AS_IT_IS:

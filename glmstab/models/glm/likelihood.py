@@ -175,6 +175,11 @@ class GLM(Likelihood):
             return np.zeros(len(change))
         return self.matrix.longest_move(self.sources(replicate), columns, change)
 
+    def exact_move(self, replicate: Ints, columns: Ints, beta: Floats, change: Floats) -> Floats:
+        if self.quadratic:
+            return np.zeros(len(change))
+        return np.abs(self.range_of_moves(replicate, columns, change)).max(0)
+
     @property
     def dual_floor(self) -> Callable[[Solutions, Bools, Onwards], Floats] | None:
         return partial(dual_floor, self) if self.loss.has_tangents and self.exact_hessian else None

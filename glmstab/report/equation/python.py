@@ -33,6 +33,23 @@ def read_level(frame, name, levels):
 def fill(x, value):
     return np.where(pd.isna(x), value, x)
 
+def having(frame, name):
+    return frame if name in frame else frame.assign(**{name: np.nan})
+
+def expected(mean, precision, *regressors):
+    centred, precision = np.column_stack(regressors) - mean, np.reshape(precision, (len(mean), -1))
+    for row in np.flatnonzero(np.isnan(centred).any(axis=1)):
+        gaps = np.isnan(centred[row])
+        pulls = precision[gaps][:, ~gaps] @ centred[row, ~gaps]
+        centred[row, gaps] = -np.linalg.solve(precision[gaps][:, gaps], pulls)
+    return centred + mean
+
+def nearest(x, values):
+    return np.take(values, np.abs(x[:, None] - values).argmin(axis=1))
+
+def likeliest(shares, levels):
+    return np.take(levels, np.column_stack([1 - shares.sum(axis=1), shares]).argmax(axis=1))
+
 def per_row(frame, value):
     return value + np.zeros(len(frame))
 
@@ -75,6 +92,8 @@ class Python(Source):
         "is.na": "(1.0 * pd.isna({0}))", "%in%": "(1.0 * np.isin({0}, [{rest}]))", "%%": "({0} % {1})",
         "%/%": "({0} // {1})", "pmin": "np.minimum({all})", "pmax": "np.maximum({all})", "atan": "np.arctan({0})",
         "pmin of any": "np.fmin({all})", "pmax of any": "np.fmax({all})", "pi": "np.pi", "at": "{0}({1})",
+        "column": "{0}[:, {1}]", "columns": "{0}[:, {1}:{2}]", "nearest": "nearest({0}, [{rest}])",
+        "likeliest": "likeliest({0}, [{rest}])",
     }  # fmt: skip
 
     def number(self, value: float) -> str:

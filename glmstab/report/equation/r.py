@@ -32,7 +32,27 @@ read_level <- function(frame, name, levels) {
   levels[place]
 }
 
-fill <- function(x, value) replace(x, is.na(x), value)
+fill <- function(x, value) ifelse(is.na(x), value, x)
+
+having <- function(frame, name) {
+  if (is.null(frame[[name]])) frame[[name]] <- rep(NA, nrow(frame))
+  frame
+}
+
+expected <- function(mean, precision, ...) {
+  centred <- sweep(cbind(...), 2, mean)
+  precision <- matrix(precision, length(mean))
+  for (row in which(!complete.cases(centred))) {
+    gaps <- is.na(centred[row, ])
+    pulls <- precision[gaps, !gaps, drop = FALSE] %*% centred[row, !gaps]
+    centred[row, gaps] <- -solve(precision[gaps, gaps, drop = FALSE], pulls)
+  }
+  unname(sweep(centred, 2, mean, "+"))
+}
+
+nearest <- function(x, values) values[max.col(-abs(outer(x, values, "-")), "first")]
+
+likeliest <- function(shares, levels) levels[max.col(cbind(1 - rowSums(shares), shares), "first")]
 
 per_row <- function(frame, value) value + numeric(nrow(frame))
 
@@ -54,7 +74,9 @@ class R(Source):
     forms: ClassVar[Mapping[str, str]] = {
         "is": "({0} == {1})", "!": "(!{0})", "%in%": "({0} %in% c({rest}))", "%%": "({0} %% {1})",
         "%/%": "({0} %/% {1})", "pmin of any": "pmin({all}, na.rm = TRUE)", "pmax of any": "pmax({all}, na.rm = TRUE)",
-        "pi": "pi", "at": "{0}({1})",
+        "pi": "pi", "at": "{0}({1})", "column": "{0}[, {1} + 1]",
+        "columns": "{0}[, {1} + seq_len({2} - {1}), drop = FALSE]", "nearest": "nearest({0}, c({rest}))",
+        "likeliest": "likeliest({0}, c({rest}))",
     }  # fmt: skip
 
     def number(self, value: float) -> str:

@@ -13,6 +13,7 @@ from glmstab.document.blocks import one_line
 from glmstab.document.latex_text import escape, preamble
 from glmstab.notation import (
     Apply,
+    Expectation,
     Expression,
     Fill,
     Hazard,
@@ -88,7 +89,10 @@ class Text(Spelling):
         yield [f"{answers['link'].title}:", self._sum(eta.symbol, eta.parts)]
         yield from (list(self._statement(each)) for each in statements if isinstance(each, Pieces | Hazard))
         notes = [
-            line for each in statements if isinstance(each, Read | Fill | Positive) for line in self._statement(each)
+            line
+            for each in statements
+            if isinstance(each, Read | Fill | Expectation | Positive)
+            for line in self._statement(each)
         ]
         whole = " ".join(
             map(self.spelled, [*eta.parts, *(v for _, v in answers.values() if not isinstance(v, Mapping))])
@@ -113,10 +117,12 @@ class Text(Spelling):
     def _statement(self, statement: Statement) -> Iterator[str | _Formula]:
         plain = Text(self.equation)
         match statement:
-            case Read(symbol, _, how) if how in _UNITS:
+            case Read(symbol, _, how, _, False) if how in _UNITS:
                 yield f"{plain.symbol(symbol)} is in {_UNITS[how]}."
-            case Fill(symbol, _, value):
+            case Fill(symbol, _, float() | str() as value):
                 yield f"Where {plain.symbol(symbol)} is missing, take {plain.spelled(value)}."
+            case Expectation():
+                yield "A missing predictor gets its expected value given the others, as in the Python and R forms."
             case Positive(symbol, x, least) if repr(symbol) in repr(self._sums):
                 yield f"{symbol.name} is {plain.spelled(x)}; where that is not above 0, take {plain.number(least)}."
             case Pieces(symbol, x, title, knots, origins, polynomials):

@@ -8,7 +8,20 @@ from typing import ClassVar
 
 from glmstab.arrays import Floats
 from glmstab.errors import GlmstabError
-from glmstab.notation import TIME, Expression, Fill, Hazard, Pieces, Positive, Read, Statement, Sum, Symbol, apply
+from glmstab.notation import (
+    TIME,
+    Expectation,
+    Expression,
+    Fill,
+    Hazard,
+    Pieces,
+    Positive,
+    Read,
+    Statement,
+    Sum,
+    Symbol,
+    apply,
+)
 from glmstab.report.equation.spelling import Spelling
 
 _NUMBERS_PER_LINE = 4
@@ -62,11 +75,15 @@ class Source(Spelling):
 
     def _values(self, statement: Statement, own: str) -> Iterator[str]:
         match statement:
-            case Read(_, column, how, levels):
+            case Read(_, column, how, levels, optional):
                 listed = [self.vector.format(", ".join(map(self.text, levels)))] * (how == "level")
-                yield f"read_{how}({', '.join(['frame', self.text(column), *listed])})"
+                frame = f"having(frame, {self.text(column)})" if optional else "frame"
+                yield f"read_{how}({', '.join([frame, self.text(column), *listed])})"
             case Fill(_, column, value):
                 yield f"fill({self.symbol(column)}, {self.spelled(value)})"
+            case Expectation(_, regressors, mean, precision):
+                tables = (self.numbers(mean), self.numbers(precision.ravel()), *map(self.spelled, regressors))
+                yield "expected(\n        {}\n    )".format(",\n        ".join(tables))
             case Positive(_, x, least):
                 yield self.spelled(apply("ifelse", apply("<=", x, 0), least, x))
             case Pieces(_, x, _, knots, origins, polynomials):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from glmstab.design import Design
+from glmstab.design.imputation.plan import ByChainedEquations
 from glmstab.engine import Run
 from glmstab.language import deparse
 from glmstab.report import facts
@@ -54,8 +55,20 @@ def _model(run: Run) -> Iterator[str]:
 def _learned(design: Design) -> Iterator[str]:
     if design.preparation is not None:
         yield f"The predictors were first preprocessed by {facts.prepared(design.preparation)}."
-    if design.imputed:
+    if not design.imputed:
+        return
+    missing, imputation = f"Missing values ({_by_cause(design.imputed)})", design.recipe.imputation
+    if imputation is None:
+        yield f"{missing} were replaced by the median, or for a categorical predictor by the most common value."
+        return
+    if isinstance(imputation, ByChainedEquations):
         yield (
-            f"Missing values ({_by_cause(design.imputed)}) were replaced by the median, or for a categorical predictor "
-            "by the most common value."
+            f"{missing} were imputed {design.datasets} times by chained equations with predictive mean matching "
+            f"({counted(imputation.sweeps, 'iteration')}), from the outcome and all candidate predictors."
         )
+    else:
+        yield f"{missing} had been imputed {design.datasets} times beforehand, which was not repeated in the resamples."
+    yield (
+        "Whenever a model predicted or was scored, a missing predictor instead took its expected value given the "
+        "other predictors, without the outcome."
+    )

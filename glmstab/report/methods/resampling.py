@@ -40,6 +40,8 @@ def sentences(run: Run) -> Iterator[str]:
     aims = ["the stability of the selection"] * p.selects + ["internal validity"] * bool(run.metrics)
     learned = design.learns or design.recipe.offset_learned or design.recipe.response.learned
     steps = "every step above" + ", including all that was estimated from the data to prepare the predictors," * learned
+    if design.datasets > 1 and p.imputed:
+        steps = "every step above but the multiple imputation"
     strata = f", with strata defined by {p.strata}" * bool(p.strata)
     seed = f"random seed {p.seed}" + (f" in R's generator, with its {p.rng.sample} sampler" if p.rng else "")
     purpose = f"To assess {joined(aims)}, we" if aims else "We"

@@ -32,6 +32,10 @@ def sentences(run: Run) -> Iterator[str]:
     if p.decorrelate:
         yield f"Of any two terms with a correlation above {p.decorrelate:g}, we retained only the first."
     yield _penalty(run, p.search) if isinstance(p.search, forms.Penalty) else _search(p)
+    if p.average:
+        yield f"We averaged the models within {p.average.delta:g} of the best by their Akaike weights, with a coefficient taken as 0 where its term was absent."
+    if run.design.datasets > 1:
+        yield _pooling(p)
     if p.keep:
         kept = abridged(deparse(p.keep))
         yield f"We {'forced ' + kept + ' into every model' if p.selects else 'exempted ' + kept}" + (
@@ -43,7 +47,7 @@ def sentences(run: Run) -> Iterator[str]:
         yield _HIERARCHY[p.hierarchy]
     if p.searching.selects and run.design.terms.lines:
         yield "A predictor with both a linear term and a curve could be left out, linear, or given the whole curve."
-    if p.criterion:
+    if p.criterion and not p.average:
         yield _ties(p)
     if p.shrink:
         yield (
@@ -59,6 +63,11 @@ def _search(p: Procedure) -> str:
     start = f", starting from {abridged(deparse(p.start))}" if p.start else ""
     listed = [f"({deparse(each)})" for each in p.candidates or ()]
     match p.search:
+        case forms.Mfp(select=select, alpha=alpha):
+            return (
+                "We selected terms and their forms by the multivariable fractional polynomial procedure, with closed "
+                f"tests at level {select:g} for inclusion and {alpha:g} for non-linearity."
+            )
         case forms.Abe(tau=tau):
             method = f"augmented backward elimination (with a change-in-estimate threshold of {tau:g})"
         case forms.Fastbw(type=kind):
@@ -72,6 +81,19 @@ def _search(p: Procedure) -> str:
                 "candidates": f"comparing the models {joined(listed, _MOST_MODELS)}",
             }[p.search.name]
     return f"We selected terms by {method}{start}, using {_CRITERIA.get(str(p.criterion)) or criterion_in_words(p)}."
+
+
+def _pooling(p: Procedure) -> str:
+    if p.penalises:
+        return "The penalised model was fitted to the stacked imputed data sets, with equal weights."
+    pooled = "pooled by Rubin's rules"
+    if not p.searching.selects:
+        return f"Coefficients and their variances were {pooled}."
+    if isinstance(p.search, forms.Mfp):
+        by = "their mean deviance, discounted for the variance between them"
+    else:
+        by = "the mean criterion" if p.test is None else f"the pooled test {'D3' if p.test == 'lr' else 'D1'}"
+    return f"Each choice was made once for all the imputed data sets, by {by}, and coefficients were {pooled}."
 
 
 def _penalty(run: Run, form: forms.Penalty) -> str:

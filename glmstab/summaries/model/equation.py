@@ -8,6 +8,7 @@ from glmstab.arrays import Floats
 from glmstab.design import Design
 from glmstab.design.expr.evaluate import evaluate_rows
 from glmstab.design.expr.symbolic import Basis, Writer
+from glmstab.design.imputation.written import ExpectingWriter
 from glmstab.design.variables import Variable
 from glmstab.errors import GlmstabError
 from glmstab.learners.selected import SelectedModel
@@ -21,7 +22,12 @@ def equation(model: SelectedModel, predictor: Predictor) -> Equation:
     if design.preparation is not None:
         raise GlmstabError("What `prepare=` does is hidden in its code, so the model cannot be written out.")
     terms, chosen = design.terms, np.flatnonzero(model.selected)
-    writer = Writer(model.batch.learned.taught(design.source, chosen), design.recipe.impute)
+    scope, imputation = model.batch.learned.taught(design.source, chosen), design.recipe.imputation
+    writer = (
+        ExpectingWriter(scope, imputation.expected(scope))
+        if imputation and len(chosen)
+        else Writer(scope, design.recipe.impute)
+    )
     parts: list[Expression] = [float(coefficients[: terms.intercept].sum() - predictor.reference)]
     with np.errstate(all="ignore"):
         for term in chosen:
