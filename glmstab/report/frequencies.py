@@ -74,7 +74,7 @@ def forms(table: pd.DataFrame, most: int) -> Table:
     labels = [f"{variable}: {form}" for variable, form in shown.index]
     rows = tuple(zip(labels, *(proportions(shown[name].to_numpy()) for name in ("frequency", "mc_se")), strict=True))
     left = np.count_nonzero(table.loc[sizes.index[sizes > 2], "count"]) - np.count_nonzero(shown["count"])
-    remark = f"... and {counted(left, 'more form')}; see forms()." * bool(left)
+    remark = f"... and {counted(int(left), 'more form')}; see forms()." * bool(left)
     starred = frozenset(np.flatnonzero(shown.original).tolist())
     return Table("Forms", ("", "Freq", "MC SE"), rows, starred=starred, remark=remark)
 

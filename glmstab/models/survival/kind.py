@@ -79,7 +79,10 @@ class Survival(ModelKind):
         return target
 
     def imputation_regressors(self, y: Responses, counts: Floats) -> Floats:
-        """The status, and Nelson and Aalen's cumulative hazard over the row's follow-up (White and Royston, 2009)."""
+        """The status, and Nelson and Aalen's cumulative hazard over the row's follow-up (White and Royston, 2009).
+
+        A predictor's mean is linear in the hazard only while its effect is weak, so the root is there as well.
+        """
         times = np.unique(y["time"])
         first, last = (times.searchsorted(y[name], "right") for name in ("start", "time"))
 
@@ -89,7 +92,8 @@ class Survival(ModelKind):
         at_risk = (totals(first, counts) - totals(last, counts)).cumsum(1)[:, :-1]
         steps = totals(last, counts * y["status"])[:, 1:] / np.maximum(at_risk, 1)
         hazard = np.pad(steps.cumsum(1), ((0, 0), (1, 0)))
-        return np.stack([np.broadcast_to(y["status"], counts.shape), hazard[:, last] - hazard[:, first]], axis=1)
+        hazard = hazard[:, last] - hazard[:, first]
+        return np.stack([np.broadcast_to(y["status"], counts.shape), hazard, np.sqrt(hazard)], axis=1)
 
     def outcome(self, y: Responses) -> Responses:
         return y[["start", "time", "status"]]

@@ -82,8 +82,8 @@ class Source(Spelling):
             case Fill(_, column, value):
                 yield f"fill({self.symbol(column)}, {self.spelled(value)})"
             case Expectation(_, regressors, mean, precision):
-                tables = (self.numbers(mean), self.numbers(precision.ravel()), *map(self.spelled, regressors))
-                yield "expected(\n        {}\n    )".format(",\n        ".join(tables))
+                given = (self.numbers(mean), self.numbers(precision.ravel()), *map(self.spelled, regressors))
+                yield "expected(\n        {}\n    )".format(",\n        ".join(given))
             case Positive(_, x, least):
                 yield self.spelled(apply("ifelse", apply("<=", x, 0), least, x))
             case Pieces(_, x, _, knots, origins, polynomials):

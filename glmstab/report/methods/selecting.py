@@ -33,7 +33,10 @@ def sentences(run: Run) -> Iterator[str]:
         yield f"Of any two terms with a correlation above {p.decorrelate:g}, we retained only the first."
     yield _penalty(run, p.search) if isinstance(p.search, forms.Penalty) else _search(p)
     if p.average:
-        yield f"We averaged the models within {p.average.delta:g} of the best by their Akaike weights, with a coefficient taken as 0 where its term was absent."
+        yield (
+            f"We averaged the models within {p.average.delta:g} of the best by their Akaike weights, with a "
+            "coefficient taken as 0 where its term was absent."
+        )
     if run.design.datasets > 1:
         yield _pooling(p)
     if p.keep:

@@ -1,0 +1,69 @@
+"""Predictive mean matching (Little, 1988), for a number, a binary column, or the ranks of an ordered one."""
+
+import numpy as np
+from scipy import special
+
+from glmstab.arrays import TINY, Bools, Floats
+from glmstab.fit.linalg import diagonal, times
+
+_DONORS = 5
+_RIDGE = 1e-5  # of each regressor's variance, as in mice
+_JITTER = 1e-9  # of the target's spread, so that equal predictions come in a random order
+CONSTANT = 1e-10  # a sum of squares about the mean, beside that about 0
+
+
+class Matching:
+    """One column's, in d data sets. The (d, n) `weights` are 0 in its gaps, and the regressors it `own`s are not used."""
+
+    def __init__(self, cells: Floats, weights: Floats, own: Bools, shuffle: Floats) -> None:
+        self.cells, self.weights, self.own, self.gaps = cells, weights, own, np.flatnonzero(np.isnan(cells))
+        self.target = np.nan_to_num((cells - np.nanmean(cells)) / (np.nanstd(cells) or 1))
+        self.jitter = np.where(weights > 0, _JITTER * shuffle, np.inf)
+        self.donors = np.minimum(np.count_nonzero(weights, axis=1), _DONORS)[:, None]
+        seen = np.argsort(cells)[: len(cells) - len(self.gaps)]
+        self.values, self.rising = cells[seen], self.target[seen]
+        drawn, places = weights[:, seen] > 0, np.arange(len(seen))
+        first, last = drawn.argmax(1)[:, None], len(seen) - 1 - drawn[:, ::-1].argmax(1)[:, None]
+        below = np.maximum.accumulate(np.where(drawn, places, first), axis=1)
+        above = np.minimum.accumulate(np.where(drawn, places, last)[:, ::-1], axis=1)[:, ::-1]
+        # For each place between two of the values, the nearest on each side that the resample drew.
+        self.neighbours = np.hstack([first, below]), np.hstack([above, last])
+        self.draws = 1 + len(own) + len(self.gaps)
+
+    def impute(self, Z: Floats, chance: Floats) -> Floats:
+        """(d, gaps) the value of one of the five rows whose fitted values are nearest to a draw of the row's own."""
+        fitted, drawn = self._regression(Z, chance[:, : -len(self.gaps)])
+        keys, wanted = (fitted[:, None] @ Z)[:, 0] + self.jitter, (drawn[:, None] @ Z[:, :, self.gaps])[:, 0]
+        order = keys.argsort(1)
+        rising = np.take_along_axis(keys, order, axis=1)
+        # The five nearest lie side by side, and move up by one at each of these points.
+        turns = (rising[:, :-_DONORS] + rising[:, _DONORS:]) / 2
+        first = np.array([points.searchsorted(each) for points, each in zip(turns, wanted, strict=True)])
+        ranks = first + (chance[:, -len(self.gaps) :] * self.donors).astype(np.intp)
+        shortfall = wanted - np.take_along_axis(rising, ranks, axis=1)
+        return self._nearest_seen(
+            self.target[np.take_along_axis(order, ranks, axis=1)] + np.nan_to_num(shortfall, neginf=0)
+        )
+
+    def _nearest_seen(self, targets: Floats) -> Floats:
+        place = self.rising.searchsorted(targets)
+        below, above = (np.take_along_axis(each, place, axis=1) for each in self.neighbours)
+        return self.values[np.where(targets - self.rising[below] <= self.rising[above] - targets, below, above)]
+
+    def _regression(self, Z: Floats, chance: Floats) -> tuple[Floats, Floats]:
+        """(d, q) least-squares coefficients, and a draw from their posterior."""
+        weighted = Z * self.weights[:, None]
+        gram, cross = weighted @ Z.swapaxes(1, 2), weighted @ self.target
+        size = gram[:, :1, 0] + TINY
+        means, level = gram[:, 0] / size, cross[:, :1] / size
+        centred, cross = gram - means[:, :, None] * gram[:, None, 0], cross - level * gram[:, 0]
+        used = (diagonal(centred) > CONSTANT * diagonal(gram)) & ~self.own
+        centred *= used[:, :, None] & used[:, None]
+        diagonal(centred)[:] = np.where(used, diagonal(centred) * (1 + _RIDGE), 1)
+        normal = special.ndtri(chance[:, 1:])
+        both = np.stack([cross, times(np.linalg.cholesky(centred), normal)], axis=2)
+        fitted, noise = np.moveaxis(np.linalg.solve(centred, both) * used[:, :, None], 2, 0)
+        left = self.weights @ self.target**2 - size[:, 0] * level[:, 0] ** 2 - np.vecdot(fitted, cross)
+        df = np.maximum(size[:, 0] - 1 - used.sum(1), 1)
+        noise[:, 0] = normal[:, 0] / np.sqrt(size[:, 0]) - np.vecdot(noise, means)
+        return fitted, fitted + noise * np.sqrt(left.clip(0) / special.chdtri(df, chance[:, 0]))[:, None]
