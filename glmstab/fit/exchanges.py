@@ -14,6 +14,8 @@ from glmstab.fit.solutions import Solutions, merge
 from glmstab.fit.solver import fit, fit_from, nearest_start
 
 _TIE = 1e-7  # in a deviance
+_ROUNDS = 4  # of one Newton step and one bound each
+_TIGHT = 0.01  # bounds on a deviance that are so close need no further round
 _SOUND = 1e7  # a variance inflation factor, below which no column is aliased and a covariance can be trusted
 _DOUBT = 1e-4  # the relative error allowed for in such a covariance
 
@@ -49,8 +51,22 @@ class Exchanges:
             list(zip(places, (m for _, m in found), strict=True)), matrix
         )
 
+    @property
+    def _bounded(self) -> bool:
+        likelihood = self.aliasing.likelihood
+        return likelihood.nested and (likelihood.self_concordant or likelihood.quadratic)
+
+    def _stepped(self, start: Start) -> tuple[Solutions, Floats]:
+        """The models with one Newton step each, and floors under their deviances; NaN if they cannot be trusted."""
+        likelihood = self.aliasing.likelihood
+        models = newton(likelihood, start._replace(covariance=None), Effort(np.inf, patient=False))
+        floors = curvature_floor(
+            likelihood, models, 0 * models.step, 0 * models.gain, False, np.full(len(models), _DOUBT)
+        )
+        return models, np.where(likelihood.inflation(models.replicate, models.covariance) < _SOUND, floors, np.nan)
+
     def _best(self, which: Ints, kept: Ints, added: Ints, ceiling: Floats, sets: DataSets) -> tuple[Ints, Solutions]:
-        """The current model bounds each exchange from below. One Newton step then bounds those left on both sides."""
+        """The current model bounds each exchange from below. Newton steps then bound those left on both sides."""
         likelihood, (count, choices, _) = self.aliasing.likelihood, added.shape
         columns = np.sort(np.concatenate([np.repeat(kept[:, None], choices, axis=1), added], axis=2), axis=2)
         start, sound, floor = self._foreseen(which, columns[:, :, : (columns != likelihood.matrix.pad).sum(2).max()])
@@ -62,24 +78,19 @@ class Exchanges:
         def rivals() -> Bools:
             return (mean(floor) <= np.minimum(ceiling, mean(roof).min(1))[:, None] + _TIE).ravel()
 
-        if likelihood.nested and (likelihood.self_concordant or likelihood.quadratic):
+        if self._bounded:
             assert start.covariance is not None and start.travelled is not None
-            likeliest = (
-                mean(np.where(sound, start.travelled, np.inf)).argmin(1)[:, None] == np.arange(choices)
-            ).ravel()
-            for some in (likeliest, ~likeliest):
-                if len(at := np.flatnonzero(some & rivals() & sound)):
-                    first = newton(likelihood, start.of(at)._replace(covariance=None), Effort(np.inf, patient=False))
-                    floors = curvature_floor(
-                        likelihood, first, 0 * first.step, 0 * first.gain, False, np.full(len(at), _DOUBT)
-                    )
-                    good = (likelihood.inflation(first.replicate, first.covariance) < _SOUND) & (floors > -np.inf)
-                    floor[at[good]], roof[at] = (
-                        np.maximum(floors, floor[at])[good],
-                        np.nan_to_num(first.deviance + first.gain, nan=np.inf),
-                    )
-                    start.beta[at[good]], start.covariance[at[good]] = first.optimum[good], first.covariance[good]
-                    start.travelled[at[good]] = 0
+            foreseen, going = mean(np.where(sound, start.travelled, np.inf)), sound.copy()
+            likeliest = (foreseen.argmin(1)[:, None] == np.arange(choices)).ravel()
+            for some in (likeliest, *[sound] * _ROUNDS):
+                if len(at := np.flatnonzero(some & going & rivals())):
+                    models, floors = self._stepped(start.of(at))
+                    reached = models.deviance + models.gain
+                    good = (reached < roof[at]) & ~np.isnan(floors)
+                    going[at], at = good & (reached - floors > _TIGHT), at[good]
+                    floor[at], roof[at] = np.maximum(floors[good], floor[at]), reached[good]
+                    start.beta[at], start.covariance[at] = models.optimum[good], models.covariance[good]
+                    start.travelled[at] = 0
         at, deviance = np.flatnonzero(left := rivals()), np.full(len(floor), np.inf)
         models = self._finished(which[at // choices], start.of(at), sound[at])
         # A form whose fit fails is passed over: its columns are wild, so it can only be a poor one.
@@ -111,7 +122,7 @@ class Exchanges:
         by_model = change.reshape(len(which), choices, -1)
         squared, gained = np.vecdot(by_model, by_model @ hessian).ravel(), np.vecdot(by_model, score[:, None]).ravel()
         floor = np.full(len(model), -np.inf)
-        if choices > 1 and likelihood.nested and (likelihood.self_concordant or likelihood.quadratic):
+        if choices > 1 and self._bounded:
             far = likelihood.exact_move(replicate, union[model], beta[model], change)
             floors = deviance[model] + 2 * (squared - gained) - charge(squared, far) * (1 + _DOUBT)
             floor = np.where(sound & ~np.isnan(floors), floors, -np.inf)

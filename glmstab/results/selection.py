@@ -276,5 +276,6 @@ class Selection(Shown):
         self._require_model(what)
         if value is None:
             model = "this model" if self._fitted.has_coefficients else "a learner of your own"
+            model = "a pooled or averaged model" if self._fitted.details and self._fitted.details.combination else model
             raise GlmstabError(f"glmstab has no {what} for {model}.")
         return value

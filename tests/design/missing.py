@@ -17,7 +17,7 @@ def study(seed, family, n=500, signal=1):
     x = 0.6 * z + 0.8 * random.normal(size=n)
     b, level = (
         1.0 * (random.logistic(size=n) < 0.7 * x),
-        np.argmax(random.gumbel(size=(3, n)) + [0 * z, z / 2, -x / 2], 0),
+        np.argmax(random.gumbel(size=(3, n)) + np.array([0 * z, z / 2, -x / 2]), 0),
     )
     eta = signal * np.column_stack([x, z, b, level == 1, level == 2]) @ TRUTH.to_numpy()
     full = pd.DataFrame({"x": x, "z": z, "b": b, "f": pd.Categorical.from_codes(level, list("pqr"))})
@@ -33,7 +33,7 @@ def study(seed, family, n=500, signal=1):
 
 
 def estimates(family, studies, mice="mice", n=500):
-    """By study and coefficient: the full data's estimate, the median's, the pooled one, and whether its limits cover."""
+    """By study and coefficient: the full data's estimate, the median's, the pooled one, and if its limits cover."""
     tables = []
     for seed in range(studies):
         (full, incomplete), model = study(seed, family, n), f"{RESPONSES[family]} ~ x + z + b + f | {family}, fixed"
@@ -49,7 +49,8 @@ def estimates(family, studies, mice="mice", n=500):
 
 
 def auc_of_noise(seed, B, mice="mice", n=150):
-    """The apparent and the corrected one, where the outcome depends on nothing."""
+    """The apparent, the corrected and the out-of-bag one, where the outcome depends on nothing."""
     data = study(seed, "binomial", n, signal=0)[1]
     result = gs.bootstrap(f"y ~ x + z + b + f | fixed, impute={mice}, metrics=auc", data, B=B, seed=seed, n_jobs=1)
-    return result.performance().loc["auc", ["apparent", "corrected"]].astype(float)
+    figures = result.performance().loc["auc", ["apparent", "corrected"]].to_dict()
+    return figures | {"oob": result.performance(method="oob").loc["auc", "corrected"]}

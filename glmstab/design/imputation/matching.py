@@ -1,9 +1,15 @@
-"""Predictive mean matching (Little, 1988), for a number, a binary column, or the ranks of an ordered one."""
+"""Predictive mean matching (Little, 1988), for a number, a binary column, or the ranks of an ordered one.
+
+A donor gives its residual and not its value (Schenker and Taylor, 1996), which matters where donors are scarce, as in
+a tail that is mostly missing. The result is then moved to the nearest value that was seen, so it is always possible.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
-from glmstab.arrays import TINY, Bools, Floats
+from glmstab.arrays import TINY, Bools, Floats, Ints
 from glmstab.fit.linalg import diagonal, times
 
 _DONORS = 5
@@ -12,26 +18,42 @@ _JITTER = 1e-9  # of the target's spread, so that equal predictions come in a ra
 CONSTANT = 1e-10  # a sum of squares about the mean, beside that about 0
 
 
+class _Seen(NamedTuple):
+    """A column's values in rising order. For each place among them, the nearest on each side that a resample drew."""
+
+    values: Floats
+    targets: Floats  # the same, standardised
+    below: Ints  # (d, values + 1)
+    above: Ints
+
+    @classmethod
+    def of(cls, cells: Floats, target: Floats, drawn: Bools) -> "_Seen":
+        rows = np.argsort(cells)[: np.count_nonzero(~np.isnan(cells))]
+        drawn, places = drawn[:, rows], np.arange(len(rows))
+        first, last = drawn.argmax(1)[:, None], len(rows) - 1 - drawn[:, ::-1].argmax(1)[:, None]
+        below = np.maximum.accumulate(np.where(drawn, places, first), axis=1)
+        above = np.minimum.accumulate(np.where(drawn, places, last)[:, ::-1], axis=1)[:, ::-1]
+        return cls(cells[rows], target[rows], np.hstack([first, below]), np.hstack([above, last]))
+
+    def nearest(self, targets: Floats) -> Floats:
+        place = self.targets.searchsorted(targets)
+        below, above = (np.take_along_axis(each, place, axis=1) for each in (self.below, self.above))
+        return self.values[np.where(targets - self.targets[below] <= self.targets[above] - targets, below, above)]
+
+
 class Matching:
-    """One column's, in d data sets. The (d, n) `weights` are 0 in its gaps, and the regressors it `own`s are not used."""
+    """For one column in d data sets. The (d, n) `weights` are 0 in its gaps, and its `own` regressors go unused."""
 
     def __init__(self, cells: Floats, weights: Floats, own: Bools, shuffle: Floats) -> None:
-        self.cells, self.weights, self.own, self.gaps = cells, weights, own, np.flatnonzero(np.isnan(cells))
+        self.weights, self.own, self.gaps = weights, own, np.flatnonzero(np.isnan(cells))
         self.target = np.nan_to_num((cells - np.nanmean(cells)) / (np.nanstd(cells) or 1))
         self.jitter = np.where(weights > 0, _JITTER * shuffle, np.inf)
         self.donors = np.minimum(np.count_nonzero(weights, axis=1), _DONORS)[:, None]
-        seen = np.argsort(cells)[: len(cells) - len(self.gaps)]
-        self.values, self.rising = cells[seen], self.target[seen]
-        drawn, places = weights[:, seen] > 0, np.arange(len(seen))
-        first, last = drawn.argmax(1)[:, None], len(seen) - 1 - drawn[:, ::-1].argmax(1)[:, None]
-        below = np.maximum.accumulate(np.where(drawn, places, first), axis=1)
-        above = np.minimum.accumulate(np.where(drawn, places, last)[:, ::-1], axis=1)[:, ::-1]
-        # For each place between two of the values, the nearest on each side that the resample drew.
-        self.neighbours = np.hstack([first, below]), np.hstack([above, last])
+        self.seen = _Seen.of(cells, self.target, weights > 0)
         self.draws = 1 + len(own) + len(self.gaps)
 
     def impute(self, Z: Floats, chance: Floats) -> Floats:
-        """(d, gaps) the value of one of the five rows whose fitted values are nearest to a draw of the row's own."""
+        """(d, gaps) from one of the five donors whose fitted values are nearest to a draw of the row's own."""
         fitted, drawn = self._regression(Z, chance[:, : -len(self.gaps)])
         keys, wanted = (fitted[:, None] @ Z)[:, 0] + self.jitter, (drawn[:, None] @ Z[:, :, self.gaps])[:, 0]
         order = keys.argsort(1)
@@ -40,15 +62,8 @@ class Matching:
         turns = (rising[:, :-_DONORS] + rising[:, _DONORS:]) / 2
         first = np.array([points.searchsorted(each) for points, each in zip(turns, wanted, strict=True)])
         ranks = first + (chance[:, -len(self.gaps) :] * self.donors).astype(np.intp)
-        shortfall = wanted - np.take_along_axis(rising, ranks, axis=1)
-        return self._nearest_seen(
-            self.target[np.take_along_axis(order, ranks, axis=1)] + np.nan_to_num(shortfall, neginf=0)
-        )
-
-    def _nearest_seen(self, targets: Floats) -> Floats:
-        place = self.rising.searchsorted(targets)
-        below, above = (np.take_along_axis(each, place, axis=1) for each in self.neighbours)
-        return self.values[np.where(targets - self.rising[below] <= self.rising[above] - targets, below, above)]
+        residuals = self.target[np.take_along_axis(order, ranks, axis=1)] - np.take_along_axis(rising, ranks, axis=1)
+        return self.seen.nearest(wanted + residuals)
 
     def _regression(self, Z: Floats, chance: Floats) -> tuple[Floats, Floats]:
         """(d, q) least-squares coefficients, and a draw from their posterior."""

@@ -13,7 +13,7 @@ _LONGEST_STEP = 4  # in any row's log odds
 
 
 class Multinomial:
-    """One column's, in d data sets. The (d, n) `weights` are 0 in its gaps, and the regressors it `own`s are not used."""
+    """For one column in d data sets. The (d, n) `weights` are 0 in its gaps, and its `own` regressors go unused."""
 
     def __init__(self, cells: Floats, weights: Floats, own: Bools) -> None:
         self.weights, self.others, self.gaps = weights, ~own, np.flatnonzero(np.isnan(cells))
@@ -44,7 +44,7 @@ class Multinomial:
         return 1.0 * (shares < chance[:, None, -len(self.gaps) :] * shares[:, -1:]).sum(1)
 
     def _standardised(self, Z: Floats) -> Floats:
-        """By the rows that are drawn and seen. The first regressor is the constant, and other constant ones become 0."""
+        """By the rows that are drawn and seen. The first regressor is 1, and other constant ones become 0."""
         shares = self.weights / (self.weights.sum(1, keepdims=True) + TINY)
         means, squares = times(Z, shares), times(Z**2, shares)
         variances = np.where(squares - means**2 > CONSTANT * squares, squares - means**2, np.inf)
