@@ -18,7 +18,7 @@ from glmstab.errors import GlmstabError
 from glmstab.language.syntax import Name, Node
 
 _ISO_DATE = re.compile(r"\d{4}-?Q[1-4]|\d{4}-\d\d(-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?Z?)?)?")
-_KEEP_THEM = "Leave such columns out of the formula, or use `impute=median`."
+_KEEP_THEM = "Leave such columns out of the formula, or use `impute=mice` or `impute=median`."
 
 
 @dataclass(eq=False)

@@ -37,6 +37,7 @@ class Combination:
     parts: list[list["SelectedModel"]]  # for each data set, each member of the average
     weights: Floats  # of the members
 
+    @np.errstate(invalid="ignore")  # an infinite coefficient has no variance
     def uncertainty(self, of: Callable[["SelectedModel"], tuple[Floats, Floats]]) -> tuple[Floats, Floats]:
         """The variances of what `of` gives with its variances for one model, and their degrees of freedom.
 

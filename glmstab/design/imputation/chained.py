@@ -36,13 +36,17 @@ def chained(
     def uniforms(size: int) -> Floats:
         return np.array([each.random(size) for each in random])
 
-    shuffle = uniforms(n)
+    shuffle, incomplete = uniforms(n), np.zeros(Z.shape[1], bool)
+    for place in gaps:
+        incomplete[bounds[place] : bounds[place + 1]] = True
     for place, rows in gaps.items():
         column, seen, own = columns[place], counts * ~np.isnan(cells[place]), np.zeros(Z.shape[1], bool)
         own[bounds[place] : bounds[place + 1]] = True
         unordered = column.categorical and not column.ordered and column.width > 1
         models[place] = (
-            Multinomial(cells[place], seen, own) if unordered else Matching(cells[place], seen, own, shuffle)
+            Multinomial(cells[place], seen, own)
+            if unordered
+            else Matching(cells[place], seen, own, incomplete, shuffle)
         )
         # A chain starts from values drawn at random.
         ranks = (uniforms(len(rows)) * (seen > 0).sum(1, keepdims=True)).astype(np.intp)

@@ -18,6 +18,11 @@ _JITTER = 1e-9  # of the target's spread, so that equal predictions come in a ra
 CONSTANT = 1e-10  # a sum of squares about the mean, beside that about 0
 
 
+def _at(values: np.ndarray, places: Ints) -> np.ndarray:
+    """`np.take_along_axis` within each row, which is several times slower."""
+    return values.take(places + values.shape[1] * np.arange(len(values))[:, None])
+
+
 class _Seen(NamedTuple):
     """A column's values in rising order. For each place among them, the nearest on each side that a resample drew."""
 
@@ -37,14 +42,19 @@ class _Seen(NamedTuple):
 
     def nearest(self, targets: Floats) -> Floats:
         place = self.targets.searchsorted(targets)
-        below, above = (np.take_along_axis(each, place, axis=1) for each in (self.below, self.above))
+        below, above = _at(self.below, place), _at(self.above, place)
         return self.values[np.where(targets - self.targets[below] <= self.targets[above] - targets, below, above)]
 
 
 class Matching:
-    """For one column in d data sets. The (d, n) `weights` are 0 in its gaps, and its `own` regressors go unused."""
+    """For one column in d data sets. The (d, n) `weights` are 0 in its gaps, and its `own` regressors go unused.
 
-    def __init__(self, cells: Floats, weights: Floats, own: Bools, shuffle: Floats) -> None:
+    Only the regressors of `incomplete` columns differ from one sweep to the next.
+    """
+
+    def __init__(self, cells: Floats, weights: Floats, own: Bools, incomplete: Bools, shuffle: Floats) -> None:
+        self._changing = np.flatnonzero(incomplete & ~own)
+        self._sums: tuple[Floats, Floats] | None = None
         self.weights, self.own, self.gaps = weights, own, np.flatnonzero(np.isnan(cells))
         self.target = np.nan_to_num((cells - np.nanmean(cells)) / (np.nanstd(cells) or 1))
         self.jitter = np.where(weights > 0, _JITTER * shuffle, np.inf)
@@ -57,18 +67,26 @@ class Matching:
         fitted, drawn = self._regression(Z, chance[:, : -len(self.gaps)])
         keys, wanted = (fitted[:, None] @ Z)[:, 0] + self.jitter, (drawn[:, None] @ Z[:, :, self.gaps])[:, 0]
         order = keys.argsort(1)
-        rising = np.take_along_axis(keys, order, axis=1)
+        rising = _at(keys, order)
         # The five nearest lie side by side, and move up by one at each of these points.
         turns = (rising[:, :-_DONORS] + rising[:, _DONORS:]) / 2
         first = np.array([points.searchsorted(each) for points, each in zip(turns, wanted, strict=True)])
         ranks = first + (chance[:, -len(self.gaps) :] * self.donors).astype(np.intp)
-        residuals = self.target[np.take_along_axis(order, ranks, axis=1)] - np.take_along_axis(rising, ranks, axis=1)
+        residuals = self.target[_at(order, ranks)] - _at(rising, ranks)
         return self.seen.nearest(wanted + residuals)
+
+    def _products(self, Z: Floats) -> tuple[Floats, Floats]:
+        """The weighted sums of the regressors times each other, and times the target."""
+        rows = slice(None) if self._sums is None else self._changing
+        self._sums = gram, cross = self._sums or (np.empty((*Z.shape[:2], Z.shape[1])), np.empty(Z.shape[:2]))
+        weighted = Z[:, rows] * self.weights[:, None]
+        sums = Z @ weighted.swapaxes(1, 2)
+        gram[:, :, rows], gram[:, rows], cross[:, rows] = sums, sums.swapaxes(1, 2), weighted @ self.target
+        return gram, cross
 
     def _regression(self, Z: Floats, chance: Floats) -> tuple[Floats, Floats]:
         """(d, q) least-squares coefficients, and a draw from their posterior."""
-        weighted = Z * self.weights[:, None]
-        gram, cross = weighted @ Z.swapaxes(1, 2), weighted @ self.target
+        gram, cross = self._products(Z)
         size = gram[:, :1, 0] + TINY
         means, level = gram[:, 0] / size, cross[:, :1] / size
         centred, cross = gram - means[:, :, None] * gram[:, None, 0], cross - level * gram[:, 0]
