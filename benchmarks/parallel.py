@@ -30,7 +30,8 @@ def on_dask(data, serial, expected, workers):
     import dask
     from distributed import Client, LocalCluster
 
-    dask.config.set({"distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None})  # see docs/parallel.md
+    # See docs/reference/parallel.md.
+    dask.config.set({"distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None})
     cluster = LocalCluster(n_workers=workers, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
     with cluster, Client(cluster) as client, joblib.parallel_config(backend="dask"):
         client.run(gs.parse, PROCEDURE)  # the workers import the package

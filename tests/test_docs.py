@@ -11,7 +11,7 @@ from matplotlib import pyplot
 from glmstab.models import KINDS
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def blocks(page, language):
@@ -52,7 +52,7 @@ def test_the_readme_shows_real_output(capsys):
 
 
 def test_the_worked_family_is_the_tweedie_of_statsmodels():
-    (code,), names = blocks(ROOT / "docs" / "extending.md", "python"), {"__name__": "__main__"}
+    (code,), names = blocks(ROOT / "docs" / "development" / "extending.md", "python"), {"__name__": "__main__"}
     exec(code, names)
     data, fit = names["gs"].example("clinics"), names["res"].selection
     family, (y, years) = sm.families.Tweedie(var_power=1.5), data[["visits", "years"]].to_numpy().T

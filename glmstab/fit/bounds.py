@@ -1,4 +1,4 @@
-"""A lower bound on the deviance of a model that has not been fitted. docs/numerics.md derives it."""
+"""A lower bound on the deviance of a model that has not been fitted. docs/development/numerics.md derives it."""
 
 import numpy as np
 

@@ -125,7 +125,7 @@ class Likelihood:
 
     @property
     def self_concordant(self) -> bool:
-        """Whether the Hessian is exact, and `longest_move` limits how it changes; see docs/numerics.md."""
+        """Whether the Hessian is exact, and `longest_move` limits how it changes; see docs/development/numerics.md."""
         return False
 
     @property

@@ -27,7 +27,10 @@ class Memory:
             self._kept[replicate, dropped] = packed.copy()
 
     def floors(self, term: Ints, parents: Solutions, active: Bools) -> Floats:
-        """For drops that have a `rise`, and whose models now have the (m, p) `active` columns. See docs/numerics.md."""
+        """For drops that have a `rise`, and whose models now have the (m, p) `active` columns.
+
+        See docs/development/numerics.md.
+        """
         replicate, floor = parents.replicate, self._likelihood.dual_floor
         assert floor is not None
         both = np.array([self._kept[key] for key in zip(replicate.tolist(), term.tolist(), strict=True)])

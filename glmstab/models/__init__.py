@@ -1,4 +1,4 @@
-"""The kinds of model, behind one seam. docs/extending.md says how to add one."""
+"""The kinds of model, behind one seam. docs/development/extending.md says how to add one."""
 
 from glmstab.models.base import ModelKind
 from glmstab.models.predictor import Predictor, Rows

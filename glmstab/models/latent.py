@@ -26,7 +26,7 @@ class Latent:
         raise NotImplementedError
 
     def decay(self, z: Floats, event: Floats) -> Floats | float:
-        """How quickly the second derivative of `losses` can fall as z moves; see docs/numerics.md."""
+        """How quickly the second derivative of `losses` can fall as z moves; see docs/development/numerics.md."""
         return 1.0
 
 

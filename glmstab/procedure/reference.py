@@ -19,12 +19,12 @@ def options_help() -> str:
 
 
 def options_page() -> str:
-    """docs/options.md."""
+    """docs/reference/options.md."""
     forms = dict.fromkeys(form for option in OPTIONS.values() for form in _forms(option.kind))
     header = ["| Example | Meaning | Values | Default |", "|---|---|---|---|"]
     return "\n".join(
         [
-            "<!-- Generated: python -m glmstab options --format markdown > docs/options.md -->",
+            "<!-- Generated: python -m glmstab options --format markdown > docs/reference/options.md -->",
             "# Options",
             "",
             "[The procedure string](language.md) says how options are written, and which cannot go together.",

@@ -1,1 +1,1 @@
-"""Results as plain data, which any later glmstab can open. `docs/storing.md` states the format."""
+"""Results as plain data, which any later glmstab can open. `docs/reference/storing.md` states the format."""

@@ -135,7 +135,7 @@ def test_check_explains(command):
 
 def test_options_lists_them(command):
     assert "max_terms" in command("options")
-    assert command("options", "--format", "markdown") == (ROOT / "docs" / "options.md").read_text()
+    assert command("options", "--format", "markdown") == (ROOT / "docs" / "reference" / "options.md").read_text()
 
 
 def test_a_real_process_reads_standard_input(result):

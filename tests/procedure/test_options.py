@@ -167,4 +167,4 @@ def test_names_stay_text_in_a_notebook():
 
 
 def test_the_page_of_options_is_current():
-    assert Path(__file__).parents[2].joinpath("docs", "options.md").read_text() == options_page() + "\n"
+    assert Path(__file__).parents[2].joinpath("docs", "reference", "options.md").read_text() == options_page() + "\n"

@@ -3,7 +3,7 @@
 A convex loss lies above each of its tangents. If the rows' tangents have slopes that solve a model's score equations,
 their sum does not depend on the coefficients, and so bounds the deviance: this is weak duality (Boyd and Vandenberghe,
 Convex Optimization, chapter 5). The slopes of one linearised Newton step solve them, and come close to the truth.
-docs/numerics.md has the derivation.
+docs/development/numerics.md has the derivation.
 """
 
 from typing import Any

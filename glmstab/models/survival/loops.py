@@ -1,4 +1,4 @@
-"""Cox's partial likelihood and its derivatives, compiled. docs/numerics.md has the formulas."""
+"""Cox's partial likelihood and its derivatives, compiled. docs/development/numerics.md has the formulas."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""The rules that docs/lasso.md states."""
+"""The rules that docs/reference/lasso.md states."""
 
 import os
 import shutil
