@@ -10,7 +10,8 @@ import numpy as np
 
 from glmstab.errors import GlmstabError, did_you_mean
 from glmstab.language import deparse, format_number, quote_name, quote_text
-from glmstab.language.syntax import Call, Items, Logical, Name, Node, Number, Text, Unary
+from glmstab.language.constants import number_of
+from glmstab.language.syntax import Call, Items, Logical, Name, Node, Number, Text, Unary, walk
 
 
 class Kind:
@@ -50,8 +51,12 @@ class Kind:
     def take(self, node: Node, name: str, example: str) -> Any:
         if (value := self.read(node)) is not None:
             return value
-        fix = did_you_mean(word(node) or "", self.words) or f"Write, for example, `{example}`."
+        fix = self.advice(node) or f"Write, for example, `{example}`."
         raise GlmstabError(f"`{name}` must be {self.expects}, not `{abridged(node)}`.", node.span, fix)
+
+    def advice(self, node: Node) -> str | None:
+        """A fix for a node that is not of this kind, if there is a better one than an example."""
+        return did_you_mean(word(node) or "", self.words)
 
 
 def is_list(value: Any) -> bool:
@@ -108,10 +113,10 @@ class Whole(Kind):
         return f"a whole number from {self.least:,} to {self.most:,}"
 
     def read(self, node: Node) -> int | None:
-        if not (isinstance(node, Number) and node.value.is_integer()):
+        if (number := number_of(node)) is None or not number.is_integer():
             return None
         digits = written(node)  # a float would round a long seed
-        value = int(digits) if digits.isdigit() and len(digits) < 30 else int(node.value)
+        value = int(digits) if digits.isdigit() and len(digits) < 30 else int(number)
         return value if self.least <= value <= self.most else None
 
 
@@ -129,13 +134,19 @@ class Real(Kind):
         return f"a number {'of at least' if self.zero else 'above'} 0{upper}"
 
     def read(self, node: Node) -> float | None:
-        if not isinstance(node, Number):
+        if (value := number_of(node)) is None:
             return None
-        value = node.value
         return value if (value > 0 or self.zero) and (value < self.most or (self.top and value == self.most)) else None
 
     def show(self, value: float) -> str:
         return format_number(value, exact=True)
+
+
+@dataclass(frozen=True)
+class PenaltyPerParameter(Real):
+    def advice(self, node: Node) -> str | None:
+        of_size = isinstance(node, Call) and node.function == "log" and any(isinstance(n, Name) for n in walk(node))
+        return "For the log of the sample size, write `bic`." if of_size else None
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from glmstab.language.syntax import Formula, Node
 from glmstab.models import KINDS
 from glmstab.procedure import forms
 from glmstab.procedure.declaration import Form, Forms, Word, declared, option
-from glmstab.procedure.kinds import Choice, Choices, Column, Either, Flag, Level, Real, Whole
+from glmstab.procedure.kinds import Choice, Choices, Column, Either, Flag, Level, PenaltyPerParameter, Real, Whole
 from glmstab.procedure.reading import Setting
 from glmstab.procedure.searches import SEARCHES, Search
 from glmstab.procedure.term_lists import ModelList, TermSum
@@ -99,7 +99,9 @@ class Options:
         bare=True,
         unset="`aic`; `qaic` for a quasi family",
     )
-    k: float | None = option(Real(zero=True), None, "k=3.84", "In place of a criterion, this penalty a parameter.")
+    k: float | None = option(
+        PenaltyPerParameter(zero=True), None, "k=3.84", "In place of a criterion, this penalty a parameter."
+    )
     alpha: float | None = option(Real(1), None, "alpha=0.157", "In place of a criterion, tests at this level.")
     enter: float | None = option(Real(1), None, "enter=0.05", "In place of `alpha`, the level at which a term enters.")
     stay: float | None = option(Real(1), None, "stay=0.1", "In place of `alpha`, the level at which a term stays.")
