@@ -136,7 +136,8 @@ class Real(Kind):
     def read(self, node: Node) -> float | None:
         if (value := number_of(node)) is None:
             return None
-        return value if (value > 0 or self.zero) and (value < self.most or (self.top and value == self.most)) else None
+        within = 0 < value < self.most or (self.zero and value == 0) or (self.top and value == self.most)
+        return value if within else None
 
     def show(self, value: float) -> str:
         return format_number(value, exact=True)
