@@ -11,12 +11,14 @@ import numpy as np
 from glmstab import procedure as forms
 from glmstab.arrays import Ints
 from glmstab.binding.schemes import build_scheme, units_of
+from glmstab.binding.starts import refuse_dead_end
 from glmstab.design import Design, build_design
 from glmstab.design.expr.source import as_frame
 from glmstab.design.imputation.attaching import by_chained_equations, from_copies
 from glmstab.design.imputation.copies import Copies
 from glmstab.design.inference import ModelOptions
 from glmstab.design.rows import after_dropping
+from glmstab.design.subset import refuse_other_rows
 from glmstab.engine import Job, Run, start
 from glmstab.engine.job import MAX_BATCH
 from glmstab.errors import GlmstabError, did_you_mean
@@ -24,6 +26,7 @@ from glmstab.fit.likelihood import CONSTANT_RESPONSE
 from glmstab.language.syntax import Name
 from glmstab.learners import builtin_learner, check_width, remedy_for
 from glmstab.learners.learner import Fitted, Learner
+from glmstab.learners.rules import kept_terms
 from glmstab.learners.user import UserLearner
 from glmstab.metrics import Metric
 from glmstab.models.choice import choose_metrics
@@ -127,6 +130,8 @@ def design_for(
     if procedure.imputed is not None:
         copies = Copies.of(as_frame(data), Name(procedure.imputed, span=procedure.span_of("imputed")))
         first, named = build(copies.frame(0), False, only, ids), set(procedure.columns) - {procedure.imputed}
+        if procedure.subset is not None and ids is None:
+            refuse_other_rows(procedure.subset, copies, first.recipe.functions)
         return from_copies(copies, first, tuple(sorted(named)), lambda frame: build(frame, True, None, first.ids))
     design, form = build(data, procedure.impute is not None, only, ids), procedure.impute
     return by_chained_equations(design, form.m, form.iterations) if isinstance(form, forms.Mice) else design
@@ -153,11 +158,13 @@ def _built(
         cluster=procedure.cluster,
         strata=procedure.strata,
         order=procedure.resample.order if isinstance(procedure.resample, forms.Block) else None,
+        subset=procedure.subset if ids is None else None,  # rows that were analysed before are the subset
         impute=impute,
         prepare=extras.prepare,
         functions=extras.functions,
         hierarchy=procedure.hierarchy,
         nested=nested,
+        split=procedure.split,
         only=only,
         ids=ids,
         admit=partial(check_width, procedure) if extras.learner is None and ids is None else None,
@@ -172,12 +179,24 @@ def bind(procedure: Procedure, design: Design, extras: Extras, show_seed: bool =
         resolved["family"] = design.kind.name
         if procedure.event is None and design.event not in (None, "1", "TRUE"):
             resolved["event"] = design.event
+    if isinstance(procedure.search, forms.Lasso) and procedure.search.pfer:
+        resolved["search"] = _within_bound(procedure, procedure.search, design)
     procedure = procedure.updated(**resolved)
     metrics = choose_metrics(procedure.metrics, design.kind, loss=extras.loss, span=procedure.span_of("metrics"))
     if extras.learner is None:
-        return BoundProcedure(procedure, design, builtin_learner(procedure, design), metrics, seed)
+        builtin = builtin_learner(procedure, design)
+        refuse_dead_end(builtin.rules)
+        return BoundProcedure(procedure, design, builtin, metrics, seed)
     learner = UserLearner.of(extras.learner, procedure, design)
     return BoundProcedure(procedure.updated(search="fixed"), design, learner, metrics, seed)  # no built-in search runs
+
+
+def _within_bound(procedure: Procedure, form: forms.Lasso, design: Design) -> forms.Lasso:
+    terms = int((~kept_terms(procedure, design)).sum())
+    if (found := form.within_bound(terms, procedure.B / 2 if isinstance(procedure.B, int) else 1)).q:
+        return found
+    message = f"Among {terms:,} terms, even selecting one per resample breaks this bound."
+    raise GlmstabError(message, procedure.span_of("pfer"), "Raise `pfer` or `cutoff`.")
 
 
 def scheme_and_fit(model: BoundProcedure, resamples: Any, keyword_b: bool) -> tuple[Scheme, Fitted]:

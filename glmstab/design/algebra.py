@@ -1,6 +1,6 @@
 """R's algebra of terms: from the right side of a formula to its terms, in R's order."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from glmstab.errors import GlmstabError
@@ -25,6 +25,7 @@ class Expansion:
 
     columns: Sequence[str]
     dot_terms: TermSet | None = None  # in a term list, what `.` stands for instead
+    meanings: Mapping[Term, TermSet] = field(default_factory=dict)  # and what some of its terms stand for
     variables: dict[str, Node] = field(default_factory=dict)  # by label, in order of first mention
     dotted: set[str] | None = None  # the variables that `.` brought
     offsets: dict[str, Node] = field(default_factory=dict)
@@ -35,7 +36,7 @@ class Expansion:
     def terms(self, right: Node, response: Node | None = None, order: Iterable[str] = ()) -> list[tuple[str, ...]]:
         """Each term's variables, in `order` or else that of first mention, with lower orders first."""
         own = None if response is None else self._variable(response)
-        terms = [term for term in self._expand(right, True) if term != own]
+        terms = [term for term in self._meant(self._expand(right, True)) if term != own]
         place = {label: number for number, label in enumerate(dict.fromkeys([*order, *self.variables]))}
         return [tuple(sorted(term, key=place.__getitem__)) for term in sorted(terms, key=len)]
 
@@ -48,6 +49,9 @@ class Expansion:
             if calls
             else None
         )
+
+    def _meant(self, terms: TermSet) -> TermSet:
+        return {each: None for term in terms for each in self.meanings.get(term, [term])} if self.meanings else terms
 
     def _variable(self, node: Node) -> Term:
         while isinstance(node, Group):
@@ -71,6 +75,8 @@ class Expansion:
                 raise GlmstabError(f"`{deparse(node)}` is not a term.", node.span, fix)
             case Dot() if self.dot_terms is not None:
                 return dict(self.dot_terms)
+            case Call("columns", ()) if self.dot_terms is not None:
+                return {self._variable(Name(column, span=node.span)): None for column in self.columns}
             case Dot():
                 before = set(self.variables)
                 terms = {self._variable(Name(column, span=node.span)): None for column in self.columns}
@@ -103,7 +109,8 @@ class Expansion:
             left.update(right)
             return left
         if operator == "-":
-            for term in right:
+            left = self._meant(left)
+            for term in self._meant(right):
                 left.pop(term, None)
             return left
         if not left:

@@ -20,6 +20,7 @@ from glmstab.design.prepare import Preparation
 from glmstab.design.presence import Presence, absent_learned
 from glmstab.design.recipe import Recipe, total_offset
 from glmstab.design.rows import read_weights
+from glmstab.design.splitting import other_names
 from glmstab.errors import GlmstabError, did_you_mean
 from glmstab.language import deparse
 from glmstab.language.syntax import Node, walk
@@ -136,6 +137,7 @@ class Design:
     strata: Ints | None
     strata_labels: pd.Index | None
     order: Ints | None  # each row's rank by `order=`; ties share one
+    outside: int  # the rows that `subset=` left out, which do not count as dropped
     dropped: int
     dropped_by: Mapping[str, int]  # rows by reason, such as "age missing"; a row can have several
     imputed: Mapping[str, int]  # cells by column
@@ -200,10 +202,10 @@ class Design:
         return replace(self, frame=self.frame.iloc[rows].reset_index(drop=True), presence=presence, **taken)
 
     def term_mask(self, node: Node) -> Bools:
-        """(T,) the terms that a term list names, in which `.` is all of them."""
+        """(T,) the terms that a term list names, in which `.` is all of them, and `columns()` the formula's `.`."""
         terms = self.recipe.terms
         place = {variables: term for term, variables in enumerate(terms.variables)}
-        expansion = Expansion([], dot_terms=dict.fromkeys(terms.variables))
+        expansion = Expansion(self.dot_columns or (), dot_terms=dict.fromkeys(terms.variables))
         mask = np.zeros(len(place), bool)
         for named in expansion.terms(node, order=self.recipe.variables):
             if frozenset(named) not in place:

@@ -34,6 +34,7 @@ from glmstab.search import (
     Ties,
     abe,
     among,
+    best_on_path,
     count_models,
     decorrelate,
     exhaustive,
@@ -207,6 +208,8 @@ class Rules:
 
 def _stepwise(rules: Rules, form: Any, criterion: Criterion) -> Outcome:
     start = rules.constraints.pruned(rules.start & criterion.task.scope)
+    if rules.procedure.whole_path:
+        return best_on_path(criterion, start, rules.searching.drops)
     return stepwise(criterion, start, rules.searching.drops, rules.searching.adds)
 
 
@@ -218,7 +221,7 @@ def _among(rules: Rules, form: Any, criterion: Criterion) -> Outcome:
 _RUNS: dict[str, Callable[[Rules, Any, Criterion], Outcome]] = {
     **dict.fromkeys(("backward", "forward", "both"), _stepwise),
     "exhaustive": lambda rules, form, criterion: exhaustive(criterion, rules.delta),
-    "abe": lambda rules, form, criterion: abe(criterion, form.tau),
+    "abe": lambda rules, form, criterion: abe(criterion, form.tau, form.exact),
     "fastbw": lambda rules, form, criterion: fastbw(criterion, jointly=form.type == "residual"),
     "candidates": _among,
 }

@@ -27,7 +27,7 @@ REFUSALS: dict[Feature, tuple[str, str]] = {
         "Use `qaic`, `k=`, `cv`, or `alpha=0.157, test=f`.",
     ),
     "qaic": (
-        "`qaic` allows for overdispersion in binomial and Poisson counts, not in the {name} family.",
+        "`qaic` is for binomial and Poisson counts and for least squares, not for the {name} family.",
         "Use `aic`.",
     ),
     "adjr2": ("`adjr2` is for least squares, not for the {name} family.", "Use `aic`."),

@@ -9,7 +9,7 @@ from glmstab.language.syntax import Formula
 from glmstab.models import KINDS
 from glmstab.models.support import Feature
 from glmstab.procedure.declaration import Word
-from glmstab.procedure.forms import Bootstrap, Mfp, Mice, Simulated
+from glmstab.procedure.forms import Bootstrap, Lasso, Mfp, Mice, Simulated
 from glmstab.procedure.kinds import any_of
 from glmstab.procedure.options import Options
 from glmstab.procedure.searches import SEARCHES
@@ -28,6 +28,8 @@ def implied(stated: dict[str, Any], formula: Formula) -> dict[str, Any]:
         values["search"] = Word("candidates")
     if fp_calls(formula):
         values.setdefault("search", Mfp())
+    if values.get("split"):
+        values.setdefault("hierarchy", "none")
     if "average" in values:
         values.setdefault("search", Word("exhaustive"))
     if levels := tuple(name for name in ("enter", "stay") if name in values):
@@ -51,7 +53,7 @@ def check(procedure: Options) -> None:
     if (calls := fp_calls(procedure.formula)) and not isinstance(procedure.search, Mfp):
         message = f"`fp()` leaves its powers to `mfp`, and `{procedure.search.name}` cannot choose them."
         raise GlmstabError(message, calls[0].span, "Use `mfp`, or write the powers out, as in `I(x^-2) + log(x)`.")
-    for rules in (_fractional, _search, _averaging, _imputation, _family, _scheme):
+    for rules in (_fractional, _splitting, _search, _averaging, _imputation, _family, _scheme):
         for names, message, fix in rules(procedure):
             stated = [procedure.settings[name].syntax.span for name in names.split() if procedure.states(name)]
             raise GlmstabError(message, stated[0] if stated else None, fix)
@@ -70,6 +72,10 @@ def _search(p: Options) -> Iterator[Fault]:
     if p.start and not search.stepwise:
         stepwise = (each.name for each in SEARCHES.values() if each.stepwise)
         yield "start", f"`{name}` has no starting model.", f"Remove `start`, or use {any_of(stepwise)}."
+    if p.whole_path and search.adds == search.drops:
+        yield "whole_path", f"`{name}` has no one path to follow to its end.", "Use `backward` or `forward`."
+    if p.whole_path and p.levels:
+        yield "whole_path", "Tests cannot pick the best model on a path.", "Use a criterion such as `aic` or `bic`."
     if criterion == "alpha" and criterion not in search.criteria:
         fix = "Use a criterion such as `aic`, `bic` or `k=3.84`."
         yield "alpha enter stay", f"`{name}` compares models that are not nested, which a test cannot do.", fix
@@ -93,6 +99,10 @@ def _search(p: Options) -> Iterator[Fault]:
             "Probes cannot be used with `freq`: permuting a table's rows does not make noise of its units.",
             "Repeat each row as often as its frequency.",
         )
+    if isinstance(p.search, Lasso) and p.search.unimodal and p.resample.name != "pairs":
+        yield "search", "The unimodal bound holds for complementary pairs alone.", "Add `resample=pairs`."
+    if isinstance(p.search, Lasso) and p.search.unimodal and not isinstance(p.B, int):
+        yield "B", "The unimodal bound depends on the number of pairs.", "Give a number of replicates."
     if p.firth and p.link not in (None, "logit"):
         yield "link", f"`firth` needs the logit link, not {p.link}.", "Remove one of the two."
     if p.firth and criterion == "qaic":
@@ -111,6 +121,13 @@ def _fractional(p: Options) -> Iterator[Fault]:
         yield f"{_CRITERION} test", "`mfp` selects by its own tests, so it takes no criterion.", fix
     for option in filter(p.states, ("screen", "decorrelate", "max_terms")):
         yield option, f"`mfp` judges each term in its best form, which `{option}` cannot know.", f"Remove `{option}`."
+
+
+def _splitting(p: Options) -> Iterator[Fault]:
+    if p.split and p.hierarchy != "none":
+        yield "hierarchy", "`split` selects single columns, among which there is no hierarchy.", "Remove one of the two."
+    if p.split and isinstance(p.search, Mfp):
+        yield "split", "`mfp` chooses among the columns of a term, which `split` would part.", "Remove `split`."
 
 
 def _averaging(p: Options) -> Iterator[Fault]:

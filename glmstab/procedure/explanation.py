@@ -54,6 +54,8 @@ def _model(p: Options) -> Iterator[str]:
 
 
 def _data(p: Options) -> Iterator[str]:
+    if p.subset:
+        yield f"Only the rows in which {deparse(p.subset)} is true are analysed."
     if isinstance(p.impute, forms.Mice):
         yield f"In each resample, missing predictors are imputed {p.impute.m} times by chained equations."
     elif p.imputed:
@@ -77,13 +79,17 @@ def selection_clauses(p: Options, terms: int | None = None) -> Iterator[str]:
         yield f"one of any two terms that correlate above {p.decorrelate:g} dropped"
     pool = "all the terms" if terms is None else f"{terms:,} term{'s' * (terms != 1)}"
     yield _search(p, pool) + (f" by {criterion_in_words(p)}" if p.criterion else "")
+    if p.whole_path:
+        yield "the search goes on to its end, and the best model on the way is selected"
     if p.average:
         yield f"the models within {p.average.delta:g} of the best averaged by Akaike weights"
     if p.keep:
         yield f"{deparse(p.keep)} {'always kept' if p.selects else 'not penalised'}"
     if p.max_terms is not None:
         yield f"at most {p.max_terms} term{'s' * (p.max_terms != 1)}"
-    if p.searching.selects:
+    if p.split:
+        yield "each column is a term of its own"
+    elif p.searching.selects:
         yield _HIERARCHY[p.hierarchy]
     if p.criterion and not p.average:
         yield _ties(p)
@@ -102,8 +108,8 @@ def _search(p: Options, pool: str) -> str:
             return f"{method} on {pool} {rule}" + (", then an unpenalised refit" if refit else "")
         case forms.Mfp(select=select, alpha=alpha):
             return f"closed tests of {pool}, at level {select:g} to stay and {alpha:g} for a fractional polynomial"
-        case forms.Abe(tau=tau):
-            return f"augmented backward elimination (tau = {tau:g}) from {pool}"
+        case forms.Abe(tau=tau, exact=exact):
+            return f"augmented backward elimination (tau = {tau:g}{', approximated' * (not exact)}) from {pool}"
         case forms.Fastbw(type=kind):
             return f"fast backward elimination ({kind} Wald statistics of one fit) from {pool}"
     return {
@@ -119,6 +125,8 @@ def _search(p: Options, pool: str) -> str:
 def penalty_rule(form: forms.Penalty) -> str:
     if form.q:
         return f"until {form.q} have entered"
+    if form.pfer:
+        return f"until as many have entered as keep the expected false selections within {form.pfer:g}"
     tuned = f"lambda.{form.lambda_} of {form.folds}-fold cross-validation"
     return f"at {tuned if form.tunes else f'lambda = {form.lambda_}'}"
 

@@ -2,6 +2,7 @@
 
 # ruff: noqa: RUF009  (`option` makes a dataclass field)
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -44,21 +45,23 @@ def _tuning_folds() -> Any:
 
 
 class Penalty(Form):
-    """A fit by the elastic net. With `q`, neither `lambda_` nor `folds` applies."""
+    """A fit by the elastic net. With `q` or `pfer`, neither `lambda_` nor `folds` applies."""
 
     alpha: float
     lambda_: str | float
     folds: int
     refit: bool = False
     q: int | None = None
+    pfer: float | None = None
 
     @property
     def tunes(self) -> bool:
-        return self.q is None and isinstance(self.lambda_, str)
+        return self.q is None and self.pfer is None and isinstance(self.lambda_, str)
 
     def check(self, given: Mapping[str, Argument], call: Node) -> None:
-        if "q" in given and "lambda" in given:
-            raise GlmstabError("`q` and `lambda` both set the penalty.", given["lambda"].span, "Remove one.")
+        if len(rivals := [name for name in ("q", "pfer", "lambda") if name in given]) > 1:
+            message = f"`{rivals[0]}` and `{rivals[1]}` both set the penalty."
+            raise GlmstabError(message, given[rivals[1]].span, "Remove one.")
         if "folds" in given and not self.tunes:
             raise GlmstabError(
                 "`folds` tunes the penalty, but the penalty is already set.", given["folds"].span, "Remove `folds`."
@@ -73,6 +76,32 @@ class Lasso(Penalty):
     folds: int = _tuning_folds()
     refit: bool = option(Flag(), False, "refit=true", "Fit the selected terms again without a penalty.")
     q: int | None = option(Whole(1), None, "q=10", "Select the first q terms to enter, in place of `lambda`.")
+    pfer: float | None = option(
+        Real(), None, "pfer=1", "In place of `q`, the largest q that keeps the expected false selections within this."
+    )
+    cutoff: float | None = option(
+        Real(1, top=True), None, "cutoff=0.75", "For `pfer`, the frequency from which a term counts as selected."
+    )
+    unimodal: bool = option(Flag(), False, "unimodal=true", "For `pfer`, use the tighter bound of `stabsel`'s default.")
+
+    def check(self, given: Mapping[str, Argument], call: Node) -> None:
+        super().check(given, call)
+        if given.keys() & {"pfer", "cutoff", "unimodal"} and not (self.pfer and (self.cutoff or 0) > 0.5):
+            fix = "Write, for example, `lasso(pfer=1, cutoff=0.75)`."
+            raise GlmstabError("A bound on false selections needs `pfer`, and a `cutoff` above 0.5.", call.span, fix)
+
+    def within_bound(self, terms: int, pairs: float) -> "Lasso":
+        """With the `q` that `pfer` allows among so many terms: Meinshausen and Bühlmann's (2010) q² / (p (2 cutoff - 1)),
+        or Shah and Samworth's (2013) bound for complementary pairs under unimodality.
+        """
+        assert self.pfer and self.cutoff
+        allowance = 2 * self.cutoff - 1
+        if self.unimodal and self.cutoff <= 0.75:
+            allowance = 2 * (allowance - 1 / (2 * pairs))
+        elif self.unimodal:
+            allowance = (1 + 1 / pairs) / (4 * (1 - self.cutoff + 1 / (2 * pairs)))
+        q = int(min(math.sqrt(self.pfer * terms * max(allowance, 0)), terms))
+        return Lasso(alpha=self.alpha, refit=self.refit, q=q)
 
 
 @dataclass(frozen=True)
@@ -120,6 +149,9 @@ class Abe(Form):
     name: str = _named("abe")
     tau: float = option(
         Real(zero=True), 0.05, "tau=0.1", "A term stays if dropping it moves a standardised coefficient this much."
+    )
+    exact: bool = option(
+        Flag(), True, "exact=false", "Find that move by refitting; else from the covariance, if no term is a factor."
     )
 
 

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from glmstab.errors import GlmstabError, did_you_mean
-from glmstab.language import deparse, format_number, quote_name, quote_text
+from glmstab.language import deparse, format_number, parse_expression, quote_name, quote_text
 from glmstab.language.constants import number_of
-from glmstab.language.syntax import Call, Items, Logical, Name, Node, Number, Text, Unary, walk
+from glmstab.language.syntax import Call, Chain, Group, Items, Logical, Name, Node, Number, Text, Unary, walk
 
 
 class Kind:
@@ -206,6 +206,31 @@ class Column(Kind):
         if is_list(value):
             raise TypeError
         return quote_name(value) if isinstance(value, str) else super().spell(value)
+
+
+@dataclass(frozen=True)
+class Condition(Kind):
+    """An expression in columns. It stays syntax until there are data."""
+
+    expects = "a condition on each row"
+
+    def read(self, node: Node) -> Node | None:
+        while isinstance(node, Group):
+            node = node.inner
+        kinds = set(map(type, walk(node)))
+        return node if Name in kinds and Items not in kinds else None
+
+    def spell(self, value: Any) -> str:
+        node = parse_expression(value) if isinstance(value, str) else value
+        if not isinstance(node, Node):
+            raise TypeError
+        # Outside brackets, `|` ends the formula.
+        return deparse(Group(node) if isinstance(node, Chain) and "|" in node.operators else node, exact=True)
+
+    def advice(self, node: Node) -> str | None:
+        if isinstance(node, Text):
+            return "Leave out the quotes."
+        return "Write a list of values as `c(1, 2)`." if Items in map(type, walk(node)) else None
 
 
 @dataclass(frozen=True)

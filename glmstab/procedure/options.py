@@ -11,7 +11,7 @@ from glmstab.language.syntax import Formula, Node
 from glmstab.models import KINDS
 from glmstab.procedure import forms
 from glmstab.procedure.declaration import Form, Forms, Word, declared, option
-from glmstab.procedure.kinds import Choice, Choices, Column, Either, Flag, Level, PenaltyPerParameter, Real, Whole
+from glmstab.procedure.kinds import Choice, Choices, Column, Condition, Either, Flag, Level, PenaltyPerParameter, Real, Whole
 from glmstab.procedure.reading import Setting
 from glmstab.procedure.searches import SEARCHES, Search
 from glmstab.procedure.term_lists import ModelList, TermSum
@@ -49,6 +49,13 @@ class Options:
     firth: bool = option(Flag(), False, "firth", "Fit a binomial model by Firth's penalised likelihood.", bare=True)
 
     event: str | None = option(Level(), None, "event=Yes", "The level that is the event.", unset="the last level")
+    subset: Node | None = option(
+        Condition(),
+        None,
+        "subset=age >= 18",
+        "Analyse only the rows in which this is true; an `or` needs brackets round it.",
+        unset="all rows",
+    )
     weights: str | None = option(Column(), None, "weights=w", "R's prior weights.")
     freq: str | None = option(Column(), None, "freq=n", "A row stands for this many units, and units are resampled.")
     impute: Form | None = option(
@@ -89,6 +96,13 @@ class Options:
         "start=a + b",
         "The model that `backward`, `forward` or `both` starts from.",
         unset="the whole formula; the kept terms for `forward`",
+    )
+    whole_path: bool = option(
+        Flag(),
+        False,
+        "whole_path",
+        "Let `backward` or `forward` go on to the end, and select the best model on its way.",
+        bare=True,
     )
 
     criterion: Form | None = option(
@@ -133,6 +147,13 @@ class Options:
         "strong",
         "hierarchy=weak",
         "Whether an interaction needs all, one or none of its parts; `hierarchy` alone is `strong`.",
+    )
+    split: bool = option(
+        Flag(),
+        False,
+        "split",
+        "Make each column of a factor, a curve or an interaction a term of its own. It implies `hierarchy=none`.",
+        bare=True,
     )
     keep: Node | None = option(TermSum(), None, "keep=trt + age", "Terms that are in every model, with no penalty.")
     max_terms: int | None = option(Whole(0), None, "max_terms=5", "The most terms that a selected model may have.")

@@ -25,7 +25,6 @@ _ELSEWHERE = {
     "include": "Write `keep=`.",
     "sls": "Write `alpha=`.",
     "offset": "Put it in the formula, as in `y ~ x + offset(log(years))`.",
-    "subset": "Take the subset of the data first.",
     "logistic": "Write `binomial`.",
     "multinomial": "Multinomial models are not supported. Use `ordinal`, or single out one level with `event=`.",
     "mixed": "Mixed models are not supported. To resample whole groups, write `cluster=`.",

@@ -7,12 +7,12 @@ import numpy as np
 
 from glmstab.arrays import Bools, Floats, Ints
 from glmstab.design import Design
-from glmstab.design.expr.values import Value
+from glmstab.design.expr.values import Value, column_names
 from glmstab.document.blocks import one_line
 from glmstab.engine import Run
 from glmstab.errors import GlmstabError
 from glmstab.language import format_number, parse_expression
-from glmstab.language.syntax import Call, Name, walk
+from glmstab.language.syntax import Call, walk
 from glmstab.learners.builtin import Builtin
 from glmstab.learners.rules import Rules
 from glmstab.report.r_code import Translation, string
@@ -20,7 +20,7 @@ from glmstab.report.r_code import Translation, string
 # A script holds a number for each row of each resample, and R takes about a second to read a million.
 MAX_NUMBERS = 5_000_000
 
-_PACKAGES = {"ns": "splines", "bs": "splines", "rcs": "rms", "Surv": "survival"}
+_PACKAGES = {"ns": "splines", "bs": "splines", "rcs": "rms", "pol": "rms", "lsp": "rms", "Surv": "survival"}
 
 _COMPARISON = """
 # R may print an interaction's variables in another order, so terms are matched by their variables.
@@ -75,11 +75,11 @@ def r_script(run: Run) -> str:
     rules, design = _rules(run), run.design
     terms = [*map(parse_expression, design.terms.labels)]
     nodes = [*terms, *design.recipe.in_every_model, design.recipe.response.node]
-    parts = [part for node in (*nodes, *filter(None, [design.recipe.weights])) for part in walk(node)]
-    functions = {part.function for part in parts if isinstance(part, Call)}
+    nodes += filter(None, [design.recipe.weights])
+    functions = {part.function for node in nodes for part in walk(node) if isinstance(part, Call)}
     if own := functions & design.recipe.functions.keys():
         raise GlmstabError(f"R has no counterpart for `{min(own)}` from `functions=`.", fix="Make it a column.")
-    names = {part.name: part for part in parts if isinstance(part, Name) and part.name in design.source}
+    names = {name: part for node in nodes for name, part in column_names(node).items() if name in design.source}
     values = {name: design.source.column(node) for name, node in names.items()}
     in_r = Translation.of(values)
     columns = {in_r.names[name]: _vector(value) for name, value in values.items()}
@@ -148,6 +148,8 @@ def _rules(run: Run) -> Rules:
         **{name: p.states(name) for name in ("alpha", "enter", "stay")},
         "criterion": criterion not in ("aic", "bic", "k"),
         "firth": p.firth,
+        "split": p.split,
+        "whole_path": p.whole_path,
         "imputed" if p.imputed else "impute": bool(design.imputed),
         "screen": p.screen is not None,
         "decorrelate": p.decorrelate is not None,

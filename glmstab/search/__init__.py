@@ -16,6 +16,7 @@ from glmstab.search.stepwise import stepwise
 from glmstab.search.task import NO_MODEL, PERFECT_FIT, Members, Outcome, Task
 from glmstab.search.ties import Ties
 from glmstab.search.whole_models import among
+from glmstab.search.whole_path import best_on_path
 
 __all__ = [
     "HOPELESS",
@@ -35,6 +36,7 @@ __all__ = [
     "Ties",
     "abe",
     "among",
+    "best_on_path",
     "count_models",
     "decorrelate",
     "exhaustive",

@@ -3,7 +3,7 @@
 import numpy as np
 
 from glmstab.arrays import TINY, Bools, Floats, Ints
-from glmstab.fit import finish
+from glmstab.fit import Final, finish
 from glmstab.fit.linalg import diagonal
 from glmstab.search.criteria import Criterion
 from glmstab.search.race import Race
@@ -11,9 +11,11 @@ from glmstab.search.stepwise import stepwise
 from glmstab.search.task import Outcome, Task
 
 
-def abe(criterion: Criterion, tau: float) -> Outcome:
+def abe(criterion: Criterion, tau: float, exact: bool = True) -> Outcome:
     task = criterion.task
     spread, threshold = _standardisation(task, tau)
+    # As in R's abe, only a model of plain numbers is approximated.
+    exact |= any(coding.levels or coding.width > 1 for codings in task.terms.codings for coding in codings)
 
     def moves_others(race: Race, parent: Ints, term: Ints) -> Bools:
         if not len(parent):
@@ -22,17 +24,27 @@ def abe(criterion: Criterion, tau: float) -> Outcome:
         replicate, larger = near.parents.replicate[parent], near.selected[parent]
         smaller = larger & (np.arange(larger.shape[1]) != term[:, None])
         before = finish(task.aliasing, task.terms, replicate, larger, near.parents[parent])
-        after = finish(
-            task.aliasing, task.terms, replicate, smaller, None if task.terms.recodes else race.models(parent, term)
-        )
+        change = np.zeros_like(before.coefficients) if exact else _approximate_change(task, before, term)
+        if len(at := np.flatnonzero(exact | ~np.isfinite(before.coefficients + change).all(1))):
+            warm = None if task.terms.recodes else race.models(parent[at], term[at])
+            after = finish(task.aliasing, task.terms, replicate[at], smaller[at], warm)
+            change[at] = after.coefficients - before.coefficients[at]
         # A coefficient that diverges before and after has not moved; one that stops diverging has.
-        change = np.nan_to_num(
-            np.abs(task.datasets.mean(after.coefficients - before.coefficients)), nan=0, posinf=1 / TINY
-        )
+        change = np.nan_to_num(np.abs(task.datasets.mean(change)), nan=0, posinf=1 / TINY)
         others = task.terms.columns(smaller) & (task.terms.owner >= 0)
         return (others & (change * spread[replicate] >= threshold[replicate, None])).any(1)
 
     return stepwise(criterion, task.scope, drops=True, adds=False, veto=moves_others)
+
+
+def _approximate_change(task: Task, models: Final, term: Ints) -> Floats:
+    """(m, p) how the coefficients move when a term's one coefficient is conditioned on being 0."""
+    assert models.solved is not None
+    matrix, columns, each = task.likelihood.matrix, models.solved.columns, np.arange(len(term))
+    column = task.terms.bounds[term]
+    covariances = task.likelihood.reported_covariance(*models.solved)[each, (columns == column[:, None]).argmax(1)]
+    raw = matrix.scatter(columns, covariances)[:, : matrix.p] / matrix.scale
+    return -raw * (models.coefficients[each, column] / raw[each, column])[:, None]
 
 
 def _standardisation(task: Task, tau: float) -> tuple[Floats, Floats]:

@@ -26,8 +26,12 @@ def stepwise(
     adds: bool,
     veto: Veto | None = None,
     first: Solutions | None = None,
+    to_the_end: bool = False,
 ) -> Outcome:
-    """Search from the (b, T) `start`; with `first`, which are fits of it, only for the replicates that these have."""
+    """Search from the (b, T) `start`; with `first`, which are fits of it, only for the replicates that these have.
+
+    Going `to_the_end`, it makes the best move while there is one, even if that is for the worse.
+    """
     task = criterion.task
     constraints, matrix, sets = task.constraints, task.likelihood.matrix, task.datasets
     outcome = Outcome.of(start)
@@ -67,7 +71,7 @@ def stepwise(
         floor = np.where(near.nested, np.maximum(floor, np.where(selected, models.deviance[:, None], -np.inf)), -np.inf)
         race = Race(near, floor, task.ties.precedence(replicate, selected), sets)
         term, outcome.tied[replicate] = _choose(
-            criterion, race, allowed, veto, outcome.tied[replicate], len(outcome.moves)
+            criterion, race, allowed & (not to_the_end), veto, outcome.tied[replicate], len(outcome.moves)
         )
         outcome.failure[replicate[(term == STAY) & ~allowed]] = NO_MODEL
         outcome.failure[replicate[broken := sets.any(race.broken)]] = NO_CONVERGENCE
@@ -81,6 +85,7 @@ def stepwise(
         floor, going = _next_floor(race, parent, term), np.ones(len(parent), bool)
         if task.terms.recodes and len(parent):
             models, going = _recoded(criterion, race, parent, term, outcome.selected[replicate[parent]])
+            going |= to_the_end
         else:
             models = race.models(parent, term)
 

@@ -29,7 +29,7 @@ class Continuous(Family):
 class Gaussian(Continuous):
     name, statsmodels_name = "gaussian", "Gaussian"
     links, convex_links = ("identity", "log", "inverse"), ("identity",)
-    supports = Continuous.supports | {"lasso", "adjr2"}
+    supports = Continuous.supports | {"lasso", "adjr2", "qaic"}  # which is Mallows's Cp, plus n
     lowest, tests_by_log_l = -np.inf, True
     r2_is = "the share of variance explained"
 

@@ -32,6 +32,8 @@ def sentences(run: Run) -> Iterator[str]:
     if p.decorrelate:
         yield f"Of any two terms with a correlation above {p.decorrelate:g}, we retained only the first."
     yield _penalty(run, p.search) if isinstance(p.search, forms.Penalty) else _search(p)
+    if p.whole_path:
+        yield "The search went on until no move was left, and we selected the best of the models that it had passed."
     if p.average:
         yield (
             f"We averaged the models within {p.average.delta:g} of the best by their Akaike weights, with a "
@@ -71,8 +73,9 @@ def _search(p: Procedure) -> str:
                 "We selected terms and their forms by the multivariable fractional polynomial procedure, with closed "
                 f"tests at level {select:g} for inclusion and {alpha:g} for non-linearity."
             )
-        case forms.Abe(tau=tau):
-            method = f"augmented backward elimination (with a change-in-estimate threshold of {tau:g})"
+        case forms.Abe(tau=tau, exact=exact):
+            change = "change in estimate" if exact else "approximate change in estimate"
+            method = f"augmented backward elimination (with a threshold of {tau:g} for the {change})"
         case forms.Fastbw(type=kind):
             method = f"fast backward elimination (from the full model's {kind} Wald statistics)"
         case _:
