@@ -30,7 +30,39 @@ class Span:
 
 
 class GlmstabError(Exception):
-    """Bad input, or a procedure that cannot run: what is wrong, where, and a likely fix."""
+    """The error for bad input, or for a procedure that cannot run.
+
+    Printed, it says what is wrong, points at the cause if that is in the procedure string, and often suggests a fix.
+
+    Parameters
+    ----------
+    message : str
+        What is wrong.
+    span : Span, optional
+        Where the cause is: the characters `span.text[span.start:span.end]` of the procedure string.
+    fix : str, optional
+        A likely remedy.
+
+    Attributes
+    ----------
+    message : str
+        As given.
+    span : Span or None
+        As given.
+    fix : str or None
+        As given.
+
+    Examples
+    --------
+    >>> try:
+    ...     gs.select("y ~ age + smokr", gs.example("clinics"))
+    ... except gs.GlmstabError as error:
+    ...     print(error)
+    The data have no column `smokr`.
+      y ~ age + smokr
+                ^^^^^
+    Did you mean `smoker`?
+    """
 
     def __init__(self, message: str, span: Span | None = None, fix: str | None = None) -> None:
         super().__init__(message, span, fix)
@@ -41,7 +73,24 @@ class GlmstabError(Exception):
 
 
 class GlmstabWarning(UserWarning):
-    """Something that the user should know, although the run goes on."""
+    """The warning for something that you should know, although the work goes on.
+
+    It is given, for example, when a run is interrupted or incomplete new rows are left unscored. It is a
+    `UserWarning`, so Python's `warnings` module can silence it or turn it into an error.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> clinics = gs.example("clinics")
+    >>> fit = gs.select("y ~ sbp", clinics)
+    >>> gaps = clinics.assign(sbp=clinics.sbp.mask(clinics.index < 5))
+    >>> with warnings.catch_warnings():
+    ...     warnings.simplefilter("error", gs.GlmstabWarning)
+    ...     fit.evaluate(gaps)
+    Traceback (most recent call last):
+        ...
+    glmstab.errors.GlmstabWarning: 5 of 600 new rows are incomplete, and were not scored.
+    """
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str | None:

@@ -18,7 +18,7 @@ from glmstab.results import Result
 from glmstab.results.comparison import Comparison
 
 # The options that decide the resamples and how they are scored. Stated for one procedure, they hold for all.
-_SHARED = ("resample", "B", "seed", "rng", "cluster", "strata", "freq", "metrics", "horizon", "imputed")
+_SHARED = ("resample", "B", "seed", "rng", "cluster", "strata", "freq", "metrics", "horizon", "imputed", "subset")
 _OWN_OBJECTS = ("learner", "prepare")
 
 Entry = str | Procedure | tuple[str | Procedure, Mapping[str, Any]]
@@ -37,13 +37,52 @@ def compare(
     progress: bool | None = None,
     **options: Any,
 ) -> Comparison:
-    """Run several procedures on the same resamples; `.performance()` has their paired differences.
+    """Run several procedures on the same rows and the same resamples.
 
-    >>> compare({"aic": "y ~ age * trt | aic", "bic": "y ~ age * trt | bic"}, example("clinics"), B=500)
+    Their performance is then paired, so a difference between two procedures is estimated more precisely than from
+    separate runs. Only rows that are complete for all the procedures are analysed.
 
-    Keywords are those of `bootstrap`, and apply to every procedure. To give one its own, such as a learner, make
-    its entry a pair: `("y ~ age + trt", {"learner": forest})`. Only rows that are complete for all are analysed.
-    Simulated responses come from the first procedure's models.
+    Parameters
+    ----------
+    procedures : dict
+        Two or more procedures, by name. Each is a string or a `Procedure`, or a pair of one and its own keywords, as in
+        `("y ~ age + trt", {"learner": forest})`. They must have the same response and weights. The first is the default
+        reference, and under `resample=parametric`, `residual` or `wild` the responses are simulated from its models.
+    data : DataFrame, dict, path or list of DataFrame
+        A pandas or polars frame, a dict of columns, the path of a data file, or a list of imputed copies of a frame.
+    resamples : array or list of arrays, optional
+        Resamples of your own, as for `bootstrap`.
+    learner : estimator or callable, optional
+        Your own model, as for `bootstrap`, for every procedure that has none in its pair.
+    loss : callable or list of callable, optional
+        A function of `(y, prediction)` that returns one loss per row. Every procedure is scored by it.
+    prepare : transformer or callable or tuple, optional
+        A preprocessing step, as for `bootstrap`, for every procedure that has none in its pair.
+    functions : dict of callable, optional
+        More row-wise functions for the formulas, by name.
+    n_jobs : int, optional
+        The number of workers, or -1 for one per core, as for `bootstrap`.
+    progress : bool, optional
+        Whether to show progress bars, as for `bootstrap`.
+    **options
+        Any option of the procedure string, for every procedure. An option that decides the resamples or their scoring,
+        such as `B`, `seed`, `cluster` or `metrics`, holds for all even if only one procedure states it.
+
+    Returns
+    -------
+    Comparison
+        Each procedure's `Result` by name. Its `performance()` has the paired differences.
+
+    Examples
+    --------
+    >>> clinics = gs.example("clinics")
+    >>> procedures = {"small": "y ~ age + trt", "large": "y ~ age + trt + sbp"}
+    >>> both = gs.compare(procedures, clinics, B=200, cluster="clinic", seed=1)
+    >>> both.performance().xs("auc", level="metric")[["corrected", "difference"]]
+               corrected  difference
+    procedure
+    small          0.567       0.000
+    large          0.599       0.032
     """
     if not isinstance(procedures, Mapping) or len(procedures) < 2:
         raise GlmstabError(

@@ -13,21 +13,35 @@ _ROWS, _CLINICS, _SEED = 600, 30, 11
 
 
 def example(name: str) -> pd.DataFrame:
-    """A fresh copy of an example data set. Its `attrs["source"]` says where it comes from.
+    """Return a data set to try glmstab on.
 
-    clinics
-        Simulated: 600 patients in 30 clinics, which differ in risk. `y` is binary, and depends on `age`, `trt`, `sbp`,
-        `smoker` and, weakly, on `age:trt`. `visits` is a count over `years` of follow-up. `bmi` and `chol` are
-        correlated with `sbp`, and have no effect of their own; nor has `sex`.
-    anes96
-        The American National Election Studies, 1996: 944 voters, with the binary `vote`.
-    randhie
-        The RAND Health Insurance Experiment: 20,190 rows, with `mdvis`, a count of visits to a doctor.
-    stackloss
-        21 days of a plant that oxidises ammonia, from Brownlee (1965), Statistical Theory and Methodology in Science
-        and Engineering.
+    None needs a download. The real data sets are those that statsmodels ships.
 
-    The real data sets are those that statsmodels ships.
+    Parameters
+    ----------
+    name : str
+        One of these:
+
+        - `"clinics"`: 600 simulated patients in 30 clinics, which differ in risk. `y` is binary, and depends on `age`,
+          `trt`, `sbp`, `smoker` and, weakly, on `age:trt`. `bmi` and `chol` are correlated with `sbp`, and have no
+          effect of their own; nor has `sex`. `visits` is a count over `years` of follow-up.
+        - `"anes96"`: 944 voters in the American National Election Studies of 1996, with the binary `vote`.
+        - `"randhie"`: 20,190 rows of the RAND Health Insurance Experiment, with `mdvis`, a count of visits to a doctor.
+        - `"stackloss"`: 21 days of a plant that oxidises ammonia, from Brownlee (1965), Statistical Theory and
+          Methodology in Science and Engineering.
+
+    Returns
+    -------
+    DataFrame
+        A fresh copy. Its `attrs["source"]` says where the data come from.
+
+    Examples
+    --------
+    >>> gs.example("clinics").head(3)
+       y  age      trt clinic     sex smoker   bmi  sbp  chol  visits  years
+    0  0   32  control    C01  female     no  23.4  106   4.4       1    1.8
+    1  0   38  treated    C01  female    yes  29.4  133   6.3       2    4.5
+    2  0   52  treated    C01  female     no  22.5  134   4.8       0    1.4
     """
     if not isinstance(name, str) or name not in _EXAMPLES:
         listing = f"The examples are {', '.join(_EXAMPLES)}."

@@ -23,10 +23,30 @@ _NAMES_ITS_CLASS_WITHIN = 80  # bytes, at the start of a pickle
 
 
 def load(path: str | os.PathLike[str], *, allow_pickle: bool = True) -> Any:
-    """Open a result, a selection or a comparison that `save` wrote, or that `pickle` wrote in any version.
+    """Open a file that `save` wrote.
 
-    A pickle can run any code. A file that `save` wrote holds pickles only of `learner=`, `loss=`, `prepare=` and
-    `functions=`. With `allow_pickle=False` none is loaded, which is right for a file that you do not trust.
+    Files from earlier versions of glmstab open too, as do results written by `pickle.dump`. No search is run again.
+
+    Parameters
+    ----------
+    path : str or path
+        The file.
+    allow_pickle : bool, default True
+        Whether to load pickles, which can run any code. Use False for a file that you do not trust. A file from `save`
+        holds pickles only if the run had `learner=`, `loss=`, `prepare=` or `functions=`.
+
+    Returns
+    -------
+    Result or Selection or Comparison or ExternalValidation or Frequencies
+        The object that was saved.
+
+    Examples
+    --------
+    >>> res = gs.bootstrap("y ~ age * trt | B=200, seed=1", gs.example("clinics"))
+    >>> res.save("clinics.glmstab")
+    >>> again = gs.load("clinics.glmstab", allow_pickle=False)
+    >>> again.inclusion().equals(res.inclusion())
+    True
     """
     if not isinstance(path, str | os.PathLike):
         raise GlmstabError(f"`load` takes the name of a file, not {type(path).__name__}.")

@@ -20,7 +20,27 @@ from glmstab.summaries.performance import paired_differences
 
 
 class Comparison(Shown, Mapping[str, Result]):
-    """What `compare` returns: each procedure's `Result` by name, and their paired differences."""
+    """Several procedures run on the same resamples, as `compare` returns them.
+
+    It is a read-only dict from each procedure's name to its `Result`, as in `both["small"]`, with the usual `keys()`,
+    `values()`, `items()` and `get()`. Print it for a summary.
+
+    Examples
+    --------
+    The examples of the methods use `both`:
+
+    >>> import glmstab as gs
+    >>> clinics = gs.example("clinics")
+    >>> procedures = {"small": "y ~ age + trt", "large": "y ~ age + trt + sbp"}
+    >>> both = gs.compare(procedures, clinics, B=200, cluster="clinic", seed=1)
+
+    Each result is there by name:
+
+    >>> list(both)
+    ['small', 'large']
+    >>> both["small"].selection.terms
+    ('age', 'trt')
+    """
 
     def __init__(self, results: Mapping[str, Result]) -> None:
         self._results = dict(results)
@@ -43,10 +63,42 @@ class Comparison(Shown, Mapping[str, Result]):
 
     @readable
     def performance(self, reference: str | None = None, *, level: float = 0.95) -> pd.DataFrame:
-        """Each procedure's performance, and its corrected value less that of `reference` (by default the first).
+        """Tabulate each procedure's corrected performance, and its difference from a reference.
 
-        `difference_lower` and `difference_upper` are confidence limits at `level` for the difference between the two
-        selected models on new data. `difference_mc_se` is only the error that more replicates would remove.
+        The differences are paired by resample. A metric whose scale differs between two procedures, such as the
+        deviance of two families, gets no difference.
+
+        Parameters
+        ----------
+        reference : str, optional
+            The name of the procedure that the others are compared with. By default, the first.
+        level : float, default 0.95
+            The confidence level.
+
+        Returns
+        -------
+        DataFrame
+            One row per `procedure` and `metric`, with the columns of `Result.performance` and these:
+
+            - `difference`: its corrected score minus the reference's, over the replicates in which both are defined.
+              Where those are not all, it can differ from the gap between the two values of `corrected`.
+            - `difference_lower`, `difference_upper`: confidence limits for the difference between the two selected
+              models on new data.
+            - `difference_mc_se`: the Monte Carlo standard error of `difference`, which more replicates would remove.
+            - `n_paired`: the number of replicates in which both scores are defined.
+
+        Examples
+        --------
+        >>> large = both.performance().loc["large"]
+        >>> large[["difference", "difference_lower", "difference_upper"]]
+                  difference  difference_lower  difference_upper
+        metric
+        auc            0.032            -0.025             0.089
+        brier         -0.004            -0.012             0.003
+        log_loss      -0.010            -0.027             0.007
+        r2             0.016            -0.010             0.042
+        citl          -0.003            -0.049             0.043
+        slope         -0.010            -0.771             0.752
         """
         reference = next(iter(self)) if reference is None else reference
         if reference not in self:
@@ -59,7 +111,27 @@ class Comparison(Shown, Mapping[str, Result]):
         return pd.concat(tables, names=["procedure"])
 
     def summary(self) -> Document:
-        """What `print` and a notebook show."""
+        """Return the summary that `print` and a notebook show.
+
+        It holds each procedure's selected model, its corrected performance, and its differences from the first.
+
+        Returns
+        -------
+        Document
+            It prints as text, and has `to_html()`, `to_markdown()` and `to_latex()`.
+
+        Examples
+        --------
+        >>> print(both.summary())  # doctest: +ELLIPSIS
+        small: y ~ age + trt | binomial, backward, aic, hierarchy, B=200,
+        ...
+        Performance, with differences from small:
+                         Apparent  Corrected  Difference   Lower  Upper    n
+        auc       small     0.582      0.567                             200
+                  large     0.613      0.599       0.032  -0.025  0.089  200
+        ...
+        >>> markdown = both.summary().to_markdown()
+        """
         runs = {name: result._run for name, result in self.items()}
         return of_comparison(runs, self.performance() if all(run.metrics for run in runs.values()) else None)
 

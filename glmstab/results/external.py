@@ -31,7 +31,26 @@ if TYPE_CHECKING:
 
 
 class ExternalValidation(Shown):
-    """What `Selection.validate` returns. The model is fixed, so only the sampling of the new rows widens limits."""
+    """A model's performance on external data, as `Selection.validate` returns it.
+
+    The model is fixed, so the confidence limits reflect only the sampling of the new rows or clusters. Print it for a
+    summary.
+
+    Attributes
+    ----------
+    selection : Selection
+        The model that was validated.
+
+    Examples
+    --------
+    The examples of the methods use `external`. Twenty clinics develop the model, and the other ten validate it:
+
+    >>> import glmstab as gs
+    >>> clinics = gs.example("clinics")
+    >>> early = clinics.clinic <= "C20"
+    >>> fit = gs.select("y ~ age + trt + smoker + bmi + sbp | aic", clinics[early])
+    >>> external = fit.validate(clinics[~early], cluster="clinic")
+    """
 
     def __init__(self, selection: "Selection", newdata: Any, cluster: str | None) -> None:
         design = selection._design
@@ -42,9 +61,36 @@ class ExternalValidation(Shown):
 
     @readable
     def performance(self, metrics: str | Iterable[str] | None = None, *, level: float = 0.95) -> pd.DataFrame:
-        """Each metric's `estimate`, its limits `lower` and `upper`, its `se`, and the number of rows `n`.
+        """Tabulate the model's performance on the new rows, with confidence limits.
 
-        The AUC of a binary outcome has DeLong's limits, and the others the jackknife's; by cluster if there are any.
+        The AUC of a binary outcome has DeLong's limits, or with clusters Obuchowski's. Other metrics have the
+        jackknife's, over rows or clusters.
+
+        Parameters
+        ----------
+        metrics : str or list of str, optional
+            The metrics, such as `["auc", "ici"]`. By default, the procedure's, or the family's usual ones if it has
+            none.
+        level : float, default 0.95
+            The confidence level.
+
+        Returns
+        -------
+        DataFrame
+            One row per `metric`. The columns are its `estimate`, the confidence limits `lower` and `upper`, the
+            standard error `se`, and the number of rows scored, `n`.
+
+        Examples
+        --------
+        >>> external.performance()
+                  estimate  lower  upper    se    n
+        metric
+        auc          0.641  0.555  0.728 0.038  207
+        brier        0.199  0.174  0.224 0.011  207
+        log_loss     0.587  0.533  0.642 0.024  207
+        r2          -0.015 -0.100  0.070 0.038  207
+        citl        -0.590 -1.040 -0.140 0.199  207
+        slope        1.280  0.561  1.998 0.318  207
         """
         chosen = (
             self._metrics if metrics is None else named_metrics(metrics, self.selection._design.kind, self._metrics)
@@ -53,7 +99,33 @@ class ExternalValidation(Shown):
 
     @readable
     def calibration(self, level: float = 0.95) -> pd.DataFrame:
-        """The smoothed `observed` response at each predicted value, with pointwise limits."""
+        """Estimate the calibration curve on the new rows, with pointwise confidence limits.
+
+        It is a lowess curve of the response against the prediction, and its limits come from a bootstrap of the new
+        rows or clusters. A survival model needs the option `horizon`, and its curve is of the risk by then.
+
+        Parameters
+        ----------
+        level : float, default 0.95
+            The confidence level.
+
+        Returns
+        -------
+        DataFrame
+            One row for each of 50 `predicted` values; for an ordinal model, per level `at_least` too. The columns are
+            the smoothed mean response `observed`, and its limits `lower` and `upper`.
+
+        Examples
+        --------
+        >>> external.calibration().iloc[::12]
+                   observed  lower  upper
+        predicted
+        0.231         0.214  0.000  0.447
+        0.322         0.186  0.114  0.257
+        0.414         0.266  0.167  0.365
+        0.505         0.385  0.237  0.533
+        0.596         0.593  0.408  0.778
+        """
         tested = self._new.tested
         with np.errstate(all="ignore"):
             curve = grids.calibration_curve(tested.scored)
@@ -64,7 +136,31 @@ class ExternalValidation(Shown):
 
     @readable
     def net_benefit(self, thresholds: float | Iterable[float] | None = None) -> pd.DataFrame:
-        """The decision curve of the `model`, beside treating `all` and `none`."""
+        """Estimate the decision curve on the new rows.
+
+        Net benefit is the true positives per row, minus the false positives per row times the odds of the threshold. It
+        needs predicted risks: from a binomial model, a survival model with `horizon`, or an ordinal model.
+
+        Parameters
+        ----------
+        thresholds : float or list of float, optional
+            The risks above which one would treat; at least 0 and below 1. By default 0.01, 0.02, ..., 0.99.
+
+        Returns
+        -------
+        DataFrame
+            One row per `threshold`; for an ordinal model, per level `at_least` too. The columns are the net benefit of
+            treating by the `model`, and of treating `all` and `none`.
+
+        Examples
+        --------
+        >>> external.net_benefit([0.2, 0.3, 0.4])
+                   model    all  none
+        threshold
+        0.200      0.083  0.082 0.000
+        0.300     -0.024 -0.049 0.000
+        0.400     -0.024 -0.224 0.000
+        """
         scored = self._new.tested.scored
         with np.errstate(all="ignore"):
             curve = grids.benefit_curve(scored, grids.checked_thresholds(thresholds))
@@ -73,12 +169,63 @@ class ExternalValidation(Shown):
             )
 
     def plot(self, kind: str = "calibration", ax: Any = None) -> Any:
-        """Draw "calibration", with its band and the distribution of the predictions, or the "decision" curve."""
+        """Plot the calibration curve or the decision curve with matplotlib.
+
+        Both are for the new rows alone.
+
+        Parameters
+        ----------
+        kind : str, default "calibration"
+            `"calibration"` draws that curve with its 95% band and the distribution of the predictions. `"decision"`
+            draws `net_benefit()`.
+        ax : Axes, optional
+            Where to draw; by default, on a new figure.
+
+        Returns
+        -------
+        Axes
+            The axes drawn on.
+
+        Examples
+        --------
+        >>> ax = external.plot("calibration")
+        >>> ax.figure.savefig("calibration.png")
+        """
         from glmstab.report import plots
 
         return plots.draw_on(ax, [self._plot(arguments.choice("kind", kind, ("calibration", "decision")))])
 
     def summary(self) -> Document:
+        """Return the summary that `print` and a notebook show.
+
+        It describes the model and both data sets, and holds the performance with 95% limits.
+
+        Returns
+        -------
+        Document
+            It prints as text, and has `to_html()`, `to_markdown()` and `to_latex()`.
+
+        Examples
+        --------
+        >>> print(external.summary())
+        Model:        y ~ age + sbp
+        Developed on: 393 rows, 150 events
+        Validated on: 207 rows in 10 clusters, 55 events
+        <BLANKLINE>
+        External performance, with 95% limits:
+                  Estimate   Lower   Upper
+        auc          0.641   0.555   0.728
+        brier        0.199   0.174   0.224
+        log_loss     0.587   0.533   0.642
+        r2          -0.015  -0.100   0.070
+        citl        -0.590  -1.040  -0.140
+        slope        1.280   0.561   1.998
+        The limits are DeLong's for auc, and otherwise the jackknife's, over clusters.
+        r2 is McFadden's.
+        <BLANKLINE>
+        Notes:
+        - With under 100 events, calibration is measured only roughly.
+        """
         own, new = self.selection, self._new
         return of_validation(
             own._design, own._fitted, own._origin, new.tested, new.total, new.imputed, self.performance()

@@ -14,12 +14,27 @@ from glmstab.storage.archive import Record
 class Shown(ABC):
     @abstractmethod
     def summary(self) -> Document:
-        """What `print` and a notebook show. It also has `to_html()`, `to_markdown()` and `to_latex()`."""
+        """Return the summary that `print` and a notebook show."""
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a file that `glmstab.load` opens, also in later versions. It holds the analysed data.
+        """Write this object to a file that `glmstab.load` opens, also in later versions.
 
-        It holds no pickle, unless you gave `learner=`, `loss=`, `prepare=` or `functions=`.
+        The file holds the analysed data, if there are any, so share it only as you would share them. It holds no
+        pickle unless the run had `learner=`, `loss=`, `prepare=` or `functions=`.
+
+        Parameters
+        ----------
+        path : str or path
+            The file, with any extension. An existing file is replaced.
+
+        Examples
+        --------
+        A result, a selection, a comparison, an external validation and tabulated selections are all saved alike:
+
+        >>> fit = gs.select("y ~ age + trt + sbp", gs.example("clinics"))
+        >>> fit.save("model.glmstab")
+        >>> gs.load("model.glmstab").terms
+        ('age', 'sbp')
         """
         if not isinstance(path, str | os.PathLike):
             raise GlmstabError(f"`save` takes the name of a file, not {type(path).__name__}.")
