@@ -33,6 +33,7 @@ class GlmstabError(Exception):
     """The error for bad input, or for a procedure that cannot run.
 
     Printed, it says what is wrong, points at the cause if that is in the procedure string, and often suggests a fix.
+    Those three parts are also its attributes, under the names below.
 
     Parameters
     ----------
@@ -42,15 +43,6 @@ class GlmstabError(Exception):
         Where the cause is: the characters `span.text[span.start:span.end]` of the procedure string.
     fix : str, optional
         A likely remedy.
-
-    Attributes
-    ----------
-    message : str
-        As given.
-    span : Span or None
-        As given.
-    fix : str or None
-        As given.
 
     Examples
     --------

@@ -37,7 +37,7 @@ class ModelEstimates:
     def terms(self) -> tuple[str, ...]:
         """The labels of the selected terms.
 
-        They are a tuple of R's labels, without the intercept. It is empty for the empty model, and for a replicate that
+        A tuple of R's labels, without the intercept. It is empty for the empty model, and for a replicate that
         failed.
 
         Examples
@@ -54,7 +54,7 @@ class ModelEstimates:
     def coefficients(self) -> pd.Series:
         """The estimated coefficients, as R's `coef` gives them.
 
-        They are a Series indexed by `coefficient`. One that is aliased is NaN, and one that diverges under separation
+        A Series indexed by `coefficient`. A value that is aliased is NaN, and one that diverges under separation
         is infinite.
 
         Examples
@@ -75,7 +75,7 @@ class ModelEstimates:
     def auxiliary(self) -> pd.Series:
         """The estimated parameters other than the coefficients.
 
-        They are a Series indexed by `parameter`: a negative binomial's `theta`, a parametric survival model's `scale`,
+        A Series indexed by `parameter`: a negative binomial's `theta`, a parametric survival model's `scale`,
         or an ordinal model's thresholds. It is empty for other models.
 
         Examples
@@ -160,8 +160,8 @@ class ModelEstimates:
     def powers(self) -> dict[str, tuple[float, ...]]:
         """The powers that `mfp` chose for each variable.
 
-        They are a dict of tuples: `()` for a variable that is out, and `(1,)` for one that is linear. A power of 0
-        is the logarithm. Any other search is refused.
+        A dict of tuples: `()` for a variable that is out, and `(1,)` for one that is linear. A power of 0
+        is the logarithm. With any other search, asking for them is an error.
 
         Examples
         --------
