@@ -29,6 +29,7 @@ class Coding:
     contrasts: Floats | None = None  # (levels, width); None for indicators of the last `width` levels
     # A numeric variable has `contrasts` if the term takes only some of its columns.
     nested: bool = False  # whether the largest model gives the factor one column a level
+    suffixes: tuple[str, ...] = ()  # what follows the variable's label in that of each column
 
     def matrix(self) -> Floats:
         """The columns' values at each level of a factor; the identity for a numeric variable."""

@@ -12,7 +12,8 @@ from glmstab.design.checks import refuse_cluster_factor, spelling_notes
 from glmstab.design.coding import code_terms
 from glmstab.design.columns import design_matrix
 from glmstab.design.design import Design
-from glmstab.design.expr.evaluate import FUNCTIONS
+from glmstab.design.expr.calls import without_synonyms
+from glmstab.design.expr.evaluate import RESERVED
 from glmstab.design.expr.scope import Scope
 from glmstab.design.expr.source import Source, as_frame
 from glmstab.design.expr.values import Value
@@ -26,9 +27,11 @@ from glmstab.design.reading import Reader, Reading
 from glmstab.design.recipe import Recipe, total_offset
 from glmstab.design.response import Response
 from glmstab.design.rows import Rows, after_dropping, read_groups
+from glmstab.design.splitting import split_terms
+from glmstab.design.subset import rows_meeting
 from glmstab.design.variables import Variable
 from glmstab.errors import GlmstabError
-from glmstab.language.syntax import Call, Formula, Name, walk
+from glmstab.language.syntax import Call, Formula, Name, Node, walk
 from glmstab.terms import Terms
 
 
@@ -42,11 +45,13 @@ def build_design(
     cluster: str | None = None,
     strata: str | None = None,
     order: str | None = None,
+    subset: Node | None = None,
     impute: bool = False,
     prepare: Any = None,
     functions: Mapping[str, Callable[..., Any]] | None = None,
     hierarchy: str = "none",
     nested: bool = True,
+    split: bool = False,
     only: Ints | None = None,
     ids: tuple[str, ...] | None = None,
     admit: Callable[[Terms, int], None] | None = None,
@@ -67,8 +72,13 @@ def build_design(
     rows = Rows(Source(given.reset_index(drop=True), given.index), np.arange(len(given)))
     for node in named.values():
         rows.source.series(node)
-    reader = Reader(formula, rows, named, _checked(functions), impute, {})
+    functions = _checked(functions)
+    formula = without_synonyms(formula, functions)
+    reader = Reader(formula, rows, named, functions, impute, {})
     reader.ids, reader.wary = reader.find_ids() if ids is None else ids, ids is None
+    if subset is not None:  # only now, since row numbers are known by their being consecutive
+        rows.keep(np.flatnonzero(rows_meeting(subset, given, functions)))
+    eligible = len(rows.positions)
 
     def read_response(stratum: Call | None = None) -> tuple[Response, Responses, Floats | None]:
         scope, value = reader.response()
@@ -106,7 +116,7 @@ def build_design(
             )
         assert value.node is not None
         del reader.known[value.node]  # some of its levels may have left with their rows
-    lost = partial(after_dropping, len(given) - len(rows.positions), len(rows.positions), rows.reasons)
+    lost = partial(after_dropping, eligible - len(rows.positions), len(rows.positions), rows.reasons)
     with lost():
         response, y, trials = read_response(reading.expansion.stratum)
     if (
@@ -132,12 +142,10 @@ def build_design(
     if reader.wary:
         refuse_names({k: value for k, value in reading.variables.items() if k in (reading.expansion.dotted or ())})
     with lost():
-        recipe = _recipe(reader, reading, response, hierarchy, nested)
+        recipe = _recipe(reader, reading, response, hierarchy, nested, split)
         if admit is not None:
             admit(recipe.terms, len(y))
-    values = {
-        label: recipe.variables[label].conformed(reading.scope, value) for label, value in reading.variables.items()
-    }
+    values = recipe.conformed(reading.scope, recipe.variables, lambda label, _: reading.variables[label])
     varying = {label for label, variable in recipe.variables.items() if variable.learned or preparation is not None}
     offset, dotted = total_offset(reading.offsets), reading.expansion.dotted
     return Design(
@@ -157,7 +165,8 @@ def build_design(
         strata=strata_codes,
         strata_labels=strata_labels,
         order=read_groups(rows.source, named.get("order"), "order")[0],
-        dropped=len(given) - len(y),
+        outside=len(given) - eligible,
+        dropped=eligible - len(y),
         dropped_by=dict(rows.reasons.most_common()),
         imputed=reading.scope.imputed,
         notes=(
@@ -177,8 +186,10 @@ def _checked(functions: Any) -> Mapping[str, Callable[..., Any]]:
     if functions is None:
         return {}
     if not isinstance(functions, Mapping) or not all(isinstance(k, str) and callable(f) for k, f in functions.items()):
-        raise GlmstabError("`functions=` must map names to functions.", fix='For example `functions={"sin": np.sin}`.')
-    if taken := functions.keys() & FUNCTIONS.keys():
+        raise GlmstabError(
+            "`functions=` must map names to functions.", fix='For example `functions={"tanh": np.tanh}`.'
+        )
+    if taken := functions.keys() & RESERVED:
         raise GlmstabError(f"`functions=` cannot replace `{min(taken)}`, which has R's meaning.", fix="Rename yours.")
     return dict(functions)
 
@@ -195,14 +206,17 @@ def _require_complete(scope: Scope, values: list[Value]) -> None:
             )
 
 
-def _recipe(reader: Reader, reading: Reading, response: Response, hierarchy: str, nested: bool) -> Recipe:
+def _recipe(reader: Reader, reading: Reading, response: Response, hierarchy: str, nested: bool, split: bool) -> Recipe:
     expansion, source = reading.expansion, reader.rows.source
     variables = {label: Variable.of(expansion.variables[label], value) for label, value in reading.variables.items()}
     intercept, absorbed = expansion.intercept, response.kind.absorbs_intercept
-    lines = nests(reading.terms, variables, hierarchy) if nested and (intercept or absorbed) else {}
+    lines = nests(reading.terms, variables, hierarchy, reader.functions) if nested and (intercept or absorbed) else {}
     terms = code_terms(reading.terms, variables, intercept, absorbed, hierarchy == "strong", len(source), lines)
+    terms = replace(terms, flexible=tuple(flexible_terms(reading.scope, reading.terms, variables)))
+    if split:
+        terms, variables = split_terms(terms, variables)
     return Recipe(
-        replace(terms, flexible=tuple(flexible_terms(reading.scope, reading.terms, variables))),
+        terms,
         variables,
         response,
         tuple(expansion.offsets.values()),

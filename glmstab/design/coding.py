@@ -40,22 +40,23 @@ def code_terms(
         coded = [_coding(label, variables[label], need, recode) for label, need in zip(term, needs, strict=True)]
         for nest in nests.get(number, ()):
             axis = term.index(nest.variable)
-            coded[axis] = _without_line(*coded[axis], nest.redundant)
-        widths = [coding.width for coding, _ in coded]
+            coded[axis] = _without_line(coded[axis], nest.redundant)
+        widths = [coding.width for coding in coded]
         _check_size(len(labels) + math.prod(widths), rows, term, variables)
-        for axis, ((coding, _), need) in enumerate(zip(coded, needs, strict=True)):
+        for axis, (coding, need) in enumerate(zip(coded, needs, strict=True)):
             if recode and need and not coding.nested:
                 slot = np.arange(math.prod(widths)) // math.prod(widths[:axis]) % coding.width
                 polynomial = coding.width - coding.levels
                 only = (slot < polynomial, slot >= polynomial if polynomial else slot == 0)
                 switches.append(Switch(tuple(need), *(len(labels) + np.flatnonzero(mask) for mask in only)))
-        labels += [":".join(parts[::-1]) for parts in product(*(names for _, names in coded[::-1]))]
+        names = ([coding.variable + suffix for suffix in coding.suffixes] for coding in coded[::-1])
+        labels += [":".join(parts[::-1]) for parts in product(*names)]
         owner += [number] * math.prod(widths)
-        codings.append(tuple(coding for coding, _ in coded))
+        codings.append(tuple(coded))
     return Terms(
         tuple(map(":".join, terms)),
         tuple(map(frozenset, terms)),
-        _unique(labels),
+        distinct_labels(labels),
         np.array(owner, dtype=np.intp),
         tuple(codings),
         tuple(switches),
@@ -96,17 +97,17 @@ class _Rule:
         return needs
 
 
-def _coding(label: str, variable: Variable, needs: list[Ints], recode: bool) -> tuple[Coding, list[str]]:
-    """A variable's coding in a term, and the labels of its columns."""
+def _coding(label: str, variable: Variable, needs: list[Ints], recode: bool) -> Coding:
+    """A variable's coding in a term."""
     if not variable.levels:
-        return Coding(label, len(variable.suffixes)), [label + suffix for suffix in variable.suffixes]
-    count, names = len(variable.levels), [label + level for level in variable.levels]
+        return Coding(label, len(variable.suffixes), suffixes=variable.suffixes)
+    count, names = len(variable.levels), variable.levels
     nested, both = not all(map(len, needs)), recode and bool(needs)
     indicators = variable.contrasts is None and not variable.ordered
     if nested or (both and indicators):
-        return Coding(label, count, count, nested=nested), names
+        return Coding(label, count, count, nested=nested, suffixes=names)
     if indicators:
-        return Coding(label, count - 1, count), names[1:]
+        return Coding(label, count - 1, count, suffixes=names[1:])
     if variable.contrasts is None and count > MAX_ORDERED_LEVELS:
         raise GlmstabError(
             f"The ordered factor `{label}` has {count} levels, too many for polynomial contrasts.",
@@ -114,15 +115,18 @@ def _coding(label: str, variable: Variable, needs: list[Ints], recode: bool) -> 
             f"Write `factor({label}, ordered=FALSE)`, which gives the same fit.",
         )
     table = PolyContrasts().get_coding_matrix(range(count)) if variable.contrasts is None else variable.contrasts
-    contrasts, degrees = table.to_numpy(), [label + degree for degree in table.columns]
+    contrasts, degrees = table.to_numpy(), tuple(table.columns)
     if both:
-        return Coding(label, len(degrees) + count, count, np.hstack([contrasts, np.eye(count)])), degrees + names
-    return Coding(label, len(degrees), count, contrasts), degrees
+        return Coding(
+            label, len(degrees) + count, count, np.hstack([contrasts, np.eye(count)]), suffixes=degrees + names
+        )
+    return Coding(label, len(degrees), count, contrasts, suffixes=degrees)
 
 
-def _without_line(coding: Coding, labels: list[str], redundant: int) -> tuple[Coding, list[str]]:
+def _without_line(coding: Coding, redundant: int) -> Coding:
     kept = np.delete(np.arange(coding.width), redundant)
-    return Coding(coding.variable, len(kept), contrasts=np.eye(coding.width)[:, kept]), [labels[at] for at in kept]
+    suffixes = tuple(coding.suffixes[at] for at in kept)
+    return Coding(coding.variable, len(kept), contrasts=np.eye(coding.width)[:, kept], suffixes=suffixes)
 
 
 def _check_size(columns: int, rows: int, term: tuple[str, ...], variables: Mapping[str, Variable]) -> None:
@@ -137,7 +141,7 @@ def _check_size(columns: int, rows: int, term: tuple[str, ...], variables: Mappi
         )
 
 
-def _unique(labels: list[str]) -> tuple[str, ...]:
+def distinct_labels(labels: list[str]) -> tuple[str, ...]:
     """Level `1` of `x` and the column `x1` have one label in R; here the later one is `x1.1`."""
     taken, seen, unique = set(labels), set(), []
     for label in labels:

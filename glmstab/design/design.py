@@ -205,7 +205,8 @@ class Design:
         """(T,) the terms that a term list names, in which `.` is all of them, and `columns()` the formula's `.`."""
         terms = self.recipe.terms
         place = {variables: term for term, variables in enumerate(terms.variables)}
-        expansion = Expansion(self.dot_columns or (), dot_terms=dict.fromkeys(terms.variables))
+        meanings = other_names(terms, self.recipe.variables)
+        expansion = Expansion(self.dot_columns or (), dot_terms=dict.fromkeys(terms.variables), meanings=meanings)
         mask = np.zeros(len(place), bool)
         for named in expansion.terms(node, order=self.recipe.variables):
             if frozenset(named) not in place:

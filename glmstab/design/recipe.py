@@ -56,11 +56,19 @@ class Recipe:
         labels = dict.fromkeys(coding.variable for term in terms for coding in self.terms.codings[term])
         if self.imputation is not None and self.imputation.columns and scope.fills is None and labels:
             scope.fills = self.imputation.expected(scope).fills(scope.source)
-        variables = ((label, self.variables[label]) for label in labels)
-        return {
-            label: variable.conformed(scope, evaluate_rows(scope, variable.node, imputing=self.impute))
-            for label, variable in variables
-        }
+        return self.conformed(scope, labels, lambda _, node: evaluate_rows(scope, node, imputing=self.impute))
+
+    def conformed(
+        self, scope: Scope, labels: Iterable[str], value_of: Callable[[str, Node], Value]
+    ) -> dict[str, Value]:
+        """`value_of` is asked once per variable of the formula, however many of its parts are wanted."""
+        wholes, values = dict[str, Value](), {}
+        for label in labels:
+            variable = self.variables[label]
+            if (whole := variable.part.of if variable.part else label) not in wholes:
+                wholes[whole] = variable.conformed(scope, value_of(whole, variable.node))
+            values[label] = variable.taken_from(wholes[whole])
+        return values
 
     def offset_values(self, scope: Scope) -> list[Value]:
         return [evaluate_rows(scope, node) for node in self.offsets]

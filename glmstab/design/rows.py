@@ -60,10 +60,13 @@ class Rows:
         kept = np.flatnonzero(~np.any(list(gaps.values()), axis=0))
         if not len(kept):
             raise GlmstabError(f"No rows are left: {_commonest(self.reasons)}.", fix=_KEEP_THEM)
+        self.keep(kept)
+        return True
+
+    def keep(self, kept: Ints) -> None:
         frame = self.source.frame.take(kept).reset_index(drop=True)
         self.source = Source(frame, self.source.row_labels[kept], self.source.described())
         self.positions = self.positions[kept]
-        return True
 
 
 @contextmanager

@@ -1,13 +1,22 @@
 """The variables that terms are made of, as the original data showed them."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from glmstab.arrays import Floats
 from glmstab.design.expr.scope import Scope
 from glmstab.design.expr.values import LOGICAL_LEVELS, Value
 from glmstab.language.syntax import Node
+
+
+class Part(NamedTuple):
+    """One column of a factor or a basis."""
+
+    of: str  # the label of the whole
+    weights: Floats  # its value at each level; or 1 for one of the basis's columns, and 0 for the others
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -18,6 +27,7 @@ class Variable:
     ordered: bool
     learned: bool
     contrasts: pd.DataFrame | None = None
+    part: Part | None = None  # under `split`, all that the variable stands for; the other fields are the whole's
 
     @classmethod
     def of(cls, node: Node, value: Value) -> "Variable":
@@ -34,6 +44,13 @@ class Variable:
         # As in R, stored contrasts lapse when the levels change.
         holds = value.contrasts is not None and tuple(value.contrasts.index) == levels
         return cls(node, levels, (), value.ordered, value.learned, value.contrasts if holds else None)
+
+    def taken_from(self, whole: Value) -> Value:
+        """Its `part` of a conformed value, as a numeric variable."""
+        if self.part is None:
+            return whole
+        column = whole.lookup(self.part.weights) if self.levels else whole.data[:, self.part.weights.argmax()]
+        return Value("matrix", column[:, None], node=whole.node)
 
     def conformed(self, scope: Scope, value: Value) -> Value:
         """A factor's codes among this variable's levels, or a numeric variable's (B, k, n) columns."""

@@ -39,7 +39,7 @@ def rounded(x: Floats | float, digits: Floats | float = 0) -> Floats:
 
 
 def _qchisq(p: float, df: float, lower_tail: float = 1) -> float:
-    return 2 * (special.gammaincinv if lower_tail else special.gammainccinv)(df / 2, p)
+    return 2 * float((special.gammaincinv if lower_tail else special.gammainccinv)(df / 2, p))
 
 
 # Each with R's names for the arguments that it needs, and for those that it may be given.

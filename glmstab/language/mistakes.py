@@ -118,6 +118,8 @@ def _misplaced(token: Token, read: list[Token], whole: bool) -> tuple[str, str]:
         return "The formula has no `~`.", _SHAPE
     if token == "=":
         return "`=` cannot stand here.", "Options follow `|`, with commas between them. A comparison is `==`."
+    if token == "|" and "subset" in read:
+        return "`|` stands once, before the options.", "An `or` needs brackets, as in `subset=(a > 1 | b > 1)`."
     if token == "|":
         return "`|` stands once, before the options.", "Put commas between the options."
     if token == ",":

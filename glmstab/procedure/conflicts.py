@@ -125,7 +125,11 @@ def _fractional(p: Options) -> Iterator[Fault]:
 
 def _splitting(p: Options) -> Iterator[Fault]:
     if p.split and p.hierarchy != "none":
-        yield "hierarchy", "`split` selects single columns, among which there is no hierarchy.", "Remove one of the two."
+        yield (
+            "hierarchy",
+            "`split` selects single columns, among which there is no hierarchy.",
+            "Remove one of the two.",
+        )
     if p.split and isinstance(p.search, Mfp):
         yield "split", "`mfp` chooses among the columns of a term, which `split` would part.", "Remove `split`."
 

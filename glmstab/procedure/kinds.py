@@ -212,7 +212,7 @@ class Column(Kind):
 class Condition(Kind):
     """An expression in columns. It stays syntax until there are data."""
 
-    expects = "a condition on each row"
+    expects = "a condition such as `age >= 18`"
 
     def read(self, node: Node) -> Node | None:
         while isinstance(node, Group):

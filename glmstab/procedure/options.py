@@ -11,7 +11,18 @@ from glmstab.language.syntax import Formula, Node
 from glmstab.models import KINDS
 from glmstab.procedure import forms
 from glmstab.procedure.declaration import Form, Forms, Word, declared, option
-from glmstab.procedure.kinds import Choice, Choices, Column, Condition, Either, Flag, Level, PenaltyPerParameter, Real, Whole
+from glmstab.procedure.kinds import (
+    Choice,
+    Choices,
+    Column,
+    Condition,
+    Either,
+    Flag,
+    Level,
+    PenaltyPerParameter,
+    Real,
+    Whole,
+)
 from glmstab.procedure.reading import Setting
 from glmstab.procedure.searches import SEARCHES, Search
 from glmstab.procedure.term_lists import ModelList, TermSum

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from formulaic.transforms import contrasts as codings
 
+from glmstab.design.expr.contrasts import CONTRASTS, contrast_table
 from glmstab.errors import GlmstabError
 from glmstab.readers.grids import encoding_of
 from glmstab.readers.request import Request
@@ -15,13 +15,6 @@ _CLASSES = {
     *("logical", "integer", "numeric", "double", "character", "AsIs", "matrix", "array", "table", "ts", "vctrs_vctr"),
     *("factor", "ordered", "labelled", "haven_labelled", "haven_labelled_spss", "labelled_spss", "integer64"),
     *("Date", "IDate", "POSIXct", "POSIXt", "difftime", "hms", "ITime"),
-}
-_CONTRASTS = {
-    "contr.treatment": codings.TreatmentContrasts(),
-    "contr.SAS": codings.SASContrasts(),
-    "contr.sum": codings.SumContrasts(),
-    "contr.helmert": codings.HelmertContrasts(),
-    "contr.poly": codings.PolyContrasts(),
 }
 _PER_DAY = {"secs": 86_400, "mins": 1_440, "hours": 24, "days": 1, "weeks": 1 / 7}
 _LATIN1, _UTF8, _ASCII = 4, 8, 64  # R's marks on a string
@@ -67,9 +60,9 @@ def read_r(content: bytes, request: Request) -> pd.DataFrame:
 def _contrasts(name: str, stored: Any, levels: list[str], native: str | None) -> dict[str, Any]:
     """A matrix, or the name of the function that makes it, as the arguments of a frame with a row per level."""
     words: Any = None
-    if stored.info.type.name == "STR" and (kind := _vector(stored, native)[0]) in _CONTRASTS:
-        table = _CONTRASTS[kind].get_coding_matrix(levels)
-        matrix, words = table.to_numpy(), None if kind in ("contr.sum", "contr.helmert") else list(table.columns)
+    if stored.info.type.name == "STR" and (kind := _vector(stored, native)[0]) in CONTRASTS:
+        table = contrast_table(kind, levels)
+        matrix, words = table.to_numpy(), list(table.columns)
     elif stored.info.type.name in ("INT", "REAL"):
         matrix = _vector(stored, native).to_numpy(float).reshape(-1, len(levels)).T
         dimnames = _pairs(stored.attributes, native).get("dimnames")

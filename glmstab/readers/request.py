@@ -5,8 +5,9 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
+from glmstab.design.expr.calls import columns_in, made_levels, made_numbers, without_synonyms
 from glmstab.errors import GlmstabError, GlmstabWarning
-from glmstab.language.syntax import Call, Chain, Dot, Name, Node, walk
+from glmstab.language.syntax import Chain, Dot, Name, Node, walk
 from glmstab.procedure import Procedure
 
 
@@ -20,27 +21,36 @@ class Request:
     has_flags: bool = False  # a caller in Python has none
 
     @cached_property
+    def _expressions(self) -> list[Node]:
+        return [without_synonyms(node, ()) for each in self.procedures for node in (each.formula, each.subset) if node]
+
+    @cached_property
     def _nodes(self) -> list[Node]:
-        return [node for each in self.procedures for node in walk(each.formula)]
+        return [node for expression in self._expressions for node in walk(expression)]
 
     @cached_property
     def mentions(self) -> Counter[str]:
-        """How often the formulas name each column."""
-        return Counter(node.name for node in self._nodes if isinstance(node, Name))
+        """How often the formulas and subsets name each column."""
+        return Counter(node.name for expression in self._expressions for node in columns_in(expression))
 
     @cached_property
     def names(self) -> frozenset[str]:
         return frozenset(self.mentions).union(*(each.columns for each in self.procedures))
 
-    def inside(self, *functions: str) -> Counter[str]:
-        """How often each column is the first argument of one of the functions."""
-        calls = (node for node in self._nodes if isinstance(node, Call) and node.function in functions)
-        return Counter(each.value.name for call in calls for each in call.arguments[:1] if isinstance(each.value, Name))
+    @cached_property
+    def as_levels(self) -> Counter[str]:
+        """How often each column is made a factor."""
+        return Counter(node.name for node in made_levels(self._expressions) if isinstance(node, Name))
+
+    @cached_property
+    def as_numbers(self) -> Counter[str]:
+        """How often each column is read as numbers."""
+        return Counter(node.name for node in made_numbers(self._expressions) if isinstance(node, Name))
 
     @cached_property
     def labels(self) -> frozenset[str]:
         """The columns that only tell groups apart."""
-        factors = self.inside("factor", "as.factor", "ordered")
+        factors = self.as_levels
         groups = {name for each in self.procedures for name in (each.cluster, each.strata) if name}
         return frozenset(name for name in groups.union(factors) if self._in_terms[name] <= factors[name])
 

@@ -36,8 +36,8 @@ def labelled(name: str, column: pd.Series, labels: dict[Any, str], request: Requ
     if not labels or not column.dropna().isin(list(labels)).all():
         return column
     codes = sorted(column.dropna().unique())
-    if (as_numbers := request.inside("as.numeric")[name]) and codes != list(range(1, len(codes) + 1)):
-        if request.mentions[name] > as_numbers + request.inside("factor", "as.factor", "ordered")[name]:
+    if (as_numbers := request.as_numbers[name]) and codes != list(range(1, len(codes) + 1)):
+        if request.mentions[name] > as_numbers + request.as_levels[name]:
             fix = f"Write `factor({name})` where its categories are meant."
             raise GlmstabError(f"The labelled column {name} is used both as its values and as its labels.", fix=fix)
         return column

@@ -48,6 +48,8 @@ def data(design: Design) -> str:
     if events := design.kind.events(design.y, design.units):
         rows += f", {counted(events[0], 'event')}"
     parts = [rows]
+    if design.outside:
+        parts.append(f"{counted(design.outside, 'row')} outside the subset")
     if design.dropped:
         parts.append(f"{counted(design.dropped, 'row')} dropped ({_by_cause(design.dropped_by)})")
     if design.imputed:

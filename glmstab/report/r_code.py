@@ -4,6 +4,8 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from glmstab.design.expr.calls import MAKES_LEVELS, argument, subject
+from glmstab.design.expr.contrasts import contrasts_named
 from glmstab.design.expr.values import Value
 from glmstab.language import deparse
 from glmstab.language.syntax import Argument, Call, Chain, Group, Name, Node, Number, Text, Unary
@@ -13,7 +15,6 @@ _RESERVED = {
     *("if", "else", "repeat", "while", "function", "for", "in", "next", "break", "TRUE", "FALSE", "NULL", "Inf"),
     *("NaN", "NA", "NA_integer_", "NA_real_", "NA_character_", "NA_complex_"),
 }
-_MAKE_FACTORS = ("factor", "as.factor", "ordered", "relevel")
 
 
 def string(text: str) -> str:
@@ -59,20 +60,21 @@ class Translation:
         return node
 
     def _argument(self, call: Call, place: int) -> Argument:
-        argument = call.arguments[place]
-        value = self._translated(argument.value, call.function in _MAKE_FACTORS or call.function == "I")
-        unnamed = [at for at, other in enumerate(call.arguments) if other.name is None]
-        is_x = argument.name == "x" or (unnamed[:1] == [place] and all(other.name != "x" for other in call.arguments))
-        if call.function == "relevel" and is_x and not isinstance(value, Name):  # R's takes no text
-            value = _call("as.factor", value)
-        elif call.function == "ifelse" and self._may_be_factor(argument.value):  # R's would give the codes
+        given = call.arguments[place]
+        value = self._translated(given.value, call.function in MAKES_LEVELS or call.function == "I")
+        if call.function in ("relevel", "C") and given.value is subject(call):
+            held_as_factor = isinstance(given.value, Name) and self.kinds.get(given.value.name) != "logical"
+            value = value if held_as_factor else _call("as.factor", value)  # R's take nothing else
+        elif call.function == "C" and isinstance(word := argument(call, "object", "contr"), Name | Text):
+            value = Text(str(contrasts_named(word.name if isinstance(word, Name) else word.value)))
+        elif call.function == "ifelse" and self._may_be_factor(given.value):  # R's would give the codes
             value = _call("as.vector", value)
-        return replace(argument, value=value)
+        return replace(given, value=value)
 
     def _may_be_factor(self, node: Node) -> bool:
         if isinstance(node, Name):
             return self.kinds.get(node.name) == "factor"
-        return isinstance(node, Group) or (isinstance(node, Call) and node.function in (*_MAKE_FACTORS, "cut"))
+        return isinstance(node, Group) or (isinstance(node, Call) and node.function in (*MAKES_LEVELS, "cut"))
 
 
 def _call(function: str, *arguments: Node) -> Call:

@@ -61,6 +61,7 @@ def data_record(procedure: Procedure, design: Design, ids: Any, inputs: Any, lea
         "frame": frame_record(frame, keep_objects=whole),
         "index": index_record(design.index),
         "positions": design.positions,
+        "outside": getattr(design, "outside", 0),
         "dropped": design.dropped,
         "dropped_by": list(design.dropped_by.items()),
         "notes": design.notes,

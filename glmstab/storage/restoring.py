@@ -79,6 +79,7 @@ def _design(procedure: Procedure, record: Record) -> Design:
     return replace(
         design,
         positions=record["positions"],
+        outside=record.get("outside", 0),
         dropped=record["dropped"],
         dropped_by=dict(record["dropped_by"]),
         notes=tuple(record["notes"]),

@@ -80,8 +80,8 @@ def _label(design: Design, terms: Ints, states: Ints) -> str:
     flexible, labels = {own.term for own in design.terms.flexible}, []
     for term, state in zip(terms, states, strict=True):
         if state and term not in within:
-            variable = design.recipe.variables[design.terms.labels[term]]
-            plain = isinstance(variable.node, Name)
+            variable = design.recipe.variables[design.terms.codings[term][0].variable]
+            plain = isinstance(variable.node, Name) and variable.part is None
             if term in flexible or (plain and not variable.levels):
                 labels.append(powers.label(powers.FORMS[state - 1]))
             else:

@@ -109,6 +109,16 @@ _FORMULAS = {
         log(t) ~ x; s/k ~ x; I(y - x) ~ a; y^2 ~ x; flag ~ x; y ~ x + I(2 * x) + z; y ~ k + factor(k)
         y ~ cut(x, 3) + z; y ~ I(x - mean(x)):z; y ~ I(x > median(x)) + I(z / sd(z)); y ~ I((t - min(t)) / max(t))
         y ~ cut(x, quantile(x), include.lowest = TRUE); y ~ ns(x, knots = quantile(x, c(0.2, 0.7))); scale(y) ~ x
+        y ~ round(x) + round(t, 1) + round(100 * z, -1); y ~ factor(round(k / 2)); y ~ floor(x) + ceiling(z) + sign(x)
+        y ~ sin(2 * pi * t) + cos(x) + qlogis(t / 5) + plogis(q = z); y ~ as.integer(x) + as.integer(a); qlogis(x) ~ z
+        y ~ as.integer(flag) + as.integer(as.character(t)); y ~ as.character(2 * k); y ~ as.character(o) * x
+        y ~ as.character(flag) + as.numeric(as.character(factor(k^2))); y ~ interaction(a, b); y ~ x:interaction(o, b)
+        y ~ interaction(b, 2 * k, flag, sep = "_"); y ~ interaction(c, b, lex.order = TRUE); y ~ interaction(k, k > 3)
+        y ~ as.integer(interaction(a, b)) + as.integer(interaction(k, k > 3, drop = TRUE)); y ~ pol(x); y ~ pol(x) * b
+        y ~ pol(log(t), 4); y ~ lsp(x, 0); y ~ lsp(x, c(1, -1, 0)):b; y ~ lsp(sqrt(t), median(sqrt(t)))
+        y ~ C(o, sum); y ~ C(o, contr.helmert) * x; y ~ C(o, treatment); y ~ C(o, contr.treatment); y ~ C(o)
+        y ~ C(o, "contr.treatment"); y ~ C(factor(c), poly); y ~ C(factor(k), "contr.sum") * C(factor(b), helmert)
+        y ~ 0 + C(o, sum) + C(factor(c), sum); y ~ C(contr = contr.poly, factor(k)); y ~ C(o, SAS) + x:C(o, sum)
     """,
     ("small", "gaussian"): """
         y ~ .; y ~ .^2; y ~ . - z; y ~ . + x:a; y ~ a * .; log(t) ~ .; y ~ 0 + .; y ~ (. - t)^2 - a:b; y ~ .:x

@@ -49,7 +49,7 @@ def test_an_imputed_value_is_one_that_the_resample_drew(seed):
         (random.random(frame.shape) < 0.3) & (np.arange(n) > 0)[:, None]
     )
     source, counts = Source(frame, frame.index), 1.0 * random.poisson(size=(4, n)) + (np.arange(n) == 0)
-    columns = columns_of(source, map(Name, frame))
+    columns = columns_of(source, map(Name, frame), ())
     cells, generators = np.array([each.read(source) for each in columns]), random.spawn(4)
     found = chained(columns, cells, random.normal(size=(4, 1, n)), counts, 3, generators)
     assert len(found) == frame.isna().any().sum()

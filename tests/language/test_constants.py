@@ -7,6 +7,12 @@ import pytest
 import glmstab as gs
 from glmstab.language import parse_expression
 from glmstab.language.constants import number_of
+from tests.oracle.rscript import recorded
+
+
+@pytest.mark.parametrize(("text", "expected"), recorded("language")["constants"].items())
+def test_a_constant_has_rs_value(text, expected):
+    assert number_of(parse_expression(text)) == pytest.approx(expected, rel=1e-12)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,8 @@
 # Answers the questions of record_formulas.py.
 library(splines)
 rcs <- rms::rcs
+pol <- rms::pol
+lsp <- rms::lsp
 icuSetCollate(locale = "en_US")
 paths <- commandArgs(trailingOnly = TRUE)
 question <- jsonlite::read_json(paths[1])
@@ -18,9 +20,15 @@ new <- lapply(question$new, as_frame)
 
 # R's `predict` would compute these again from the new rows, so it is no oracle for them.
 unsafe <- "mean\\(|median\\(|sd\\(|[^p]min\\(|quantile\\(|cut\\(x, 3|rcs\\(|I\\(scale|labels|relevel\\(factor|scale\\(x, 1"
+unsafe <- paste0(unsafe, "|as.integer\\(interaction|C\\(.*factor")
 
 fit <- function(case) {
-  model <- suppressWarnings(glm(as.formula(case[[3]]), case[[2]], train[[case[[1]]]], control = list(epsilon = 1e-12)))
+  to_within <- function(epsilon) {
+    suppressWarnings(glm(as.formula(case[[3]]), case[[2]], train[[case[[1]]]], control = list(epsilon = epsilon)))
+  }
+  model <- to_within(1e-12)
+  # `glm` judges aliasing at a thousandth of epsilon, which some processors' rounding exceeds.
+  if (model$rank > qr(model.matrix(model))$rank) model <- to_within(1e-9)
   predictions <- if (!grepl(unsafe, case[[3]])) suppressWarnings(predict(model, new[[case[[1]]]], type = "response"))
   list(
     terms = I(attr(terms(model), "term.labels")), columns = I(names(coef(model))), coefficients = I(unname(coef(model))),

@@ -41,6 +41,11 @@ def in_r(script, folder, **environment):
         ("cbind(ncases, ncontrols) ~ agegp + alcgp + tobgp | k=8, parametric", datasets.esoph),
         ("log(mpg) ~ 0 + wt + poly(hp, 2) + qsec + drat | weights=gear, freq=carb", datasets.mtcars),
         ("Days ~ Eth + Sex + Lrn | negbin", datasets.quine),
+        (
+            "Surv(time, status) ~ pol(age) + lsp(karno, 60) + round(diagtime, -1) + interaction(trt, prior)"
+            " + C(celltype, 'sum') + C(age > 60, helmert) + strat(karno > 50) | subset=age >= 40",
+            datasets.veteran,
+        ),
         ('`2nd outcome` ~ . | link=cloglog, event="it\'s", weights=w, both', awkward),
         ("Surv(time, status) ~ trt + karno * age + prior + strata(celltype) | both, bic", datasets.veteran),
         ("Surv(start, stop, event) ~ age + year + surgery | cox(ties=breslow), forward, cluster=id", datasets.heart),

@@ -28,6 +28,10 @@ RIGHT_SIDES = [
     "pmin(x, 1) + pmax(z, u, 0.5, na.rm = TRUE) + ifelse(x > z, u, -z) + I(w %% 2) + I(count %/% 5) + I(2^-u)",
     "ifelse(x > 1, 'high', f) + as.numeric(rank) + (rank >= 'C') + cbind(z, u^2) + exp(-u) + log1p(w)",
     "x + is.na(x) + f + is.na(g) + factor(site) + flag + as.numeric(digits) + day",
+    "round(x) + round(round(u, 2), 1) + floor(z) + ceiling(u) + sign(z) + sin(x) + cos(z) + qlogis(plogis(o) / 2)",
+    "pol(x, 3) + lsp(z, c(1, 0)) * C(g, sum) + C(f, helmert) + as.integer(3 * u) + as.integer(digits)",
+    "interaction(f, g, sep = ':') + interaction(w, u > 1, drop = TRUE):o + as.character(site) + as.integer(rank)",
+    "as.numeric(as.character(x)) + as.integer(interaction(f, flag, lex.order = TRUE)) + C(factor(site), poly)",
 ]
 CASES = [
     *(
@@ -38,6 +42,9 @@ CASES = [
     *(f"amount ~ {side} | fixed, impute=mice(m=2, iterations=1), gamma(link=log)" for side in RIGHT_SIDES[:9:2]),
     "binary ~ x + is.na(x) + f + factor(site) + flag + day + z + g + u | impute=mice(m=2, iterations=1), seed=1",
     "binary ~ fp(x) + fp(u, df=2) + fp(z) + f | mfp(select=1, alpha=0.9)",
+    "amount ~ interaction(f, g) + round(x, 1) + pol(z) + as.character(site) | fixed, impute=mice(m=2, iterations=1)",
+    "amount ~ f * ns(x, 3) + rank + poly(z, 4, raw = TRUE) + cbind(u, o):g | split, k=0.5",
+    "amount ~ f * ns(x, 3) + C(g, sum) | split, k=0.5, impute=median",
     "binary ~ x + z + u + f | average",
     *(procedure(variant, ["rcs(x, 3)", "f", "z:g"], "fixed") for variant in VARIANTS),
     "Surv(time, status) ~ x + strata(g, site) | horizon=10",

@@ -193,3 +193,8 @@ def test_the_empty_model_has_empty_tables():
     selection = gs.select("Surv(time, status) ~ u | k=50", data := sample(1, 60))
     assert selection.table(interval="profile").empty and selection.anova().empty and selection.effects().empty
     assert (selection.predict(data, "survival", True, 10).se > 0).all()
+
+
+def test_a_formula_without_terms_has_no_tests():
+    table = gs.select("y ~ 1", gs.example("clinics")).anova()
+    assert table.empty and list(table.columns) == ["df", "statistic", "p"]

@@ -9,10 +9,11 @@ from typing import TypeVar
 import numpy as np
 
 from glmstab.design.expr import factors, fractional, operators, restricted, rowwise, splines, statistics, survival
+from glmstab.design.expr.calls import SYNONYMS, contrast_word, spelled_column
 from glmstab.design.expr.sample import Sample
 from glmstab.design.expr.scope import Scope, Site
 from glmstab.design.expr.supplied import call_supplied
-from glmstab.design.expr.values import Value, constant
+from glmstab.design.expr.values import Value, constant, text_constant
 from glmstab.errors import GlmstabError, did_you_mean
 from glmstab.language.syntax import Call, Chain, Group, Logical, Name, Node, Number, Text, Unary
 
@@ -56,6 +57,26 @@ FUNCTIONS: dict[str, Callable[..., Value]] = {
     "Surv": survival.surv,
     "strata": survival.strata,
 }
+
+# Programs had functions of their own under these names before they were built in, and theirs come first.
+_REPLACEABLE: dict[str, Callable[..., Value]] = {
+    "round": rowwise.round_to,
+    "floor": rowwise.elementwise(np.floor),
+    "ceiling": rowwise.elementwise(np.ceil),
+    "sign": rowwise.elementwise(np.sign),
+    "sin": rowwise.elementwise(np.sin),
+    "cos": rowwise.elementwise(np.cos),
+    "qlogis": rowwise.qlogis,
+    "plogis": rowwise.plogis,
+    "as.integer": rowwise.as_integer,
+    "as.character": factors.as_character,
+    "interaction": factors.interaction,
+    "C": factors.with_contrasts,
+    "pol": restricted.pol,
+    "lsp": restricted.lsp,
+}
+RESERVED = frozenset(FUNCTIONS)
+FUNCTIONS |= _REPLACEABLE
 
 # Terms of R's survival models that are no functions here.
 _ELSEWHERE = {
@@ -108,7 +129,7 @@ def _compute(scope: Scope, node: Node) -> Value:
         case Logical(truth):
             return constant(truth, "logical")
         case Text(text):
-            return Value("text", np.zeros((1, 1)), per_row=False, levels=(text,))
+            return text_constant(text)
         case Group(inner):
             return _evaluate(scope, inner)
         case Unary(operator, operand):
@@ -127,15 +148,28 @@ def _compute(scope: Scope, node: Node) -> Value:
 def _call(site: Site) -> Value:
     scope, name = site.scope, site.node.function
     if name not in FUNCTIONS and name not in scope.functions:
-        near = did_you_mean(name.rpartition(".")[2], [*FUNCTIONS, *scope.functions])
+        near = did_you_mean(name.rpartition(".")[2], [*FUNCTIONS, *SYNONYMS, *scope.functions])
         fix = f'Add a row-wise function with `functions={{"{name}": f}}`.'
         fix = _ELSEWHERE.get(name) or (f"{near} {fix}" if near else fix)
         raise GlmstabError(f"There is no function `{name}`.", site.node.span, fix)
-    values = [_evaluate(scope, argument.value) for argument in site.node.arguments]
     if name in scope.functions:
+        values = [_evaluate(scope, argument.value) for argument in site.node.arguments]
         return call_supplied(site, scope.functions[name], values)
+    word = contrast_word(site.node)
+    values = [
+        text_constant(word.name, word) if word and each is word else _evaluate(scope, each)
+        for each in argument_nodes(site)
+    ]
     positional, named = matched(site, values)
     return FUNCTIONS[name](site, *positional, **named)
+
+
+def argument_nodes(site: Site) -> list[Node]:
+    """Those of one of R's functions. A column that is read as numbers goes through text only if it is a factor."""
+    source, x = site.scope.source, spelled_column(site.node, site.scope.functions)
+    if x and x.name in source and source.column(x).kind in ("number", "text"):
+        return [x]
+    return [argument.value for argument in site.node.arguments]
 
 
 @cache

@@ -1,24 +1,29 @@
 """R's functions that make factors."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
 from glmstab.arrays import Floats
+from glmstab.design.expr.contrasts import contrast_table, contrasts_named
 from glmstab.design.expr.sample import spaced
 from glmstab.design.expr.scope import Site
-from glmstab.design.expr.values import Value
+from glmstab.design.expr.values import Value, collated
 from glmstab.errors import did_you_mean
+from glmstab.language.syntax import Argument, Call, Name
 
 MAX_INTERVALS = 1000
+MAX_COMBINATIONS = 100_000
+MAX_CONTRASTS = 1000
 
 
 def factor(
     site: Site, x: Value, levels: Value | None = None, labels: Value | None = None, *, ordered: Value | None = None
 ) -> Value:
-    if x.unimputed is not None and x.kind == "number":
-        x = site.scope.filled(x.unimputed, by_mode=True)  # a median may lie between two levels
-    text = x.with_labels()
+    text = _as_labels(site, x)
     if levels is None:
         text = site.scope.source.among(text, site.scope.levels_of(site.node, text.used_levels))
     else:
@@ -33,6 +38,18 @@ def factor(
         text = _renamed(site, text, names)
     is_ordered = site.flag(ordered, "ordered", x.ordered or site.node.function == "ordered")
     return Value("factor", text.data, x.per_row, text.levels, is_ordered, x.keeps_levels)
+
+
+def _as_labels(site: Site, x: Value) -> Value:
+    if x.unimputed is not None and x.kind == "number":
+        x = site.scope.filled(x.unimputed, by_mode=True)  # a median may lie between two levels
+    return x.with_labels()
+
+
+def as_character(site: Site, x: Value) -> Value:
+    text = _as_labels(site, x)
+    text = text.relevelled(collated(text.levels))
+    return Value("text", text.data, x.per_row, text.levels, keeps_levels=x.keeps_levels)
 
 
 def _renamed(site: Site, value: Value, names: tuple[str, ...]) -> Value:
@@ -59,6 +76,64 @@ def relevel(site: Site, x: Value, ref: Value) -> Value:
     else:
         first = x.levels[site.whole(ref, "ref", 1, 1, len(x.levels)) - 1]
     return x.relevelled((first, *(level for level in x.levels if level != first)))
+
+
+def interaction(
+    site: Site, *values: Value, drop: Value | None = None, sep: Value | None = None, lex_order: Value | None = None
+) -> Value:
+    """If a part is learned or imputed, a resample may fill a combination that the original data leave empty."""
+    parts, learned = [], any(value.learned for value in values)
+    for value in values:
+        if not value.per_row or value.node is None:
+            raise value.error("must be a column in `interaction`.")
+        site.scope.refuse_spoiled(value)
+        parts.append(as_factor(Site(site.scope, Call("factor", (Argument(None, value.node),))), value))
+    found, dropping = replace(crossed(site, parts, sep, lex_order), node=site.node), site.flag(drop, "drop")
+
+    def levels() -> tuple[str, ...]:
+        if not learned:
+            return found.used_levels() if dropping else found.levels
+        possible = [part if part.keeps_levels else part.relevelled(part.used_levels()) for part in parts]
+        return crossed(site, possible, sep, lex_order).levels
+
+    return replace(site.scope.source.among(found, site.scope.levels_of(site.node, levels)), keeps_levels=learned)
+
+
+def crossed(site: Site, parts: Sequence[Value], sep: Value | None, lex_order: Value | None = None) -> Value:
+    """A level per combination. The first part varies fastest, and combinations with one label are one level."""
+    if math.prod(len(part.levels) for part in parts) > MAX_COMBINATIONS:
+        raise site.error(f"makes more than {MAX_COMBINATIONS:,} combinations.", "Is one of its columns continuous?")
+    if sep is not None and (sep.per_row or sep.kind != "text" or sep.data.size != 1):
+        raise site.error(f'needs text in quotes for `sep`, such as ":", not `{sep.label}`.')
+    joint, step = "." if sep is None else site.labels(sep, "sep")[0], 1 if site.flag(lex_order, "lex.order") else -1
+    codes = np.zeros((1, 1))
+    for part in parts[::step]:
+        codes = codes * len(part.levels) + part.data
+    labels = tuple(joint.join(cell[::step]) for cell in product(*(part.levels for part in parts[::step])))
+    return _renamed(site, Value("factor", codes, levels=labels), labels)
+
+
+def with_contrasts(site: Site, object: Value, contr: Value | None = None) -> Value:
+    """R's `C`. The contrasts are those of the levels in use, where R would drop them if any level were unused."""
+    if object.kind in ("number", "matrix"):
+        raise object.error("is not a factor.", f"Write `C(factor({object.label}), ...)`.")
+    site.scope.refuse_spoiled(object)
+    x = replace(as_factor(site, object), contrasts=None)
+    if contr is None:
+        return x
+    word = site.labels(contr, "contr")[0] if contr.labelled and not contr.per_row and contr.data.size == 1 else ""
+    if (name := contrasts_named(word)) is None:
+        raise contr.error("names no contrasts.", "Write `sum`, `helmert`, `poly` or `treatment`.")
+    # Given the function itself, R tells it only the number of levels, and so the columns are numbered.
+    numbered = isinstance(contr.node, Name) and word == name
+    if name == "contr.poly" or (name == "contr.treatment" and not numbered):
+        return replace(x, ordered=name == "contr.poly")
+    if site.scope.resampled or len(levels := x.levels if x.keeps_levels else x.used_levels()) < 2:
+        return x  # only the original data settle a coding
+    if len(levels) > MAX_CONTRASTS:
+        raise site.error(f"takes at most {MAX_CONTRASTS:,} levels, and `{object.label}` has {len(levels):,}.")
+    table = contrast_table(name, [str(place + 1) for place in range(len(levels))] if numbered else levels)
+    return replace(x, contrasts=table.set_axis(list(levels)))
 
 
 def cut(

@@ -1,4 +1,6 @@
-"""Restricted cubic splines, as `rcs` in rms, with the default knots of Hmisc."""
+"""The curves of rms: restricted cubic splines with the default knots of Hmisc, linear splines and polynomials."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -6,6 +8,7 @@ from glmstab.arrays import Bools, Floats
 from glmstab.design.expr.sample import Sample, spaced
 from glmstab.design.expr.scope import Site
 from glmstab.design.expr.splines import MAX_DF
+from glmstab.design.expr.statistics import MAX_DEGREE, powers
 from glmstab.design.expr.values import Value, column_names, columns_value
 
 _HEAP = 0.05  # the share of rows from which a value counts as heavily tied
@@ -42,8 +45,30 @@ def rcs(site: Site, x: Value, parms: Value | None = None) -> Value:
         knot = knots[:, [place]]
         tails = (knot - last) * at_before_last / (last - before_last)
         columns.append(np.where(place < found - 2, cube(knot) + tails, 0))
-    name = next(iter(column_names(x.node)), x.label)
-    return columns_value(np.stack(columns, axis=1), [name + "'" * place for place in range(len(columns))])
+    return _spline(x, columns)
+
+
+def lsp(site: Site, x: Value, parms: Value) -> Value:
+    data, knots = site.rows(x), site.vector(parms, "the knots")
+    if knots.shape[1] > MAX_DF or np.isinf(knots).any():
+        raise site.error(f"takes at most {MAX_DF} knots, all finite.")
+    site.in_pieces(knots, 1)
+    return _spline(x, np.broadcast_arrays(data, *(np.maximum(data - knot[:, None], 0) for knot in knots.T)))
+
+
+def pol(site: Site, x: Value, parms: Value | None = None) -> Value:
+    order, name = site.whole(parms, "the order", 2, 2, MAX_DEGREE), _name(x)
+    site.in_pieces(np.empty((1, 0)), order)
+    return columns_value(powers(site.rows(x), order), [name, *(f"{name}^{power}" for power in range(2, order + 1))])
+
+
+def _spline(x: Value, columns: Sequence[Floats]) -> Value:
+    return columns_value(np.stack(columns, axis=1), [_name(x) + "'" * place for place in range(len(columns))])
+
+
+def _name(x: Value) -> str:
+    """rms labels a curve's columns by the first column of the data in it."""
+    return next(iter(column_names(x.node)), x.label)
 
 
 def _distinct(knots: Floats) -> Floats:

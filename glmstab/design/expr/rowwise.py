@@ -5,13 +5,17 @@ from dataclasses import replace
 from functools import reduce
 
 import numpy as np
+from scipy import special
 
 from glmstab.arrays import Floats
 from glmstab.design.expr.operators import on_shared_levels
 from glmstab.design.expr.scope import Site, share_rows
 from glmstab.design.expr.source import parse_numbers
-from glmstab.design.expr.values import Kind, Value, columns_value
+from glmstab.design.expr.values import Kind, Value, columns_value, constant
+from glmstab.language.constants import logarithm, rounded
 from glmstab.language.syntax import Name
+
+_INTEGER_LIMIT = 2**31  # R's integers are smaller
 
 
 def identity(site: Site, x: Value) -> Value:
@@ -27,10 +31,22 @@ def log(site: Site, x: Value, base: Value | None = None) -> Value:
     data = site.scope.numbers(x)
     if base is None:
         return Value("number", np.log(data), x.per_row)
-    per_row, bases = share_rows(x, base), site.scope.numbers(base)
-    # As in R, `log(1000, 10)` is exactly 3.
-    exact = np.where(bases == 10, np.log10(data), np.log2(data))
-    return Value("number", np.where((bases == 10) | (bases == 2), exact, np.log(data) / np.log(bases)), per_row)
+    per_row = share_rows(x, base)
+    return Value("number", logarithm(data, site.scope.numbers(base)), per_row)
+
+
+def round_to(site: Site, x: Value, digits: Value | None = None) -> Value:
+    digits = digits or constant(0)
+    per_row = share_rows(x, digits)
+    return Value("number", rounded(site.scope.numbers(x), site.scope.numbers(digits)), per_row)
+
+
+def qlogis(site: Site, p: Value) -> Value:
+    return elementwise(special.logit)(site, p)
+
+
+def plogis(site: Site, q: Value) -> Value:
+    return elementwise(special.expit)(site, q)
 
 
 def parallel(strict: np.ufunc, lenient: np.ufunc) -> Callable[..., Value]:
@@ -71,6 +87,11 @@ def as_numeric(site: Site, x: Value) -> Value:
         numbers = Value("number", x.lookup(parse_numbers(x.levels)), x.per_row, node=x.node)
         return site.scope.filled(numbers) if isinstance(x.node, Name) else numbers
     return Value("number", x.data + 1 if x.kind == "factor" else site.scope.numbers(x), x.per_row)
+
+
+def as_integer(site: Site, x: Value) -> Value:
+    numbers = as_numeric(site, x).data
+    return Value("number", np.where(np.abs(numbers) < _INTEGER_LIMIT, np.trunc(numbers), np.nan), x.per_row)
 
 
 def combine(site: Site, *values: Value) -> Value:

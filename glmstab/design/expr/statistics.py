@@ -73,11 +73,16 @@ def scale(site: Site, x: Value, center: Value | None = None, scale: Value | None
     return Value("number", (data - centre) / np.where(varies, spread, np.inf))
 
 
+def powers(data: Floats, highest: int) -> Floats:
+    """(B, highest, n)"""
+    return data[:, None] ** np.arange(1, highest + 1)[:, None]
+
+
 def poly(site: Site, x: Value, degree: Value | None = None, *, raw: Value | None = None) -> Value:
     data, highest = site.rows(x), site.whole(degree, "degree", 1, 1, MAX_DEGREE)
     site.in_pieces(np.empty((1, 0)), highest)
     if site.flag(raw, "raw"):
-        return columns_value(data[:, None] ** np.arange(1, highest + 1)[:, None])
+        return columns_value(powers(data, highest))
 
     def recurrence() -> tuple[Floats, list[tuple[Floats, Floats]], Floats]:
         """The three-term recurrence of the polynomials that are orthonormal on each resample."""

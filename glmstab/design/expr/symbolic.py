@@ -16,7 +16,9 @@ from numpy.polynomial import polynomial
 from glmstab import notation
 from glmstab.arrays import Floats
 from glmstab.design.expr import operators
-from glmstab.design.expr.evaluate import FUNCTIONS, evaluate, matched
+from glmstab.design.expr.calls import MAKES_LEVELS, MAKES_NUMBERS
+from glmstab.design.expr.evaluate import FUNCTIONS, argument_nodes, evaluate, matched
+from glmstab.design.expr.factors import crossed
 from glmstab.design.expr.scope import Scope, Site
 from glmstab.design.expr.values import LOGICAL_LEVELS, Value
 from glmstab.language.syntax import Call, Chain, Group, Name, Node, Unary
@@ -27,7 +29,6 @@ _HOW_READ = {"datetime64": "date", "datetime": "date", "date": "date", "period":
 _HOW_READ |= {"timedelta64": "duration", "timedelta": "duration"}
 _ROUNDING = 1e-11  # of a piece's coefficient, beside its largest
 _AS_IT_IS = ("I", "offset", "as.numeric")
-_MAKES_LEVELS = ("factor", "as.factor", "ordered", "relevel")
 
 
 @dataclass(frozen=True, eq=False)
@@ -177,11 +178,10 @@ class Writer:
         return apply(sign, self.as_number(left), self.as_number(right))
 
     def _call(self, node: Call) -> Symbolic:
-        name, nodes = node.function, [argument.value for argument in node.arguments]
+        name, site = node.function, Site(self.scope, node)
         if name in self.scope.functions:
-            return apply(f"supplied {name}", *map(self.number, nodes))
-        site = Site(self.scope, node)
-        listed, named = matched(site, nodes)
+            return apply(f"supplied {name}", *(self.number(argument.value) for argument in node.arguments))
+        listed, named = matched(site, argument_nodes(site))
         if name in ("pmin", "pmax"):
             lenient = "na_rm" in named and self.number(named["na_rm"])
             return reduce(
@@ -191,15 +191,25 @@ class Writer:
             return list(map(self.number, listed))
         if name == "ifelse":
             return self._ifelse(node, **named)
+        if name == "interaction":
+            return self._interaction(site, listed, named.get("sep"))
+        if name == "C":  # contrasts become an effect per level
+            levels = self._value(node).levels
+            return self._tried(lambda value: value.relevelled(levels), self.levels(named["object"]))
+        if name == "plogis":
+            return notation.inverse_link("logit", self.number(named["q"]))
+        if name == "qlogis":
+            return apply("log", apply("/", p := self.number(named["p"]), apply("-", 1, p)))
         x, rest = named.pop("x"), {key: self._value(each) for key, each in named.items()}
 
         def function(value: Value) -> Value:
             return FUNCTIONS[name](site, x=replace(value, node=x), **rest)
 
-        if name in _MAKES_LEVELS:
+        if name in MAKES_LEVELS:
             return self._tried(function, self.levels(x, by_mode=True))
-        if name == "as.numeric" and isinstance(x, Name) and self._value(x).kind == "text":
-            return self._filled(x, self.raw(x, parsed=True), "number")
+        if name in MAKES_NUMBERS and isinstance(x, Name) and self._value(x).kind == "text":
+            parsed = self._filled(x, self.raw(x, parsed=True), "number")
+            return parsed if name in _AS_IT_IS else apply(name, parsed)
         if name == "is.na":
             return apply(name, self.raw(x) if isinstance(x, Name) else self._any(self.write(x)))
         if isinstance(found := self.write(x), Levels):
@@ -212,12 +222,19 @@ class Writer:
             return self._fractional(node, self.as_number(found))
         if name == "scale":
             return self._scaled(site, self.as_number(found), rest)
+        if name == "round":
+            return apply(name, self.as_number(found), *map(self.number, named.values()))
         plain = apply(name, self.as_number(found))
         return apply("/", plain, apply("log", self.number(named["base"]))) if "base" in named else plain
 
     def _any(self, found: Symbolic) -> Expression:
         """Something that is missing just where the value is."""
         return total(*found.conditions) if isinstance(found, Levels) else self.as_number(found)
+
+    def _interaction(self, site: Site, parts: list[Node], sep: Node | None) -> Symbolic:
+        levels, joint = self._value(site.node).levels, None if sep is None else self._value(sep)
+        given = [self.levels(part, by_mode=True) for part in parts]
+        return self._tried(lambda *values: crossed(site, values, joint).relevelled(levels), *given)
 
     def _fractional(self, node: Call, x: Expression) -> Symbolic:
         if node not in self.scope.learned_state:  # it can only be a line

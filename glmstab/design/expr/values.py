@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from glmstab.arrays import Bools, Floats
+from glmstab.design.expr.calls import columns_in
 from glmstab.errors import GlmstabError
 from glmstab.language import deparse, format_number
-from glmstab.language.syntax import Name, Node, walk
+from glmstab.language.syntax import Name, Node
 
 Kind = Literal["number", "logical", "text", "factor", "matrix"]
 
@@ -37,7 +38,7 @@ class Value:
     unimputed: "Value | None" = None
     learned: bool = False
     node: Node | None = None  # what it was computed from
-    contrasts: pd.DataFrame | None = None  # those that an R file stores with a factor, with a row per level
+    contrasts: pd.DataFrame | None = None  # those of `C()`, or that an R file stores; a row per level
 
     @property
     def labelled(self) -> bool:
@@ -90,6 +91,10 @@ def constant(number: float, kind: Kind = "number") -> Value:
     return Value(kind, np.full((1, 1), float(number)), per_row=False)
 
 
+def text_constant(text: str, node: Node | None = None) -> Value:
+    return Value("text", np.zeros((1, 1)), per_row=False, levels=(text,), node=node)
+
+
 def columns_value(data: Floats, names: Sequence[str] | None = None) -> Value:
     """The value of (B, k, n) columns, which R numbers unless they have names. One column is a plain vector."""
     if data.shape[1] == 1:
@@ -110,4 +115,4 @@ def collated(labels: Iterable[str]) -> tuple[str, ...]:
 
 
 def column_names(node: Node | None) -> dict[str, Name]:
-    return {part.name: part for part in walk(node) if isinstance(part, Name)} if node else {}
+    return {part.name: part for part in columns_in(node)} if node else {}

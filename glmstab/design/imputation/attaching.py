@@ -18,7 +18,7 @@ from glmstab.errors import GlmstabError
 def by_chained_equations(design: Design, m: int, sweeps: int) -> Design:
     """From one that was built with the median in its gaps."""
     columns, stratum = _predictors(design), design.recipe.response.stratum
-    strata = columns_of(design.source, filter(None, [stratum]))
+    strata = columns_of(design.source, filter(None, [stratum]), design.recipe.functions)
     fixed = tuple(each for each in strata if each.name not in {column.name for column in columns})
     gaps = _gaps(design, columns)
     return _with(design, ByChainedEquations(columns, m if gaps else 1, sweeps, fixed), gaps)
@@ -39,7 +39,7 @@ def from_copies(
         )
     blank = {name: frame[name].where(~own).array for name, own in gaps.items() if own.any() and name not in outcome}
     design = build(frame.assign(**blank))
-    kept = {name: getattr(first, name) for name in ("positions", "dropped", "dropped_by", "notes")}
+    kept = {name: getattr(first, name) for name in ("positions", "outside", "dropped", "dropped_by", "notes")}
     design, whole = replace(design, **kept), Source(copies.whole, copies.whole.index, design.recipe.schema)
     columns, y, unscored = _predictors(design), None, np.any([gaps[name] for name in outcome], axis=0)
     cells = {column: column.read(whole)[copies.rows] for column in columns if column.name in blank}
@@ -65,7 +65,8 @@ def _predictors(design: Design) -> tuple[Column, ...]:
     if design.preparation is not None:
         fix = "Compute its columns beforehand, or impute inside the step."
         raise GlmstabError("`prepare=` gives one data set, and multiple imputation needs several.", fix=fix)
-    columns = columns_of(design.source, (variable.node for variable in design.recipe.variables.values()))
+    nodes = (variable.node for variable in design.recipe.variables.values())
+    columns = columns_of(design.source, nodes, design.recipe.functions)
     if (width := bounds_of(columns)[-1]) > MOST_COLUMNS:
         message = f"Imputation takes {MOST_COLUMNS} predictors, with each level counted, and the formula has {width:,}."
         raise GlmstabError(message, fix="Use fewer, or `impute=median`.")

@@ -1,18 +1,18 @@
 """The data's columns as an imputation model sees them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from glmstab.arrays import Floats, Ints
+from glmstab.design.expr.calls import made_levels, made_numbers
 from glmstab.design.expr.source import Source
 from glmstab.design.expr.values import column_names
 from glmstab.errors import GlmstabError
-from glmstab.language.syntax import Call, Name, Node, walk
+from glmstab.language.syntax import Name, Node
 
 _FEW_VALUES = 10  # of a number, which then gets one of them and nothing in between
-_MAKES_LEVELS = ("factor", "as.factor", "ordered", "strata")
 MOST_COLUMNS = 300  # with one for each level
 
 Fill = tuple[Floats, tuple[str, ...]]  # (B, n) numbers, or places among the labels
@@ -84,17 +84,16 @@ class Column:
         return (self.values[cells.astype(np.intp)] if self.categorical and not self.levels else cells), self.levels
 
 
-def columns_of(source: Source, nodes: Iterable[Node]) -> tuple[Column, ...]:
-    """Those that some expressions use."""
+def columns_of(source: Source, nodes: Iterable[Node], supplied: Container[str]) -> tuple[Column, ...]:
+    """Those that some expressions use. The user has `supplied` some functions."""
     nodes = list(nodes)
-    calls = [part for node in nodes for part in walk(node) if isinstance(part, Call)]
     names = {name: own for node in nodes for name, own in column_names(node).items() if name in source}
-    for call in (call for call in calls if call.function == "as.numeric"):
-        if isinstance(x := call.arguments[0].value, Name) and x.name in names and source.column(x).kind == "text":
+    for x in made_numbers(nodes, supplied):
+        if isinstance(x, Name) and x.name in names and source.column(x).kind == "text":
             raise GlmstabError(
                 f"`{x.name}` is text, so it cannot be imputed as a number.", x.span, "Convert the column."
             )
-    factors = {call.arguments[0].value for call in calls if call.function in _MAKES_LEVELS}
+    factors = set(made_levels(nodes, supplied))
     # In the alphabet's order, so that the formula's order changes no imputation.
     return tuple(Column.of(source, names[name], names[name] in factors) for name in sorted(names))
 

@@ -68,6 +68,17 @@ def either(a, b):
 def ifelse(test, yes, no):
     return np.where(np.isnan(test), np.nan, np.where(test != 0, yes, no))
 
+def rounded(x, digits=0):
+    digits = np.floor(digits + 0.5)
+    size, unit = np.abs(x), 10.0**digits
+    below = np.floor(size * unit)
+    down, up = below / unit, np.ceil(size * unit) / unit
+    nearer = np.where((size - down < up - size) | ((size - down == up - size) & (below % 2 == 0)), down, up)
+    return np.where((digits > 0) & (digits + (np.frexp(size)[1] - 0.5) * np.log10(2) > 15), x, np.copysign(nearer, x))
+
+def as_integer(x):
+    return np.where(np.abs(x) < 2**31, np.trunc(x), np.nan)
+
 def pnorm(z):
     return np.vectorize(math.erfc, otypes=[float])(-z / math.sqrt(2)) / 2
 
@@ -88,6 +99,8 @@ class Python(Source):
     forms: ClassVar[Mapping[str, str]] = {
         **{sign: f"compare(np.{test}, {{all}})" for sign, test in zip(COMPARISONS, _TESTS, strict=True)},
         **{name: f"np.{name}({{0}})" for name in ("exp", "log", "log2", "log10", "log1p", "sqrt", "abs")},
+        **{name: f"np.{name}({{0}})" for name in ("floor", "sign", "sin", "cos")},
+        "ceiling": "np.ceil({0})", "round": "rounded({all})", "as.integer": "as_integer({0})",
         "is": "compare(np.equal, {all})", "!": "compare(np.equal, {0}, 0)", "&": "both({all})", "|": "either({all})",
         "is.na": "(1.0 * pd.isna({0}))", "%in%": "(1.0 * np.isin({0}, [{rest}]))", "%%": "({0} % {1})",
         "%/%": "({0} // {1})", "pmin": "np.minimum({all})", "pmax": "np.maximum({all})", "atan": "np.arctan({0})",

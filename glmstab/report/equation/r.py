@@ -77,6 +77,7 @@ class R(Source):
         "pi": "pi", "at": "{0}({1})", "column": "{0}[, {1} + 1]",
         "columns": "{0}[, {1} + seq_len({2} - {1}), drop = FALSE]", "nearest": "nearest({0}, c({rest}))",
         "likeliest": "likeliest({0}, c({rest}))",
+        "as.integer": "as.numeric(as.integer({0}))",  # a product of integers could overflow
     }  # fmt: skip
 
     def number(self, value: float) -> str:

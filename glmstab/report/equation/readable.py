@@ -49,7 +49,7 @@ class Text(Spelling):
         "%in%": "[{0} is one of {rest}]",
         "is.na": "[{0} is missing]", "%%": "({0} mod {1})", "%/%": "floor({0} / {1})", "pmin": "min({all})",
         "pmax": "max({all})", "pmin of any": "min({all})", "pmax of any": "max({all})", "pi": "pi", "at": "{0}({1})",
-        "ifelse": "({1} if {0}, else {2})", "pnorm": "Phi({0})",
+        "ifelse": "({1} if {0}, else {2})", "pnorm": "Phi({0})", "as.integer": "trunc({0})",
     }  # fmt: skip
 
     def number(self, value: float) -> str:
@@ -161,7 +161,8 @@ class Latex(Text):
         "%in%": r"[{0} \in \{{{rest}\}}]", "is.na": r"[{0} \text{{ is missing}}]", "%%": r"({0} \bmod {1})",
         "%/%": r"\lfloor {0} / {1} \rfloor", "pi": r"\pi", "pnorm": r"\Phi({0})", "sqrt": r"\sqrt{{{0}}}",
         "ifelse": r"({1} \text{{ if }} {0} \text{{, else }} {2})", "!": r"[\text{{not }} {0}]",
-        "&": r"[{0} \text{{ and }} {1}]", "|": r"[{0} \text{{ or }} {1}]",
+        "&": r"[{0} \text{{ and }} {1}]", "|": r"[{0} \text{{ or }} {1}]", "sin": r"\sin({0})", "cos": r"\cos({0})",
+        "floor": r"\lfloor {0} \rfloor", "ceiling": r"\lceil {0} \rceil", "as.integer": r"\text{{trunc}}({0})",
         **{f"p{end}{of}": f"\\{end}({{all}})" for end in ("min", "max") for of in ("", " of any")},
     }  # fmt: skip
 

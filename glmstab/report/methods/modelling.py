@@ -13,6 +13,9 @@ _MOST_TERMS, _MOST_CAUSES = 40, 8
 
 
 def sentences(run: Run) -> Iterator[str]:
+    if subset := run.procedure.subset:
+        left_out = counted(run.design.outside, "row") if run.design.outside else "none"
+        yield f"Only rows with {abridged(deparse(subset), 200)} were eligible, which left out {left_out}."
     yield from _data(run.design, run.procedure.cluster)
     yield from _model(run)
     yield from _learned(run.design)
@@ -46,6 +49,8 @@ def _model(run: Run) -> Iterator[str]:
     if labels:
         subject = f"{noun} was" if len(labels) == 1 else f"{len(labels):,} {noun}s were"
         yield f"The {subject} {joined(labels, _MOST_TERMS)}."
+    if procedure.split:
+        yield "Each column of a factor, a curve or an interaction counted as a term of its own."
     if fixed := list(map(deparse, design.recipe.in_every_model)):
         yield f"Every model included {joined(fixed)}."
     if run.original.has_coefficients and not (design.terms.intercept or design.kind.absorbs_intercept):

@@ -35,6 +35,9 @@ def anova(model: SelectedModel, test: str | None) -> tuple[pd.DataFrame, str]:
             "Penalised and shrunken estimates have no tests.", fix="Test the terms of the model without the penalty."
         )
     batch, terms, test = model.batch.imputed, model.batch.design.terms, _chosen(model, test)
+    if not terms.labels:
+        nothing = pd.Index([], name="term", dtype=object)
+        return pd.DataFrame(index=nothing, columns=["df", "statistic", "p"], dtype=float), _NAMES[test]
     selected, columns = (np.tile(each, (batch.datasets.count, 1)) for each in (model.selected, model.columns))
     constraints = Constraints(terms, "strong", np.zeros(len(terms.labels), bool))
     task = Task(batch.likelihood, constraints, selected, datasets=batch.datasets, offered=columns)

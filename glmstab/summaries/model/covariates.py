@@ -9,13 +9,13 @@ import pandas as pd
 
 from glmstab.arrays import Bools, Floats
 from glmstab.design import Design
+from glmstab.design.expr.calls import made_levels
 from glmstab.design.expr.sample import Sample
 from glmstab.design.expr.source import Source, label_of
 from glmstab.design.expr.values import column_names
 from glmstab.errors import GlmstabError, did_you_mean
-from glmstab.language.syntax import Call, Name, Node, walk
+from glmstab.language.syntax import Name, Node
 
-_MAKES_LEVELS = ("factor", "as.factor", "ordered")
 _CURVE_POINTS = 101
 _TAIL = 10  # a curve stops at the tenth value from each end, where that leaves out under a twentieth
 
@@ -118,8 +118,7 @@ class Covariates(Mapping[str, Covariate]):
         return Covariate(name, median, {}, low, high, np.linspace(min(least, low), max(most, high), _CURVE_POINTS))
 
     def _as_levels(self, name: str) -> bool:
-        calls = (part for nodes in self._nodes for node in nodes for part in walk(node) if isinstance(part, Call))
-        return any(c.function in _MAKES_LEVELS and c.arguments[0].value == Name(name) for c in calls)
+        return Name(name) in made_levels((node for own in self._nodes for node in own), self._design.recipe.functions)
 
     def _checked(self, name: str, value: Any) -> Any:
         if name not in self._all:

@@ -50,8 +50,9 @@ def _term(writer: Writer, design: Design, codings: tuple[Coding, ...], coefficie
     curve: tuple[int, Basis] | None = None
     for axis, coding in enumerate(codings):
         variable = design.recipe.variables[coding.variable]
-        table = np.moveaxis(np.tensordot(coding.matrix(), table, (1, axis)), 0, axis)
-        if coding.levels:
+        matrix = coding.matrix() if variable.part is None else variable.part.weights[:, None]
+        table = np.moveaxis(np.tensordot(matrix, table, (1, axis)), 0, axis)
+        if variable.levels:
             columns.append(_indicators(writer, variable))
         elif not isinstance(found := writer.write(variable.node), Basis):
             columns.append(found if isinstance(found, list) else [writer.as_number(found)])
