@@ -31,7 +31,7 @@ RIGHT_SIDES = [
     "round(x) + round(round(u, 2), 1) + floor(z) + ceiling(u) + sign(z) + sin(x) + cos(z) + qlogis(plogis(o) / 2)",
     "pol(x, 3) + lsp(z, c(1, 0)) * C(g, sum) + C(f, helmert) + as.integer(3 * u) + as.integer(digits)",
     "interaction(f, g, sep = ':') + interaction(w, u > 1, drop = TRUE):o + as.character(site) + as.integer(rank)",
-    "as.numeric(as.character(x)) + as.integer(interaction(f, flag, lex.order = TRUE)) + C(factor(site), poly)",
+    "as.numeric(as.character(x)) + as.integer(interaction(f, flag, lex.order = TRUE)) + as.numeric(C(g, poly))",
 ]
 CASES = [
     *(

@@ -194,8 +194,8 @@ class Writer:
         if name == "interaction":
             return self._interaction(site, listed, named.get("sep"))
         if name == "C":  # contrasts become an effect per level
-            levels = self._value(node).levels
-            return self._tried(lambda value: value.relevelled(levels), self.levels(named["object"]))
+            whole, given = self._value(node), self.levels(named["object"])
+            return self._tried(lambda value: replace(whole, data=value.relevelled(whole.levels).data), given)
         if name == "plogis":
             return notation.inverse_link("logit", self.number(named["q"]))
         if name == "qlogis":
