@@ -18,6 +18,8 @@ theme:
       scheme: slate
       primary: blue grey
 
+extra_css: [style.css]
+
 validation:
   omitted_files: warn
   absolute_links: warn
@@ -27,7 +29,8 @@ validation:
 markdown_extensions:
   - admonition
   - def_list
-  - pymdownx.highlight
+  - pymdownx.highlight:
+      pygments_lang_class: true
   - pymdownx.superfences
   - toc:
       permalink: true
@@ -50,35 +53,57 @@ plugins:
 
 nav:
   - Home: index.md
+  - first-analysis.md
   - coming-from-r.md
+  - Guides:
+      - guides/stability.md
+      - guides/validation.md
+      - guides/final-model.md
+      - guides/external.md
+      - guides/survival.md
+      - guides/ordinal.md
+      - guides/missing.md
+      - guides/dependent.md
+      - guides/forms.md
+      - guides/averaging.md
+      - guides/shrinkage.md
+      - guides/comparing.md
+      - guides/reports.md
+      - guides/long-runs.md
   - Reference:
-      - reference/language.md
-      - reference/options.md
-      - reference/formulas.md
-      - reference/families.md
-      - reference/survival.md
-      - reference/ordinal.md
-      - reference/searches.md
-      - reference/forms.md
-      - reference/many-models.md
-      - reference/lasso.md
-      - reference/shrinkage.md
-      - reference/preprocessing.md
-      - reference/imputation.md
+      - Writing a procedure:
+          - reference/language.md
+          - reference/options.md
+          - reference/formulas.md
+      - Models:
+          - reference/families.md
+          - reference/survival.md
+          - reference/ordinal.md
+      - Selection:
+          - reference/searches.md
+          - reference/forms.md
+          - reference/many-models.md
+          - reference/lasso.md
+          - reference/shrinkage.md
+          - reference/preprocessing.md
+          - reference/imputation.md
+          - reference/learners.md
       - reference/resampling.md
-      - reference/results.md
-      - reference/validation.md
-      - reference/model.md
-      - reference/external.md
-      - reference/learners.md
-      - reference/reports.md
-      - reference/storing.md
-      - reference/command.md
-      - reference/files.md
-      - reference/parallel.md
-      - reference/accuracy.md
-      - reference/performance.md
-      - reference/differences-from-r.md
+      - Results:
+          - reference/results.md
+          - reference/validation.md
+          - reference/model.md
+          - reference/external.md
+          - reference/reports.md
+          - reference/storing.md
+      - Running:
+          - reference/command.md
+          - reference/files.md
+          - reference/parallel.md
+      - Evidence:
+          - reference/accuracy.md
+          - reference/performance.md
+          - reference/differences-from-r.md
   - API:
       - api/index.md
       - api/functions.md
@@ -87,6 +112,8 @@ nav:
       - api/selection.md
       - api/validation.md
       - api/comparison.md
+  - glossary.md
+  - references.md
   - Development:
       - development/architecture.md
       - development/numerics.md
