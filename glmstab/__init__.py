@@ -4,7 +4,7 @@
 >>> print(gs.bootstrap("y ~ age * trt | aic, hierarchy, B=500, cluster=clinic", gs.example("clinics")))
 """
 
-from glmstab.api import bootstrap, compare, example, load, select
+from glmstab.api import bootstrap, compare, example, from_r, load, select
 from glmstab.errors import GlmstabError, GlmstabWarning
 from glmstab.procedure import Procedure, parse
 from glmstab.results import Result, Selection, tabulate
@@ -19,6 +19,7 @@ __all__ = [
     "bootstrap",
     "compare",
     "example",
+    "from_r",
     "load",
     "parse",
     "select",

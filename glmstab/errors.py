@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 _EXCERPT_WIDTH = 76
+_NEAR_MISS = 0.75  # the share of two words' letters that match: one slip in four letters, but not one in three
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,8 @@ class GlmstabWarning(UserWarning):
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str | None:
-    """A suggestion of the choice nearest to a mistyped word, if any is near."""
-    by_folded = {choice.casefold(): choice for choice in choices}
-    near = difflib.get_close_matches(word.casefold(), by_folded, n=1)
+    """A suggestion of the choice nearest to a mistyped word, if it is a near miss or has its letters swapped."""
+    word, by_folded = word.casefold(), {choice.casefold(): choice for choice in choices}
+    near = difflib.get_close_matches(word, by_folded, n=1, cutoff=_NEAR_MISS)
+    near = near or [choice for choice in by_folded if len(choice) == len(word) > 2 and sorted(choice) == sorted(word)]
     return f"Did you mean `{by_folded[near[0]]}`?" if near else None

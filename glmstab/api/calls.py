@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from glmstab.api.data import frame_of, with_copies
+from glmstab.api.data import frame_of, with_copies, with_names
 from glmstab.binding.wiring import Extras, bind, check_keywords, design_for, run_model, scheme_and_fit
 from glmstab.procedure import Procedure, options_help, parse
 from glmstab.results import Result, Selection
@@ -92,7 +92,8 @@ def bootstrap(
     extras = Extras(resamples, learner, loss, prepare, functions, n_jobs, progress)
     check_keywords(options)
     parsed = with_copies(parse(procedure, **options), data)
-    model = bind(parsed, design_for(parsed, frame_of(data, parsed), extras), extras)
+    parsed = with_names(parsed, frame := frame_of(data, parsed))
+    model = bind(parsed, design_for(parsed, frame, extras), extras)
     scheme, original = scheme_and_fit(model, resamples, options.get("B") is not None)
     return Result(run_model(model, scheme, original, extras))
 
@@ -150,5 +151,6 @@ def select(
     extras = Extras(learner=learner, loss=loss, prepare=prepare, functions=functions)
     check_keywords(options)
     parsed = with_copies(parse(procedure, **options), data)
-    model = bind(parsed, design_for(parsed, frame_of(data, parsed), extras), extras, show_seed=parsed.uses_chance)
+    parsed = with_names(parsed, frame := frame_of(data, parsed))
+    model = bind(parsed, design_for(parsed, frame, extras), extras, show_seed=parsed.uses_chance)
     return Selection(model.procedure, model.design, model.fit(), model.metrics)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from glmstab.api.data import frame_of, with_copies
+from glmstab.api.data import frame_of, with_copies, with_names
 from glmstab.binding.wiring import Extras, bind, check_keywords, design_for, draw_seed, run_model, scheme_and_fit
 from glmstab.design import Design
 from glmstab.engine import Run
@@ -96,7 +96,9 @@ def compare(
         with _naming(name):
             parsed[name], extras[name] = _read_entry(entry, options, common)
     parsed = _sharing({name: with_copies(procedure, data) for name, procedure in parsed.items()})
-    designs = _on_common_rows(parsed, frame_of(data, *parsed.values()), extras)
+    frame = frame_of(data, *parsed.values())
+    parsed = {name: with_names(procedure, frame) for name, procedure in parsed.items()}
+    designs = _on_common_rows(parsed, frame, extras)
     scheme, ready = None, {}
     for name, procedure in parsed.items():
         with _naming(name):

@@ -30,6 +30,11 @@ def command_line() -> argparse.ArgumentParser:
 
     _add_input(commands.add_parser("check", help="explain a procedure, check it against the data, and run nothing"))
 
+    port = commands.add_parser("from-r", help="print the procedure that an R script states")
+    port.add_argument("script", metavar="FILE", help="an R script or an R Markdown document; - is standard input")
+    port.add_argument("--analysis", metavar="WHICH", help="of several, its number or the name that it is assigned to")
+    port.add_argument("--encoding", metavar="NAME", default="utf-8", help="if its names are in another than UTF-8")
+
     options = commands.add_parser("options", help="list the options of a procedure")
     options.add_argument("--format", choices=("text", "markdown"), default="text")
     return parser

@@ -1,4 +1,4 @@
-"""What each of `run`, `check` and `options` does."""
+"""What each of `run`, `check`, `from-r` and `options` does."""
 
 import argparse
 import io
@@ -12,12 +12,14 @@ import numpy as np
 import pandas as pd
 
 from glmstab import api
+from glmstab.api.data import with_names
 from glmstab.binding.schemes import build_scheme
 from glmstab.binding.wiring import Extras, bind, design_for
 from glmstab.cli.arguments import command_line
 from glmstab.cli.output import choose_format, render
 from glmstab.document import Code, Document, Facts, Notes
 from glmstab.errors import GlmstabError
+from glmstab.language import MAX_LENGTH
 from glmstab.procedure import Procedure, Simulated, in_words, options_help, options_page, parse
 from glmstab.readers.files import read_data
 from glmstab.readers.request import Request
@@ -26,6 +28,7 @@ from glmstab.report.saving import save_text
 from glmstab.results import Result
 
 _INTERRUPTED, _PIPE_CLOSED = 130, 141  # what a shell reports for those signals
+_LONGEST_SCRIPT = 4 * MAX_LENGTH + 4  # in bytes, which is enough to be refused as too long in any encoding
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -36,7 +39,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_: print(f"Warning: {message}", file=sys.stderr)
-            {"run": _run, "check": _check, "options": _options}[arguments.command](arguments)
+            {"run": _run, "check": _check, "from-r": _from_r, "options": _options}[arguments.command](arguments)
         sys.stdout.flush()
     except GlmstabError as error:
         print(f"Error: {error}", file=sys.stderr)
@@ -129,6 +132,7 @@ def _check(arguments: argparse.Namespace) -> None:
 
 def _checked(procedure: Procedure, data: pd.DataFrame) -> Document:
     """All that a run does before its first fit."""
+    procedure = with_names(procedure, data)
     model = bind(procedure, design_for(procedure, data, Extras()), Extras(), show_seed=False)
     procedure, design = model.procedure, model.design
     if not isinstance(procedure.resample, Simulated):  # that kind is made from a fit
@@ -137,6 +141,19 @@ def _checked(procedure: Procedure, data: pd.DataFrame) -> Document:
     found = Facts((("Rows", facts.data(design)), ("Terms", facts.formula(design, everything))))
     notes = [Notes("Notes", design.notes)] if design.notes else []
     return Document((Code("Call", str(procedure)), in_words(procedure), found, *notes))
+
+
+def _from_r(arguments: argparse.Namespace) -> None:
+    """Whatever the encoding of its comments, a script's code is read the same."""
+    try:
+        with sys.stdin.buffer if arguments.script == "-" else open(arguments.script, "rb") as stream:
+            code = stream.read(_LONGEST_SCRIPT).decode(arguments.encoding, "replace")
+    except OSError as error:
+        raise GlmstabError(f"Cannot read {arguments.script}: {error.strerror}.") from None
+    except LookupError:
+        raise GlmstabError(f"There is no encoding `{arguments.encoding}`.", fix="Try `utf-8` or `cp1252`.") from None
+    wanted = arguments.analysis
+    print(api.from_r(code, int(wanted) if wanted and wanted.isdecimal() and len(wanted) < 10 else wanted))
 
 
 def _options(arguments: argparse.Namespace) -> None:

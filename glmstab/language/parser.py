@@ -31,7 +31,7 @@ MAX_LENGTH = 1_000_000
 MAX_DEPTH = 100
 
 # No tree within MAX_DEPTH needs a taller parser stack, so a deeper text is refused without being read to its end.
-_MAX_STACK = 6 * MAX_DEPTH
+MAX_STACK = 6 * MAX_DEPTH
 _ESCAPE = re.compile(r"\\([0-7]{1,3}|x[0-9a-fA-F]{1,2}|u[0-9a-fA-F]{1,4}|U[0-9a-fA-F]{1,8}|.)", re.DOTALL)
 
 
@@ -40,7 +40,7 @@ def parse_text(text: str) -> tuple[Formula, tuple[Argument, ...]]:
     written, *rest = _tree(text, "procedure").children
     response, _, right = written.children
     sides = _node(response, text), _node(right, text)
-    formula = Formula(*sides, span=_across(text, *sides))
+    formula = Formula(*sides, span=across(text, *sides))
     refuse_foreign(formula)
     return formula, tuple(_argument(option, text, 0) for option in rest[1:])
 
@@ -72,8 +72,8 @@ def _tree(text: str, start: str) -> Any:
     try:
         for token in parser.iter_parse():
             read.append(token)
-            if len(parser.parser_state.state_stack) > _MAX_STACK:
-                raise _too_deep(_across(text, token, token))
+            if len(parser.parser_state.state_stack) > MAX_STACK:
+                raise _too_deep(across(text, token, token))
         return parser.feed_eof()
     except UnexpectedInput as error:
         raise diagnose(text, read, error, whole=start == "procedure") from None
@@ -85,7 +85,7 @@ def _too_deep(span: Span) -> GlmstabError:
     )
 
 
-def _across(text: str, first: Any, last: Any) -> Span:
+def across(text: str, first: Any, last: Any) -> Span:
     """From the start of one token or node to the end of another."""
     start = first.start_pos if isinstance(first, Token) else first.span.start
     end = last.end_pos if isinstance(last, Token) else last.span.end
@@ -94,57 +94,57 @@ def _across(text: str, first: Any, last: Any) -> Span:
 
 def _node(tree: Any, text: str, depth: int = 0) -> Node:
     if isinstance(tree, Token):
-        return _leaf(tree, text)
+        return leaf(tree, text)
     if depth >= MAX_DEPTH:
         while isinstance(tree, Tree):
             tree = tree.children[0]
-        raise _too_deep(_across(text, tree, tree))
+        raise _too_deep(across(text, tree, tree))
     parts, depth = tree.children, depth + 1
     match tree.data:
         case "digit_word":
-            return _leaf(parts[0], text)
+            return leaf(parts[0], text)
         case "group":
-            return Group(_node(parts[1], text, depth), span=_across(text, parts[0], parts[-1]))
+            return Group(_node(parts[1], text, depth), span=across(text, parts[0], parts[-1]))
         case "unary":
             operand = _node(parts[1], text, depth)
-            return Unary(parts[0].value, operand, span=_across(text, parts[0], operand))
+            return Unary(parts[0].value, operand, span=across(text, parts[0], operand))
         case "call":
             arguments = tuple(_argument(part, text, depth) for part in parts[2:-1])
-            return Call(_unquoted(parts[0], text), arguments, span=_across(text, parts[0], parts[-1]))
+            return Call(unquoted(parts[0], text), arguments, span=across(text, parts[0], parts[-1]))
         case "items":
             items = [_argument(part, text, depth) for part in parts[1:-1]]
             if named := next((item for item in items if item.name), None):
                 raise GlmstabError("The items of a list have no names.", named.span, "Is a `]` missing before it?")
-            return Items(tuple(item.value for item in items), span=_across(text, parts[0], parts[-1]))
+            return Items(tuple(item.value for item in items), span=across(text, parts[0], parts[-1]))
     operands = tuple(_node(part, text, depth) for part in parts[::2])
     operators = tuple("^" if part == "**" else part.value for part in parts[1::2])
-    return Chain(operands, operators, span=_across(text, operands[0], operands[-1]))
+    return Chain(operands, operators, span=across(text, operands[0], operands[-1]))
 
 
 def _argument(tree: Tree, text: str, depth: int) -> Argument:
     *named, written = tree.children
     value = _node(written, text, depth + 1)
-    name = _unquoted(named[0], text) if named else None
-    return Argument(name, value, span=_across(text, named[0] if named else value, value))
+    name = unquoted(named[0], text) if named else None
+    return Argument(name, value, span=across(text, named[0] if named else value, value))
 
 
-def _leaf(token: Token, text: str) -> Node:
-    span = _across(text, token, token)
+def leaf(token: Token, text: str) -> Node:
+    span = across(text, token, token)
     match token.type, token.value:
         case "NUMBER", digits:
             return Number(float(digits.removesuffix("L")), span=span)
         case "TEXT", _:
-            return Text(_unquoted(token, text), span=span)
+            return Text(unquoted(token, text), span=span)
         case "NAME", ".":
             return Dot(span=span)
         case "NAME", "TRUE" | "FALSE":
             return Logical(token.value == "TRUE", span=span)
         case "NAME", "Inf":
             return Number(math.inf, span=span)
-    return Name(_unquoted(token, text), span=span)
+    return Name(unquoted(token, text), span=span)
 
 
-def _unquoted(token: Any, text: str) -> str:
+def unquoted(token: Any, text: str) -> str:
     def character(escape: re.Match[str]) -> str:
         code = escape[1]
         if code in ESCAPES or code in "\\\"'` ":

@@ -1,7 +1,7 @@
 """The syntax tree of a procedure string. Nodes compare by meaning, not by where they were written."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
 
 from glmstab.errors import Span
 
@@ -94,3 +94,19 @@ def walk(node: Node) -> Iterator[Node]:
         for part in value if isinstance(value, tuple) else (value,):
             if isinstance(part, Node):
                 yield from walk(part)
+
+
+def rewritten(node: Node, change: Callable[[Node], Node | None]) -> Node:
+    """With each outermost part for which `change` gives another replaced."""
+    if (changed := change(node)) is not None:
+        return changed
+    match node:
+        case Group(inner):
+            return replace(node, inner=rewritten(inner, change))
+        case Unary(_, operand):
+            return replace(node, operand=rewritten(operand, change))
+        case Chain(operands):
+            return replace(node, operands=tuple(rewritten(each, change) for each in operands))
+        case Call(_, arguments):
+            return replace(node, arguments=tuple(replace(a, value=rewritten(a.value, change)) for a in arguments))
+    return node

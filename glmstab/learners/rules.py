@@ -33,6 +33,7 @@ from glmstab.search import (
     Task,
     Ties,
     abe,
+    alternating,
     among,
     best_on_path,
     count_models,
@@ -208,6 +209,8 @@ class Rules:
 
 def _stepwise(rules: Rules, form: Any, criterion: Criterion) -> Outcome:
     start = rules.constraints.pruned(rules.start & criterion.task.scope)
+    if rules.procedure.alternate:
+        return alternating(criterion, start)
     if rules.procedure.whole_path:
         return best_on_path(criterion, start, rules.searching.drops)
     return stepwise(criterion, start, rules.searching.drops, rules.searching.adds)

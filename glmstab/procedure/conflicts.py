@@ -74,6 +74,8 @@ def _search(p: Options) -> Iterator[Fault]:
         yield "start", f"`{name}` has no starting model.", f"Remove `start`, or use {any_of(stepwise)}."
     if p.whole_path and search.adds == search.drops:
         yield "whole_path", f"`{name}` has no one path to follow to its end.", "Use `backward` or `forward`."
+    if p.alternate and not (search.adds and search.drops and p.start):
+        yield "alternate", "`alternate` adds and drops terms in turn, from a small model.", "Write `both, start=1`."
     if p.whole_path and p.levels:
         yield "whole_path", "Tests cannot pick the best model on a path.", "Use a criterion such as `aic` or `bic`."
     if criterion == "alpha" and criterion not in search.criteria:

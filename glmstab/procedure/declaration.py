@@ -7,6 +7,7 @@ from typing import Any
 from glmstab.errors import GlmstabError, did_you_mean
 from glmstab.language.syntax import Argument, Call, Node
 from glmstab.procedure.kinds import Kind, any_of, word
+from glmstab.r_words import hint_for_option
 
 
 @dataclass(frozen=True)
@@ -110,7 +111,7 @@ def match_arguments(owner: str, arguments: tuple[Argument, ...], options: Mappin
             raise GlmstabError(f"The arguments of `{owner}` need their names.", argument.span, takes)
         name = (argument.name or next(iter(options))).lower()
         if name not in options:
-            fix = did_you_mean(name, options) or takes
+            fix = did_you_mean(name, options) or hint_for_option(name) or takes
             raise GlmstabError(f"`{owner}` has no argument `{argument.name}`.", argument.span, fix)
         if name in given:
             raise GlmstabError(f"`{owner}` is given `{name}` twice.", argument.span, "Remove one.")

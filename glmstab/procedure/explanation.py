@@ -79,6 +79,8 @@ def selection_clauses(p: Options, terms: int | None = None) -> Iterator[str]:
         yield f"one of any two terms that correlate above {p.decorrelate:g} dropped"
     pool = "all the terms" if terms is None else f"{terms:,} term{'s' * (terms != 1)}"
     yield _search(p, pool) + (f" by {criterion_in_words(p)}" if p.criterion else "")
+    if p.alternate:
+        yield "an addition and at most one drop in turn, and no term enters twice"
     if p.whole_path:
         yield "the search goes on to its end, and the best model on the way is selected"
     if p.average:

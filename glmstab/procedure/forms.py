@@ -91,8 +91,10 @@ class Lasso(Penalty):
             raise GlmstabError("A bound on false selections needs `pfer`, and a `cutoff` above 0.5.", call.span, fix)
 
     def within_bound(self, terms: int, pairs: float) -> "Lasso":
-        """With the `q` that `pfer` allows among so many terms: Meinshausen and Bühlmann's (2010) q² / (p (2 cutoff - 1)),
-        or Shah and Samworth's (2013) bound for complementary pairs under unimodality.
+        """With the `q` that `pfer` allows among so many terms.
+
+        The bound is Meinshausen and Bühlmann's (2010) q² / (p (2 cutoff - 1)), or Shah and Samworth's (2013) for
+        complementary pairs under unimodality.
         """
         assert self.pfer and self.cutoff
         allowance = 2 * self.cutoff - 1

@@ -12,6 +12,7 @@ from glmstab.errors import GlmstabError, did_you_mean
 from glmstab.language import deparse, format_number, parse_expression, quote_name, quote_text
 from glmstab.language.constants import number_of
 from glmstab.language.syntax import Call, Chain, Group, Items, Logical, Name, Node, Number, Text, Unary, walk
+from glmstab.r_words import hint_for_option
 
 
 class Kind:
@@ -56,7 +57,8 @@ class Kind:
 
     def advice(self, node: Node) -> str | None:
         """A fix for a node that is not of this kind, if there is a better one than an example."""
-        return did_you_mean(word(node) or "", self.words)
+        said = word(node) if self.words else None
+        return said and (hint_for_option(said) or did_you_mean(said, self.words))
 
 
 def is_list(value: Any) -> bool:

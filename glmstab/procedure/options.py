@@ -115,6 +115,13 @@ class Options:
         "Let `backward` or `forward` go on to the end, and select the best model on its way.",
         bare=True,
     )
+    alternate: bool = option(
+        Flag(),
+        False,
+        "alternate",
+        "Let `both` add a term and then drop at most one, in turn, until none can enter; none enters twice.",
+        bare=True,
+    )
 
     criterion: Form | None = option(
         _CRITERIA,

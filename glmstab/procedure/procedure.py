@@ -149,7 +149,7 @@ class Procedure(Options):
                 return f"{text}({', '.join(map('='.join, self.family_settings))})"
             case "search" | "criterion" | "family" | "screen" | "average" | "shrink":
                 return text if text.partition("(")[0] in each.kind.words else None  # `k=2` shows as that, not as `k`
-            case "firth" | "whole_path" | "split" | "hierarchy" if value in (True, "strong"):
+            case "firth" | "whole_path" | "alternate" | "split" | "hierarchy" if value in (True, "strong"):
                 return key
             case "decorrelate":
                 return f"{key}({text})"

@@ -10,30 +10,12 @@ from glmstab.language.syntax import Argument, Call, Logical, Name, Node
 from glmstab.models import KINDS, ModelKind
 from glmstab.procedure.declaration import Option, match_arguments
 from glmstab.procedure.kinds import Choice, Flag, abridged, word
+from glmstab.r_words import hint_for_option
 
 # Options that fill one place: a string may have one of each group, and a keyword replaces whichever it has.
 _RIVALS = {"search": ("search", "candidates"), "criterion": ("criterion", "k", "alpha")}
 _LEVELS = {"alpha", "enter", "stay"}  # of tests
 _PLACES = {name: place for place, names in _RIVALS.items() for name in names}
-
-# What R's functions call the same thing.
-_ELSEWHERE = {
-    "direction": "Write `backward`, `forward` or `both`.",
-    "stepwise": "Write `backward`, `forward` or `both`.",
-    "scope": "The formula is the largest model, and `keep=` gives the smallest.",
-    "force": "Write `keep=`.",
-    "include": "Write `keep=`.",
-    "sls": "Write `alpha=`.",
-    "offset": "Put it in the formula, as in `y ~ x + offset(log(years))`.",
-    "logistic": "Write `binomial`.",
-    "multinomial": "Multinomial models are not supported. Use `ordinal`, or single out one level with `event=`.",
-    "mixed": "Mixed models are not supported. To resample whole groups, write `cluster=`.",
-    "breslow": "Write `cox(ties=breslow)`.",
-    "efron": "Write `cox`, whose default it is.",
-    "r": "Write `B=` for the number of replicates.",
-    "random_state": "Write `seed=`.",
-    "n_jobs": "It is a keyword of the call, and no part of the procedure.",
-}
 
 
 @dataclass(frozen=True)
@@ -115,12 +97,6 @@ def _read(
     argument: Argument, options: Mapping[str, Option], earlier: Mapping[str, Setting]
 ) -> Iterator[tuple[str, Setting]]:
     option, node = _resolved(argument, options, earlier)
-    if (
-        option.name in ("family", "ties")
-        and (said := _ELSEWHERE.get(word(node) or ""))
-        and word(node) not in option.kind.words
-    ):
-        raise GlmstabError(f"`{option.name}` cannot be `{abridged(node)}`.", node.span, said)
     if option.name == "family" and isinstance(node, Call):
         call, node = node, Name(node.function, span=node.span)
         yield from _family_arguments(KINDS[option.read(node)], call, options["link"], argument)
@@ -177,8 +153,8 @@ def _unknown(name: str, span: Span | None, options: Mapping[str, Option], hint: 
     known = [each for option in options.values() for each in (option.name, *(option.kind.words if option.bare else ()))]
     value_of = next((option for option in options.values() if name.lower() in option.kind.words), None)
     fix = (
-        _ELSEWHERE.get(name.lower())
-        or (value_of and not hint and f"Did you mean `{value_of.name}={name}`?")
+        (value_of and not hint and f"Did you mean `{value_of.name}={name}`?")
+        or hint_for_option(name)
         or hint
         or did_you_mean(name[:100], known)
         or "`help(glmstab.bootstrap)` and the command `glmstab options` list them all."

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from glmstab.design.expr.calls import columns_in, made_levels, made_numbers, without_synonyms
+from glmstab.design.positions import has_places
 from glmstab.errors import GlmstabError, GlmstabWarning
 from glmstab.language.syntax import Chain, Dot, Name, Node, walk
 from glmstab.procedure import Procedure
@@ -65,7 +66,7 @@ class Request:
     def uses(self, column: str) -> bool:
         if column in self._in_terms or any(column in each.columns for each in self.procedures):
             return True
-        return column not in self.mentions and Dot() in self._nodes
+        return column not in self.mentions and (Dot() in self._nodes or any(map(has_places, self._expressions)))
 
     def matched(self, header: list[str]) -> list[str]:
         """Some programs change the letter case of a whole header. A single name in the wrong case is an error."""

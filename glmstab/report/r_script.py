@@ -150,6 +150,7 @@ def _rules(run: Run) -> Rules:
         "firth": p.firth,
         "split": p.split,
         "whole_path": p.whole_path,
+        "alternate": p.alternate,
         "imputed" if p.imputed else "impute": bool(design.imputed),
         "screen": p.screen is not None,
         "decorrelate": p.decorrelate is not None,

@@ -2,6 +2,7 @@
 
 from glmstab.fit.likelihood import NO_CONVERGENCE
 from glmstab.search.abe import abe
+from glmstab.search.alternating import alternating
 from glmstab.search.constraints import Constraints
 from glmstab.search.criteria import NO_DISPERSION, Criterion, Information
 from glmstab.search.crossvalidation import CrossValidated
@@ -35,6 +36,7 @@ __all__ = [
     "Task",
     "Ties",
     "abe",
+    "alternating",
     "among",
     "best_on_path",
     "count_models",

@@ -32,7 +32,7 @@ def abe(criterion: Criterion, tau: float, exact: bool = True) -> Outcome:
         # A coefficient that diverges before and after has not moved; one that stops diverging has.
         change = np.nan_to_num(np.abs(task.datasets.mean(change)), nan=0, posinf=1 / TINY)
         others = task.terms.columns(smaller) & (task.terms.owner >= 0)
-        return (others & (change * spread[replicate] >= threshold[replicate, None])).any(1)
+        return np.count_nonzero(others & (change * spread[replicate] >= threshold[replicate, None]), axis=1) > 0
 
     return stepwise(criterion, task.scope, drops=True, adds=False, veto=moves_others)
 

@@ -27,10 +27,12 @@ def stepwise(
     veto: Veto | None = None,
     first: Solutions | None = None,
     to_the_end: bool = False,
+    one_of: Bools | None = None,
 ) -> Outcome:
     """Search from the (b, T) `start`; with `first`, which are fits of it, only for the replicates that these have.
 
-    Going `to_the_end`, it makes the best move while there is one, even if that is for the worse.
+    Going `to_the_end`, it makes the best move while there is one, even if that is for the worse. With `one_of`, it
+    makes at most one move, among those (b, T) terms.
     """
     task = criterion.task
     constraints, matrix, sets = task.constraints, task.likelihood.matrix, task.datasets
@@ -58,6 +60,8 @@ def stepwise(
         movable = constraints.droppable(selected) & drops
         if adds:
             movable |= constraints.addable(selected) & task.scope[replicate] & allowed[:, None]
+        if one_of is not None:
+            movable &= one_of[replicate] & (not outcome.moves)
         if adds and drops:
             movable &= visited.unseen(replicate)
         # A term with no column of its own would leave before any earlier term, so those need not be studied.

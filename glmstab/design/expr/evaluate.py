@@ -16,6 +16,7 @@ from glmstab.design.expr.supplied import call_supplied
 from glmstab.design.expr.values import Value, constant, text_constant
 from glmstab.errors import GlmstabError, did_you_mean
 from glmstab.language.syntax import Call, Chain, Group, Logical, Name, Node, Number, Text, Unary
+from glmstab.r_words import hint_for_term
 
 Given = TypeVar("Given")
 
@@ -77,13 +78,6 @@ _REPLACEABLE: dict[str, Callable[..., Value]] = {
 }
 RESERVED = frozenset(FUNCTIONS)
 FUNCTIONS |= _REPLACEABLE
-
-# Terms of R's survival models that are no functions here.
-_ELSEWHERE = {
-    "cluster": "Write the option `cluster=`.",
-    "frailty": "Mixed models are not supported. To resample whole groups, write the option `cluster=`.",
-    "tt": "Split the rows at the times at which the effect changes, and write `Surv(start, stop, status)`.",
-}
 
 # A column of the same name hides one of these.
 CONSTANTS = {
@@ -150,7 +144,7 @@ def _call(site: Site) -> Value:
     if name not in FUNCTIONS and name not in scope.functions:
         near = did_you_mean(name.rpartition(".")[2], [*FUNCTIONS, *SYNONYMS, *scope.functions])
         fix = f'Add a row-wise function with `functions={{"{name}": f}}`.'
-        fix = _ELSEWHERE.get(name) or (f"{near} {fix}" if near else fix)
+        fix = hint_for_term(name) or (f"{near} {fix}" if near else fix)
         raise GlmstabError(f"There is no function `{name}`.", site.node.span, fix)
     if name in scope.functions:
         values = [_evaluate(scope, argument.value) for argument in site.node.arguments]

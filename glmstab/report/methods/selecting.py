@@ -32,6 +32,8 @@ def sentences(run: Run) -> Iterator[str]:
     if p.decorrelate:
         yield f"Of any two terms with a correlation above {p.decorrelate:g}, we retained only the first."
     yield _penalty(run, p.search) if isinstance(p.search, forms.Penalty) else _search(p)
+    if p.alternate:
+        yield "After each addition at most one term could leave, and a term that had left could not return."
     if p.whole_path:
         yield "The search went on until no move was left, and we selected the best of the models that it had passed."
     if p.average:

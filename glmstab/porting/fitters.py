@@ -1,0 +1,164 @@
+"""R's calls that fit a model."""
+
+from dataclasses import replace
+
+from glmstab.design.expr.values import column_names
+from glmstab.design.positions import has_places
+from glmstab.errors import GlmstabError
+from glmstab.language import deparse, parse_option, quote_name
+from glmstab.language.syntax import Argument, Call, Name, Node, Text, walk
+from glmstab.porting import formulas
+from glmstab.porting.arguments import Arguments, unknown
+from glmstab.porting.formulas import ALL_COLUMNS
+from glmstab.porting.frames import as_frame
+from glmstab.porting.state import State
+from glmstab.porting.values import Column, Fit, Given, Opaque, RFormula, Vector, derived, latest
+from glmstab.r_words import FAMILIES, OTHER_MODELS, hint_for_option
+
+
+def fit(arguments: Arguments, state: State) -> Fit:
+    model = with_rows(on_data(arguments.need("formula"), arguments, state), arguments, state)
+    return with_family(model, arguments)
+
+
+def logistic_fit(arguments: Arguments, state: State) -> Fit:
+    """`lrm` is binary or ordinal as its response has two values or more, and so is an ordered factor here."""
+    model = fit(arguments, state)
+    if isinstance(model.response, Call) and model.response.function == "ordered":
+        return model
+    return replace(model, response=Call("ordered", (Argument(None, model.response),)))
+
+
+def fit_given(given: Given) -> Fit:
+    if isinstance(given.value, Fit):
+        return given.value
+    made_by = getattr(getattr(given.value, "node", None), "function", None)
+    if made_by in OTHER_MODELS:
+        raise GlmstabError(f"`{made_by}` has no counterpart here.", given.value.node.span, OTHER_MODELS[made_by])
+    raise unknown(given, "a fitted model", "Paste the call of `lm`, `glm`, `coxph` or the like that fits it.")
+
+
+def on_data(written: Given, arguments: Arguments, state: State) -> Fit:
+    """The model that a formula states, with the call's `data`."""
+    formula, given = state.formula(written), arguments.take("data")
+    if formula.response is None:
+        raise GlmstabError("The formula has no response.", written.node.span)
+    data = state.attached if given is None else _frame(given)
+    response, right = (
+        state.on_frame(side, data) for side in (formula.response, formulas.updated(ALL_COLUMNS, formula.right))
+    )
+    frames = list(formula.frames)
+    if given is None:  # the script's own variables are the data
+        names = (part.name for side in (response, right) for part in walk(side) if isinstance(part, Name))
+        frames += [Opaque(written.node, prepared=state.assigned_at(name)) for name in dict.fromkeys(names)]
+    data = data or next(iter(frames), Opaque(written.node))
+    data, right = _with_picks(data, right, formula)
+    data = replace(data, prepared=latest(data.prepared, *(frame.prepared for frame in frames)))
+    parts = formulas.summands(right)
+    clusters = [term for _, term in parts if isinstance(term, Call) and term.function == "cluster"]
+    right = formulas.summed(part for part in parts if getattr(part[1], "function", "") != "cluster")
+    model = Fit(response, right, data, function=arguments.function, given=arguments.given)
+    return model.adding(*(f"cluster={deparse(each.value)}" for term in clusters for each in term.arguments))
+
+
+def _with_picks(data: Opaque, right: Node, formula: RFormula) -> tuple[Opaque, Node]:
+    """Where the data are some columns of a frame that is otherwise unchanged, the formula picks them from it."""
+    dotted, placed = ALL_COLUMNS in walk(right), any(map(has_places, filter(None, [formula.response, formula.right])))
+    whole = data.source if data.source and (placed or (dotted and not data.prepared)) else data
+    if placed and any(frame.heading != whole.heading for frame in formula.frames):
+        message = "The formula picks columns by their places in a frame that is not the fit's own."
+        raise GlmstabError(message, formula.right.span, "Name them in their place.")
+    if whole is data or data.columns is None:
+        return data.as_it_stands() if dotted or has_places(right) else replace(data, picked=()), right
+    return data, formulas.substituted(right, ALL_COLUMNS, data.columns)
+
+
+def _frame(given: Given) -> Opaque:
+    if isinstance(given.value, Column):
+        return as_frame(given.value, given.node)
+    return given.value if isinstance(given.value, Opaque) else derived(given.node, [given.value])
+
+
+def with_rows(model: Fit, arguments: Arguments, state: State) -> Fit:
+    """With whichever of `weights`, `offset`, `subset` and `cluster` the function has."""
+    has = arguments.function.defaults
+    for name in filter(has.__contains__, ("weights", "cluster")):
+        model = model.adding(column_option(name, arguments.take(name)))
+    if "offset" in has and (given := arguments.take("offset")):
+        offset = given.value.node if isinstance(given.value, Column) else state.in_columns(given.node)
+        model = replace(model, right=formulas.plus(model.right, [Call("offset", (Argument(None, offset),))]))
+    if "subset" in has and (given := arguments.take("subset")):
+        model = model.adding(f"subset={deparse(formulas.enclosed(_condition(given, arguments, state)), exact=True)}")
+    return _with_whole_dot(model, state)
+
+
+def _with_whole_dot(model: Fit, state: State) -> Fit:
+    """R's `.` also holds the columns of the weights, offsets and strata, which a procedure's leaves out."""
+    calls = [term for _, term in formulas.summands(model.right) if not formulas.is_term(term)]
+    options = [parse_option(each).value for each in model.options if each.startswith(("weights=", "cluster="))]
+    names = {name: node for part in (*calls, *options) for name, node in column_names(part).items()}
+    taken = {
+        *column_names(model.response),
+        *(term.name for _, term in formulas.summands(model.right) if isinstance(term, Name)),
+    }
+    columns = [node for name, node in names.items() if name not in taken and not state.assigned_at(name)]
+    return replace(model, right=formulas.substituted(model.right, ALL_COLUMNS, formulas.plus(ALL_COLUMNS, columns)))
+
+
+def _condition(given: Given, arguments: Arguments, state: State) -> Node:
+    if isinstance(given.value, Column):
+        return given.value.node
+    condition = state.in_columns(given.node)
+    names = [part.name for part in walk(condition) if isinstance(part, Name)]
+    if not names or any(formulas.faults(condition)) or any(map(state.assigned_at, names)):
+        raise arguments.refusal("subset", "Only a condition on columns can stand here. Pass those rows as the data.")
+    return condition
+
+
+def column_option(option: str, given: Given | None) -> str | None:
+    if given is None:
+        return None
+    node = given.value.node if isinstance(given.value, Column) else given.node
+    if not isinstance(node, Name):
+        raise GlmstabError(f"`{option}` takes a column here.", given.node.span, "Make this a column, and name it.")
+    return f"{option}={quote_name(node.name)}"
+
+
+def with_family(model: Fit, arguments: Arguments) -> Fit:
+    """The family is always stated, since R infers none."""
+    function, link = arguments.function, None
+    has, (family, *others) = function.defaults, function.implies or (None,)
+    if "family" in has:
+        family, link = _family(arguments)
+    elif "dist" in has:
+        family = FAMILIES[arguments.choice("dist")]
+    if "link" in has and (given := arguments.take("link")):
+        link = _word(given.node, given)
+    if family == "ordinal" and (method := arguments.choice("method")) != "logistic":
+        link = method
+    ties = family == "cox" and "efron" in has.get("method", ()) and arguments.choice("ties", "method") != "efron"
+    stated = f"{family}(link={link})" if link else "cox(ties=breslow)" if ties else family
+    return replace(model, family=family).adding(stated, *(function.implies if "family" in has else others))
+
+
+def _family(arguments: Arguments) -> tuple[str, str | None]:
+    if (given := arguments.take("family")) is None:
+        return "gaussian", None
+    node = given.value.node if isinstance(given.value, Opaque) else given.node
+    name = node.function if isinstance(node, Call) and isinstance(given.value, Opaque) else _word(node, given)
+    if (family := FAMILIES.get(name.lower())) is None:
+        raise GlmstabError(f"The family `{name[:40]}` has no counterpart here.", given.node.span, hint_for_option(name))
+    links = node.arguments if isinstance(node, Call) and isinstance(given.value, Opaque) else ()
+    if links and (len(links) > 1 or not isinstance(links[0].value, Name | Text)):
+        raise GlmstabError("Only a link's name can stand here.", links[-1].span, 'Write it as in `link = "probit"`.')
+    return family, quote_name(_word(links[0].value)) if links else None
+
+
+def _word(node: Node, given: Given | None = None) -> str:
+    """A bare name, or text."""
+    if given and isinstance(given.value, Vector) and given.value.texts:
+        return given.value.texts[0]
+    if isinstance(node, Name | Text):
+        return node.name if isinstance(node, Name) else node.value
+    assert given is not None
+    raise unknown(given, "a name")

@@ -1,0 +1,222 @@
+"""What a script's lines tell of its analysis."""
+
+import warnings
+
+import pytest
+
+import glmstab as gs
+from glmstab.language import MAX_DEPTH, MAX_LENGTH
+from glmstab.porting import translations
+
+FIT = "fit <- glm(y ~ a + b, binomial, d)\n"
+BACKWARD = "y ~ a + b | binomial, backward"
+
+
+def port(script, analysis=None):
+    with warnings.catch_warnings(action="ignore", category=gs.GlmstabWarning):
+        return gs.from_r(script, analysis)
+
+
+SAME = [
+    (FIT + "step(fit)", BACKWARD),
+    ("stats::step(stats::glm(y ~ a + b, family = stats::binomial(), data = d))", BACKWARD),
+    ("d |> glm(y ~ a + b, 'binomial', data = _) |> step()", BACKWARD),
+    ("d %>%\n  glm(y ~ a + b, binomial, data = .) %>% # step(x)\n  step", BACKWARD),
+    ("d %$% glm(y ~ a + b, binomial) -> fit; s = step(object = fit)", BACKWARD),
+    ("fam <- binomial\nf = y ~ a +\n  b\n(step(glm(f, fam, d), trace = FALSE, test = 'Chisq'))", BACKWARD),
+    ("step(glm(d$y ~ d[['a']] + d[, 'b'], family = binomial))", BACKWARD),
+    ("v <- c('a', 'b')\nstep(glm(reformulate(v, 'y'), binomial, d))", BACKWARD),
+    ("step(glm(sprintf('y ~ %s', paste0(c('a', 'x', 'b')[-2], collapse = '+')), binomial, d))", BACKWARD),
+    ("f <- y ~ a\nfor (v in c('b')) f <- update(f, paste('~ . +', v))\nstep(glm(f, binomial, d))", BACKWARD),
+    ("run <- function(f, k = 2) {\n  step(glm(f, binomial, d), k = k)\n}\nrun(y ~ a + b)", BACKWARD),
+    ("lapply(sets, \\(d) step(glm(y ~ a + b, binomial, d)))", BACKWARD),
+    (FIT + "if (FALSE) step(fit, k = 3) else\n  step(fit)", BACKWARD),
+    (FIT + "for (i in 1:10) { s <- step(fit); print(i) }", BACKWARD),
+    (FIT + "step <- step(fit)\nstep(fit)", BACKWARD),
+    ("This is prose.\nsetwd('C:\\Users')\n" + FIT + "plot(x y)\nstep(fit)", BACKWARD),
+    ("# It's a report\nWe don't `step(x)`.\n```{r}\n" + FIT + "```\n```{python}\nlm(z)\n```\n"
+     "```{r a}\nstep(fit)\n```", BACKWARD),
+    ("```\n" + FIT + "step(fit)\n```", BACKWARD),
+    ("> fit <- glm(y ~ a + b,\n+ binomial, d)\n> step(fit)\nStart:  AIC=217.5\ny ~ a + b", BACKWARD),
+    ("\ufeff" + (FIT + "step(fit)\n").replace("\n", "\r\n"), BACKWARD),
+    (FIT + "n <- nrow(d)\nstep(fit, k = log(n))", BACKWARD + ", bic"),
+    (FIT + "step(fit, k = log(dim(d)[1]))", BACKWARD + ", bic"),
+    (FIT + "step(fit, k = log(length(resid(fit))))", BACKWARD + ", bic"),
+    ("step(lm(y ~ a, d[use, ]), k = log(nrow(d[use, ])))", "y ~ a | gaussian, bic"),
+    ("f <- coxph(Surv(t, s) ~ a + cluster(id), d)\nstep(f, k = log(nobs(f)))", "Surv(t, s) ~ a | cox, bic, cluster=id"),
+    (FIT + "n <- 150\nstep(fit, k = log(n))", BACKWARD + ", k=log(150)"),
+    (FIT + "set.seed(7)\nstep(fit)", BACKWARD + ", rng=R, seed=7"),
+    (FIT + "set.seed(7, sample.kind = 'Rounding')\nstep(fit)", BACKWARD + ", rng=R(sample=rounding), seed=7"),
+    (FIT + "step(fit)\nset.seed(7)", BACKWARD),
+    (FIT, "y ~ a + b | binomial, fixed"),
+    ("k <- 4; p <- 2\nstep(lm(y ~ ns(x, df = k) + I(z^p) + k, d))", "y ~ ns(x, df = 4) + I(z^2) + k | gaussian"),
+    ("step(lm(y ~ a, d, subset = a > 1 | b > 2, weights = d$w))",
+     "y ~ a | gaussian, subset=(a > 1 | b > 2), weights=w"),
+    ("step(glm(y ~ ., poisson, d, offset = log(t)))", "y ~ . + t + offset(log(t)) | poisson"),
+    ("step(lm(y ~ a - 1, d), ~ a + b + c)", "y ~ a + b + c - 1 | gaussian, both, start=a"),
+    ("step(lm(y ~ ., d), ~ .^2)", "y ~ .^2 | gaussian, both, start=columns()"),
+    ("step(lm(y ~ a, d), list(lower = ~a, upper = ~ . + b), direction = 'f')", "y ~ a + b | gaussian, forward, keep=a"),
+    ("step(lm(y ~ ., d[, !names(d) %in% c('u', 'v')]))", "y ~ . - u - v | gaussian"),
+    ("step(lm(y ~ ., subset(d, select = -c(u, v))))", "y ~ . - u - v | gaussian"),
+    ("step(lm(d[, 1] ~ ., d[, 2:ncol(d)]))", "columns(1) ~ columns(2:last) | gaussian"),
+    ("d$z <- 1\nstep(lm(y ~ ., d[, -1]))", "y ~ . | gaussian"),
+    ("bestglm(data.frame(X, out = v), IC = 'BICg')", "out ~ . | gaussian, exhaustive, ebic"),
+    (
+        "f <- cph(Surv(t, s) ~ rcs(a, 3) + strat(g), d, surv = TRUE, time.inc = 730)\n"
+        "calibrate(f, cmethod = 'KM', u = 2 * 365, m = nrow(d) / 3, B = 200, group = d$s)",
+        "Surv(t, s) ~ rcs(a, 3) + strat(g) | cox, fixed, B=200, horizon=730, strata=s",
+    ),
+    (
+        "validate(lrm(y ~ a, d), 'cross', B = 10, bw = TRUE, rule = 'p')",
+        "ordered(y) ~ a | fastbw, alpha=0.05, hierarchy=none, resample=cv(folds=10), B=10, metrics=rms",
+    ),
+    (
+        "set.seed(1)\ncv.glmnet(model.matrix(y ~ a * b, d)[, -1], d$y, family = 'binomial', alpha = 0)$lambda.min",
+        "y ~ a * b | binomial, ridge, seed=1",
+    ),
+    ("ols_step_both_p(lm(y ~ a, d), pent = 0.05, prem = 0.1)",
+     "y ~ a | gaussian, both, start=1, alternate, enter=0.05, stay=0.1, test=f, hierarchy=none"),
+    ("mfp(Surv(t, s) ~ fp(a) + b, d, cox, select = 0.1, keep = 'a')",
+     "Surv(t, s) ~ fp(a) + b | cox, mfp(select=0.1), keep=fp(a)"),
+    ("glmulti(y ~ a * b + c, data = d, fitfunction = lm, marginality = TRUE)",
+     "y ~ a + b + c + a:b | gaussian, exhaustive"),
+    ("step(lm(`my y` ~ `{reading}` + `a|b`, d))", "`my y` ~ `{reading}` + `a|b` | gaussian"),
+]  # fmt: skip
+
+
+@pytest.mark.parametrize(("script", "procedure"), SAME)
+def test_a_script_gives_its_procedure(script, procedure):
+    assert port(script) == gs.parse(procedure) == gs.parse(str(port(script)))
+
+
+# A script, the text under the caret, and some words of the error.
+REFUSED = [
+    (FIT + "step(fit, steps = 3)", "3", "`max_terms=`"),
+    (FIT + "step(fit, scale = 2.5)", "2.5", "`scale`"),
+    (FIT + "step(fit, k = penalty())", "penalty()", "not one number"),
+    (FIT + "step(fit, k = log(nrow(other)))", "log(nrow(other))", "number of rows"),
+    ("step(coxph(Surv(t, s) ~ a, d), k = log(nrow(d)))", "log(nrow(d))", "number of events"),
+    (FIT + "fastbw(fit, force = 1)", "1", "`keep=`"),
+    (FIT + "validate(fit, bw = TRUE, aics = 5)", "5", "`aics`"),
+    (FIT + "validate(fit, method = 'randomization')", "'randomization'", "no counterpart"),
+    (FIT + "dredge(fit, subset = !(a & b))", "!(a & b)", "`subset`"),
+    (FIT + "abe(fit, d, active = 'a')", "'a'", "`keep=`"),
+    ("dredge(glm(y ~ a + offset(log(t)), poisson, d))", "offset(log(t))", "fixed ="),
+    ("step(lrm(y ~ a, d, penalty = 2))", "2", "ridge"),
+    ("step(glm(y ~ a, binomial, d, wieghts = w))", "w", "Did you mean `weights`?"),
+    ("step(glm(y ~ a, negative.binomial(2), d))", "negative.binomial(2)", "`negbin`"),
+    ("step(coxph(Surv(t, s) ~ a, d, ties = 'exact'))", "'exact'", "not supported"),
+    ("step(survreg(Surv(t, s) ~ a, d, dist = 'gaussian'))", "'gaussian'", "`lognormal`"),
+    ("train <- sample(9)\nstep(lm(y ~ a, d, subset = train))", "train", "Pass those rows"),
+    ("step(lm(y ~ a, d, weights = 1 / v))", "1 / v", "takes a column"),
+    ("dredge(lmer(y ~ a + (1 | g), d))", "lmer(y ~ a + (1 | g), d)", "Mixed models"),
+    ("step(lm(y ~ s(a), d))", "s(a)", "`rcs(x, 4)`"),
+    ("step(lm(y ~ X[, use], d))", "X[, use]", "Only the data"),
+    ("step(lm(a$y ~ b$y))", "b$y", "Two data frames"),
+    ("step(fit)", "fit", "Paste the call"),
+    ("fit <- lm(y ~ a b, d)\nstep(fit)", "b", "not R's syntax"),
+    ("f <- y ~ a\nwhile (more) f <- update(f, ~ . + b)\nstep(lm(f, d))",
+     "while (more) f <- update(f, ~ . + b)", "depends on how"),
+    ("step(lm(paste('y ~', paste(names(e), collapse = '+')), d))", "e", "not the fit's own"),
+    ("regsubsets(y ~ ., d, method = 'seqrep')", "'seqrep'", "`exhaustive`"),
+    ("cv.glmnet(scale(d), d$y)", "scale(d)", "which columns"),
+    ("cv.glmnet(model.matrix(y ~ . - 1, d), d$y)", "model.matrix(y ~ . - 1, d)", "every level"),
+    ("cv.glmnet(model.matrix(y ~ ., d), d$y, type.measure = 'auc')", "'auc'", "no counterpart"),
+    ("step(glm(y ~ a, quasipoisson, d))", "step(glm(y ~ a, quasipoisson, d))", "no likelihood"),
+    (FIT + "lapply(fits, stepAIC)", "stepAIC", "not called"),
+    (FIT + "train(y ~ ., d, method = 'glmStepAIC')", "train(y ~ ., d, method = 'glmStepAIC')", "caret"),
+]  # fmt: skip
+
+
+@pytest.mark.parametrize(("script", "marked", "said"), REFUSED)
+def test_what_has_no_counterpart_is_refused_at_its_place(script, marked, said):
+    with pytest.raises(gs.GlmstabError) as caught:
+        port(script)
+    span = caught.value.span
+    assert span.text == script and script[span.start : span.end] == marked and said in str(caught.value)
+
+
+def test_the_selected_model_is_not_validated_as_if_it_had_been_fixed():
+    script = FIT + "small <- step(fit)\nvalidate(lrm(formula(small), d))"
+    assert port(script, 1) == gs.parse(BACKWARD)
+    with pytest.raises(gs.GlmstabError, match="the model that `step` selects"):
+        port(script, 2)
+
+
+def test_several_analyses_are_listed_and_one_can_be_chosen():
+    script = FIT + "one <- step(fit)\ntwo <- step(fit, k = 4)\nagain <- step(fit)\nstep(fit, steps = 1)"
+    with pytest.raises(
+        gs.GlmstabError, match=r"(?s)3 analyses.*1\. line 2, one <- step.*2\. line 3.*3\. line 5.*cannot"
+    ):
+        port(script)
+    assert port(script, 2) == port(script, "two") == gs.parse(BACKWARD + ", k=4")
+    assert port(script, "again") == port(script, 1)
+    for wrong in (0, -1, 4, "three", 1.0, True):
+        with pytest.raises(gs.GlmstabError):
+            port(script, wrong)
+
+
+def test_each_branch_round_and_reading_is_an_analysis():
+    def found(script):
+        return [str(each.outcome).split(" | ")[1].split(", hierarchy")[0] for each in translations(script)]
+
+    assert found(FIT + "k <- 2\nif (strict) k <- 4\nstep(fit, k = k)") == [
+        "binomial, backward, k=4",
+        "binomial, backward, aic",
+    ]
+    assert found(FIT + "for (way in c('both', 'backward')) step(fit, direction = way)") == [
+        "binomial, both, aic",
+        "binomial, backward, aic",
+    ]
+    script = "r <- regsubsets(y ~ ., d)\nwhich.max(summary(r)$adjr2)\nplot(r, scale = 'Cp')"
+    assert found(script) == ["gaussian, exhaustive, adjr2", "gaussian, exhaustive, qaic"]
+
+
+@pytest.mark.parametrize(
+    ("script", "said"),
+    [
+        ("d <- read.csv('a')\nd$g <- factor(d$g)\nplot(d)\nd <- na.omit(d)\nstep(lm(y ~ g, d))", "lines 2 and 4"),
+        ("x <- rnorm(9)\ny <- x\nstep(lm(y ~ x))", "lines 1 and 2"),
+        ("e <- d[, -2]\nstep(lm(y ~ ., e))", "as line 1 does"),
+        (FIT + "step(fit, direction = 'forward')", "no move"),
+        (FIT + "set.seed(1)\nu <- runif(3)\nvalidate(fit)", "other random numbers"),
+        (FIT + "set.seed(1)\nvalidate(fit, B = 9)\ncalibrate(fit)", "other random numbers"),
+        ("regsubsets(y ~ ., d)", "BIC chooses"),
+    ],
+)
+def test_a_warning_says_what_the_procedure_leaves_to_the_user(script, said):
+    with pytest.warns(gs.GlmstabWarning) as caught:
+        gs.from_r(script, len(translations(script)))
+    assert any(said in str(each.message) for each in caught)
+
+
+def test_a_plain_script_gives_no_warning():
+    with warnings.catch_warnings(action="error"):
+        assert gs.from_r("d <- read.csv('a.csv')\nsummary(d)\n" + FIT + "set.seed(1)\nvalidate(fit)").seed == 1
+
+
+@pytest.mark.parametrize(
+    ("script", "said"),
+    [
+        ("#" * (MAX_LENGTH + 1), "limit"),
+        ("(" * 100_000, "nested"),
+        ("f(" * MAX_DEPTH + ")" * MAX_DEPTH, "nested"),
+        ("x" + " %>% f" * 1000, "nested"),
+        ("x" + "$a" * 5000, "nested"),
+        ("f <- y ~ a\n" + "f <- update(f, ~ log(.))\n" * 200, "nested"),
+        ("f <- y ~ a\n" + "f <- update(f, ~ . * .)\n" * 60, "too much"),
+        ("s <- 'aa'\n" + "s <- paste(s, s)\n" * 60, "characters"),
+        (
+            "f0 <- function() 1:9999\n"
+            + "".join(f"f{i + 1} <- function() f{i}() + f{i}()\n" for i in range(30))
+            + "f30()",
+            "too much",
+        ),
+        ("", "no model"),
+        (b"step(fit)", "must be a string"),
+    ],
+    ids=range(11),
+)
+def test_a_script_past_a_limit_is_refused(script, said):
+    with pytest.raises(gs.GlmstabError, match=said):
+        gs.from_r(script)
