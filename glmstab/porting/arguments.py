@@ -1,7 +1,7 @@
 """The arguments of one R call, matched as R matches them. None can be overlooked: what is not read is refused."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from glmstab.errors import GlmstabError, did_you_mean
 from glmstab.language import format_number
@@ -117,11 +117,15 @@ class Arguments:
             fix or hint_for_option(name) or "Remove it, if the analysis can do without.",
         )
 
-    def finish(self) -> None:
+    def finish(self) -> Iterator[str]:
+        """Refuse what was not read, or give a note if R ignores it too, against its author's likely belief."""
         for name, given in self.given.items():
-            passed_on = name not in self.function.defaults and "..." in self._read
-            if not (name in self._read or passed_on or given.value == NULL or self._at_default(name, given)):
+            if name in self._read or given.value == NULL or self._at_default(name, given):
+                continue
+            if name in self.function.defaults or "..." not in self._read:
                 raise self.refusal(name)
+            ignored = abridged(given.node) if given.name is None else name[:40]
+            yield f"R's `{self.function.name}` ignores `{ignored}`, and so does the procedure."
 
     def _at_default(self, name: str, given: Given) -> bool:
         one = given.value.one if isinstance(given.value, Vector) else None

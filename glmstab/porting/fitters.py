@@ -10,7 +10,7 @@ from glmstab.language.syntax import Argument, Call, Name, Node, Text, walk
 from glmstab.porting import formulas
 from glmstab.porting.arguments import Arguments, unknown
 from glmstab.porting.formulas import ALL_COLUMNS
-from glmstab.porting.frames import as_frame
+from glmstab.porting.frames import as_frame, as_named
 from glmstab.porting.state import State
 from glmstab.porting.values import Column, Fit, Given, Opaque, RFormula, Vector, derived, latest
 from glmstab.r_words import FAMILIES, OTHER_MODELS, hint_for_option
@@ -52,7 +52,7 @@ def on_data(written: Given, arguments: Arguments, state: State) -> Fit:
         names = (part.name for side in (response, right) for part in walk(side) if isinstance(part, Name))
         frames += [Opaque(written.node, prepared=state.assigned_at(name)) for name in dict.fromkeys(names)]
     data = data or next(iter(frames), Opaque(written.node))
-    data, right = _with_picks(data, right, formula)
+    data, right = _with_picks(data, written.node if given is None else given.node, right, formula)
     data = replace(data, prepared=latest(data.prepared, *(frame.prepared for frame in frames)))
     parts = formulas.summands(right)
     clusters = [term for _, term in parts if isinstance(term, Call) and term.function == "cluster"]
@@ -61,16 +61,19 @@ def on_data(written: Given, arguments: Arguments, state: State) -> Fit:
     return model.adding(*(f"cluster={deparse(each.value)}" for term in clusters for each in term.arguments))
 
 
-def _with_picks(data: Opaque, right: Node, formula: RFormula) -> tuple[Opaque, Node]:
-    """Where the data are some columns of a frame that is otherwise unchanged, the formula picks them from it."""
-    dotted, placed = ALL_COLUMNS in walk(right), any(map(has_places, filter(None, [formula.response, formula.right])))
-    whole = data.source if data.source and (placed or (dotted and not data.prepared)) else data
-    if placed and any(frame.heading != whole.heading for frame in formula.frames):
-        message = "The formula picks columns by their places in a frame that is not the fit's own."
-        raise GlmstabError(message, formula.right.span, "Name them in their place.")
-    if whole is data or data.columns is None:
-        return data.as_it_stands() if dotted or has_places(right) else replace(data, picked=()), right
-    return data, formulas.substituted(right, ALL_COLUMNS, data.columns)
+def _with_picks(data: Opaque, written: Node, right: Node, formula: RFormula) -> tuple[Opaque, Node]:
+    """Where the call itself takes some of a frame's columns, as in `data = d[, -1]`, so does the formula."""
+    if any(map(has_places, filter(None, [formula.response, formula.right]))):
+        if any(frame.heading != (data.source or data).heading for frame in formula.frames):
+            message = "The formula picks columns by their places in a frame that is not the fit's own."
+            raise GlmstabError(message, formula.right.span, "Name them in their place.")
+    elif has_places(right):  # pasted from the names of these very data
+        data = data.as_it_stands()
+    elif ALL_COLUMNS in walk(right):
+        data = as_named(data, written)
+    else:
+        data = replace(data, picked=())
+    return data, formulas.substituted(right, ALL_COLUMNS, data.columns or ALL_COLUMNS)
 
 
 def _frame(given: Given) -> Opaque:

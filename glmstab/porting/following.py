@@ -248,6 +248,8 @@ class _Script:
             _read_off(first, [each.one for each in values if isinstance(each, Vector)])
         if name in _TRANSPARENT or (isinstance(first, Analysis) and name in ("summary", "[", "[[")):
             return first
+        if name == "ifelse" and values[2:] and all(isinstance(each, Vector) and each.texts for each in values[1:]):
+            return _either("This", call, values[1:])
         if name in ("paste", "paste0", "reformulate"):
             given = [
                 each._replace(value=state.as_text(v)) if isinstance(v := each.value, Picked) else each for each in given
@@ -292,8 +294,9 @@ def _either(what: str, call: Call, values: list[Value]) -> Value:
     ways = list(dict.fromkeys(way for value in values for way in getattr(value, "alternatives", ()) or [value]))
     if len(ways) == 1:
         return ways[0]
-    followed = len(ways) <= _MOST_WAYS and all(isinstance(way, Vector | RFormula | Fit) for way in ways)
-    return replace(_undecided(what, call, values), alternatives=tuple(ways) if followed else ())
+    undecided, known = _undecided(what, call, values), [way for way in ways if isinstance(way, Vector | RFormula | Fit)]
+    others = [undecided] * (len(known) < len(ways))
+    return replace(undecided, alternatives=(*known, *others) if 0 < len(known) <= _MOST_WAYS else ())
 
 
 def _undecided(what: str, call: Call, values: list[Value]) -> Opaque:

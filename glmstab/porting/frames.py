@@ -6,7 +6,7 @@ from glmstab.design.expr.evaluate import FUNCTIONS as IN_FORMULAS
 from glmstab.design.positions import LAST, by_place
 from glmstab.language.script import EMPTY
 from glmstab.language.syntax import Call, Chain, Name, Node, Number, Unary, rewritten, walk
-from glmstab.porting.formulas import ALL_COLUMNS, enclosed, literal, plus, total, updated
+from glmstab.porting.formulas import ALL_COLUMNS, enclosed, functions_in, literal, plus, total, updated
 from glmstab.porting.values import (
     NULL,
     Column,
@@ -44,7 +44,14 @@ def terms_of(picked: Picked) -> Node:
     return total(names) if picked.only else plus(among, names, "-")
 
 
-def with_columns(picked: Picked, node: Node) -> Opaque:
+def as_named(frame: Opaque, written: Node) -> Opaque:
+    """The user passes a variable's frame as it stands. Columns that were kept by name are in it either way."""
+    by_name = frame.columns is not None and "columns" not in functions_in(frame.columns)
+    return frame.as_it_stands() if isinstance(written, Name) and frame.source and not by_name else frame
+
+
+def with_columns(picked: Picked, node: Call) -> Opaque:
+    picked = replace(picked, frame=as_named(picked.frame, node.arguments[0].value))
     frame, last = picked.frame, picked.names[-1] if picked.only and picked.names else None
     found = {"columns": terms_of(picked), "source": frame.source or frame, "picked": frame.picked or place_of(node)}
     return replace(frame, heading=object(), last=last, **found)  # type: ignore[arg-type]
@@ -116,6 +123,8 @@ def operated(node: Node, operands: list[Given]) -> Value | None:
             names.texts
         ):
             return Picked(frame, names.texts, only=sign != "!=")
+        case Chain(_, ("&",)), [Picked(frame, names, False, None), Picked(_, others, False, None)]:
+            return Picked(frame, names + others)
     if any(isinstance(each.value, Places) for each in operands) and getattr(node, "function", "c") == "c":
         parts = {id(each.node): _places(each.value) for each in operands}
         places = rewritten(node, lambda part: (found := parts.get(id(part))) and enclosed(found))
@@ -224,7 +233,7 @@ def _design_matrix(call: Call, given: list[Given]) -> Value | None:
         return replace(formula.data or Opaque(call), node=call, columns=formula.right)
     if not isinstance(formula, RFormula) or len(given) > 2:
         return None
-    frame = _first_frame(given[1:]) or Opaque(call)
+    frame = as_named(data, given[1].node) if (data := _first_frame(given[1:])) else Opaque(call)
     columns = updated(frame.columns or ALL_COLUMNS, formula.right)
     if isinstance(formula.response, Name) and formula.right != columns:
         columns = plus(columns, [formula.response], "-")

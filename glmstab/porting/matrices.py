@@ -76,7 +76,7 @@ def stabsel(arguments: Arguments, state: State) -> Fit:
     items = [Given(name, passed.node, value) for name, value in passed.value.items.items()] if passed else []
     glmnet = Arguments(FUNCTIONS["cv.glmnet"], arguments.call, matched(["..."], items))
     model, share = with_family(model, glmnet), glmnet.written("alpha")
-    glmnet.finish()
+    model = replace(model, notes=(*model.notes, *glmnet.finish()))
     pairs, unimodal = arguments.choice("sampling.type") == "SS", arguments.choice("assumption") == "unimodal"
     count = arguments.number("B") * (1 + pairs) if arguments.take("B") else _STABSEL_REPLICATES
     if sum(arguments.take(name) is not None for name in ("q", "cutoff", "PFER")) != 2:

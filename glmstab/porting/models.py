@@ -29,7 +29,7 @@ def of_the_table(state: State, function: RFunction, call: Call, given: list[Give
     try:
         arguments = Arguments(function, call, matched(function.defaults, given))
         fit = (SEARCHES | FITTERS)[function.reader](arguments, state)
-        arguments.finish()
+        fit = replace(fit, notes=(*fit.notes, *arguments.finish()))
         state.spend_on(fit.response, fit.right)
         state.spend(sum(map(len, fit.options)))
         analysis = Analysis(function, call, seeded(fit, function, state) if searches else fit)
@@ -47,7 +47,8 @@ def of_the_table(state: State, function: RFunction, call: Call, given: list[Give
 def _as_formula(state: State, call: Call, given: list[Given]) -> Value:
     first = given[0]
     if isinstance(first.value, Opaque) and first.value.alternatives:
-        each = (_as_formula(state, call, [first._replace(value=one)]) for one in first.value.alternatives)
+        ways = first.value.alternatives
+        each = (one if isinstance(one, Opaque) else state.formula(first._replace(value=one)) for one in ways)
         return replace(first.value, alternatives=tuple(each))
     return state.formula(first)
 

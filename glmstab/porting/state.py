@@ -1,7 +1,7 @@
 """What a script has done so far."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from glmstab.errors import GlmstabError, Span
 from glmstab.language import MAX_DEPTH, MAX_LENGTH
@@ -78,8 +78,10 @@ class State:
         def change(node: Node) -> Node | None:
             if not (isinstance(node, Call) and (picked := self._pasted.get(node.function))):
                 return None
-            terms, headings = terms_of(picked), {picked.frame.heading, (picked.frame.source or picked.frame).heading}
-            if "columns" in formulas.functions_in(terms) and not (data and data.heading in headings):
+            own = data is not None and data.heading == picked.frame.heading
+            terms = terms_of(replace(picked, frame=picked.frame.as_it_stands()) if own else picked)
+            source = picked.frame.source and data and picked.frame.source.heading == data.heading
+            if "columns" in formulas.functions_in(terms) and not (own or source):
                 message = "The formula is pasted from the names of a frame that is not the fit's own."
                 raise GlmstabError(message, picked.frame.node.span, "Write it out, as in `y ~ . - id`.")
             self.spend_on(terms)

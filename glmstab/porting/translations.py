@@ -137,6 +137,6 @@ def _preparation(fit: Fit, lines: _Lines) -> Iterator[str]:
         listed = f"lines {', '.join(others)} and {last}" if others else f"line {last}"
         yield f"The script prepares its data, as on {listed}, and the procedure does not. Prepare yours likewise."
     for place in fit.data.picked:
-        yield f"The procedure picks columns as line {lines.of(place)} does. Pass the frame that it picks them from."
+        yield f"The procedure picks columns as line {lines.of(place)} does. Pass the whole frame that it picks from."
     if any(map(has_places, (fit.response, fit.right))):
         yield "The script picks columns by their places. Pass a frame with R's columns in R's order, and no row names."

@@ -13,7 +13,7 @@ class RFunction:
     package: str
     reader: str  # in `porting/readers.py`
     signature: str  # R's order; `name=default`, or `name=default|other|other`; those after `...` need their names
-    idle: str  # the arguments that change no answer; `...` stands for any other
+    idle: str  # the arguments that change no answer; `...` stands for any other, which R ignores
     means: str  # in the procedure string, for hints and the manual
     implies: tuple[str, ...] = ()  # options
     # Words in later lines, such as `$bic`, that pick a model from its result. The first is the default.
@@ -77,8 +77,8 @@ _FITTERS = (
     ),
     RFunction(
         "lrm", "rms", "logistic fit",
-        "formula data subset na.action method=lrm.fit model x y linear.predictors se.fit penalty=0 ... weights "
-        "normwt=FALSE",
+        "formula data subset na.action method=lrm.fit model x y linear.predictors se.fit penalty=0 "
+        "penalty.matrix tol strata.penalty=0 var.penalty weights normwt=FALSE ...",
         f"{_RMS_FIT} scale maxit eps", "`ordered(y) ~`, which is `binomial` for two values and `ordinal` for more",
     ),
     RFunction(
@@ -112,11 +112,11 @@ _BY_SIZE = {"bic": "bic", "adjr2": "adjr2", "cp": "qaic", "Cp": "qaic"}
 _SEARCHES = (
     RFunction(
         "step", "stats", "step", f"object scope scale=0 {_DIRECTIONS} trace keep steps=1000 k=2 ...",
-        "trace keep ...", _STEP,
+        "trace keep test data ...", _STEP,
     ),
     RFunction(
         "stepAIC", "MASS", "step", f"object scope scale=0 {_DIRECTIONS} trace keep steps=1000 use.start k=2 ...",
-        "trace keep use.start ...", _STEP,
+        "trace keep use.start test data ...", _STEP,
     ),
     RFunction(
         "boot.stepAIC", "bootStepAIC", "bootstrapped step",
@@ -207,7 +207,7 @@ _SEARCHES = (
 )  # fmt: skip
 
 _OLSRR = "include exclude progress details steps ..."
-_OLSRR_IDLE = "progress details print_plot"
+_OLSRR_IDLE = "progress details print_plot ..."
 _OLSRR_WAYS = {"backward": ("backward",), "forward": ("forward",), "both": ("both", "start=1", "alternate")}
 _OLSRR_LEVELS = {
     "backward": "p_val=0.3 include exclude hierarchical=FALSE progress details steps ... prem",

@@ -84,9 +84,9 @@ CASES = {
         "xs <- setdiff(names(d), c('y', 'So'))\nf <- as.formula(paste('y ~', paste(xs, collapse = ' + ')))\n"
         "lm(f, data = d) |> step(trace = 0)",
     ),
-    "columns by place": Case(crime, "e <- d[, -(1:3)]\nstep(lm(y ~ ., e))"),
+    "columns by place": Case(crime, "step(lm(y ~ ., d[, -(1:3)]))"),
     "columns by name": Case(
-        crime, "e <- d %>% dplyr::select(-Po2, -GDP)\nlm(y ~ ., e) %>% MASS::stepAIC(trace = FALSE)"
+        crime, "lm(y ~ ., dplyr::select(d, -Po2, -GDP)) %>% MASS::stepAIC(trace = FALSE)"
     ),
     "probit": Case(births, "step(glm(low ~ ., family = binomial(link = 'probit'), data = d))"),
     "glm.nb": Case(datasets.quine, "stepAIC(glm.nb(Days ~ Eth * Sex + Age + Lrn, d))", 3),

@@ -57,9 +57,15 @@ SAME = [
     ("step(lm(y ~ ., d), ~ .^2)", "y ~ .^2 | gaussian, both, start=columns()"),
     ("step(lm(y ~ a, d), list(lower = ~a, upper = ~ . + b), direction = 'f')", "y ~ a + b | gaussian, forward, keep=a"),
     ("step(lm(y ~ ., d[, !names(d) %in% c('u', 'v')]))", "y ~ . - u - v | gaussian"),
+    ("step(lm(y ~ ., d[names(d) != 'u' & names(d) != 'v']))", "y ~ . - u - v | gaussian"),
+    ("lrm(y ~ a, d, weight = w)", "ordered(y) ~ a | fixed, weights=w"),
     ("step(lm(y ~ ., subset(d, select = -c(u, v))))", "y ~ . - u - v | gaussian"),
     ("step(lm(d[, 1] ~ ., d[, 2:ncol(d)]))", "columns(1) ~ columns(2:last) | gaussian"),
-    ("d$z <- 1\nstep(lm(y ~ ., d[, -1]))", "y ~ . | gaussian"),
+    ("d <- d[, -1]\nstep(lm(y ~ ., d))", "y ~ . | gaussian"),
+    ("d <- d[, -1]\nstep(lm(y ~ ., select(d, -u)))", "y ~ . - u | gaussian"),
+    ("e <- d[, c('y', 'a')]\nstep(lm(y ~ ., e))", "y ~ y + a | gaussian"),
+    ("e <- d[, -1]\nstep(lm(reformulate(names(e)[-2], 'y'), e))", "y ~ columns(-2) | gaussian"),
+    ("e <- d[, -1]\nstep(lm(reformulate(names(e), 'y'), d))", "y ~ columns(-1) | gaussian"),
     ("bestglm(data.frame(X, out = v), IC = 'BICg')", "out ~ . | gaussian, exhaustive, ebic"),
     (
         "f <- cph(Surv(t, s) ~ rcs(a, 3) + strat(g), d, surv = TRUE, time.inc = 730)\n"
@@ -168,6 +174,10 @@ def test_each_branch_round_and_reading_is_an_analysis():
         "binomial, both, aic",
         "binomial, backward, aic",
     ]
+    assert found("bestglm(d, IC = ifelse(strict, 'BIC', 'AIC'))") == [
+        "gaussian, exhaustive, bic",
+        "gaussian, exhaustive, aic",
+    ]
     script = "r <- regsubsets(y ~ ., d)\nwhich.max(summary(r)$adjr2)\nplot(r, scale = 'Cp')"
     assert found(script) == ["gaussian, exhaustive, adjr2", "gaussian, exhaustive, qaic"]
 
@@ -177,10 +187,13 @@ def test_each_branch_round_and_reading_is_an_analysis():
     [
         ("d <- read.csv('a')\nd$g <- factor(d$g)\nplot(d)\nd <- na.omit(d)\nstep(lm(y ~ g, d))", "lines 2 and 4"),
         ("x <- rnorm(9)\ny <- x\nstep(lm(y ~ x))", "lines 1 and 2"),
-        ("e <- d[, -2]\nstep(lm(y ~ ., e))", "as line 1 does"),
+        ("e <- d[, -2]\nstep(lm(y ~ ., e))", "prepares its data, as on line 1"),
+        ("step(lm(y ~ ., d[, -2]))", "as line 1 does"),
         (FIT + "step(fit, direction = 'forward')", "no move"),
         (FIT + "set.seed(1)\nu <- runif(3)\nvalidate(fit)", "other random numbers"),
         (FIT + "set.seed(1)\nvalidate(fit, B = 9)\ncalibrate(fit)", "other random numbers"),
+        (FIT + "step(fit, method = 'forward')", "ignores `method`"),
+        ("lm(y ~ a, d, family = binomial)", "ignores `family`"),
         ("regsubsets(y ~ ., d)", "BIC chooses"),
     ],
 )
