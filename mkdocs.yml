@@ -75,6 +75,7 @@ nav:
           - reference/language.md
           - reference/options.md
           - reference/formulas.md
+          - reference/from-r.md
       - Models:
           - reference/families.md
           - reference/survival.md

@@ -87,8 +87,8 @@ class GlmstabWarning(UserWarning):
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str | None:
-    """A suggestion of the choice nearest to a mistyped word, if it is a near miss or has its letters swapped."""
+    """A suggestion of the choice nearest to a mistyped word, if it is a near miss or swaps or doubles letters."""
     word, by_folded = word.casefold(), {choice.casefold(): choice for choice in choices}
     near = difflib.get_close_matches(word, by_folded, n=1, cutoff=_NEAR_MISS)
-    near = near or [choice for choice in by_folded if len(choice) == len(word) > 2 and sorted(choice) == sorted(word)]
+    near = near or [choice for choice in by_folded if abs(len(choice) - len(word)) < 2 and set(choice) == set(word)]
     return f"Did you mean `{by_folded[near[0]]}`?" if near else None

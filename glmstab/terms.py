@@ -28,7 +28,7 @@ class Coding:
     levels: int = 0  # 0 for a numeric variable
     contrasts: Floats | None = None  # (levels, width); None for indicators of the last `width` levels
     # A numeric variable has `contrasts` if the term takes only some of its columns.
-    nested: bool = False  # whether the largest model gives the factor one column a level
+    nested: bool = False  # whether the largest model gives the factor one column per level
     suffixes: tuple[str, ...] = ()  # what follows the variable's label in that of each column
 
     def matrix(self) -> Floats:
@@ -39,7 +39,7 @@ class Coding:
 
 @dataclass(frozen=True, eq=False)
 class Switch:
-    """A factor in a term that has contrasts in models with a term from each of `needs`, and else a column a level."""
+    """A factor in a term that has contrasts in models with a term from each of `needs`, and else a column per level."""
 
     needs: tuple[Ints, ...]
     only_contrasts: Ints  # columns

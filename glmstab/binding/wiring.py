@@ -64,7 +64,7 @@ class Extras:
     def __post_init__(self) -> None:
         whole = isinstance(self.n_jobs, int | np.integer) and not isinstance(self.n_jobs, bool)
         if self.n_jobs is not None and not (whole and self.n_jobs):
-            raise GlmstabError(f"`n_jobs` must be a number of workers, or -1 for one a core, not {self.n_jobs!r}.")
+            raise GlmstabError(f"`n_jobs` must be a number of workers, or -1 for one per core, not {self.n_jobs!r}.")
         if not isinstance(self.progress, bool | np.bool_ | None):
             raise GlmstabError(f"`progress` must be True, False or None, not {self.progress!r}.")
         if self.prepare is not None and callable(self.learner) and not hasattr(self.learner, "fit"):

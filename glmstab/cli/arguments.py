@@ -26,7 +26,7 @@ def command_line() -> argparse.ArgumentParser:
     output.add_argument("--format", choices=FORMATS, help="default: by the extension of --output, else text")
     output.add_argument("--output", metavar="FILE", help="write here; a failed run leaves the file as it was")
     output.add_argument("--save", metavar="FILE", help="store the result for `glmstab.load`, also after an interrupt")
-    run.add_argument("--jobs", type=int, metavar="N", help="workers; -1 is one a core (default: as the job needs)")
+    run.add_argument("--jobs", type=int, metavar="N", help="workers; -1 is one per core (default: as the job needs)")
 
     _add_input(commands.add_parser("check", help="explain a procedure, check it against the data, and run nothing"))
 

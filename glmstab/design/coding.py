@@ -1,4 +1,4 @@
-"""Which columns each term has: R's rule for giving a factor contrasts, or one column a level."""
+"""Which columns each term has: R's rule for giving a factor contrasts, or one column per level."""
 
 import math
 from collections import defaultdict
@@ -67,7 +67,7 @@ def code_terms(
 class _Rule:
     """A factor has contrasts if its term without it is empty or lies in an earlier term.
 
-    Without an intercept, the first factor has one column a level all the same.
+    Without an intercept, the first factor has one column per level all the same.
     """
 
     def __init__(self, terms: Sequence[tuple[str, ...]], variables: Mapping[str, Variable], intercept: bool) -> None:

@@ -65,7 +65,7 @@ def describe_response(scope: Scope, node: Node, value: Value, stratum: Call | No
         return _events(node, value, kind, options)
     if value.kind not in ("number", "logical"):
         what = "has two columns" if value.kind == "matrix" else "holds labels"
-        raise value.error(f"{what}, but the {kind.name} family needs a number a row.", "Use the binomial family.")
+        raise value.error(f"{what}, but the {kind.name} family needs one number per row.", "Use the binomial family.")
     if options.family is None:
         _refuse_stray_codes(scope, value)
     return Response(node, kind, value.learned)

@@ -43,6 +43,13 @@ def unknown(given: Given, wanted: str, fix: str | None = None) -> GlmstabError:
     return GlmstabError(message, given.node.span, fix or "Write it out in its place.")
 
 
+def one_number(given: Given) -> float:
+    number = given.value.one if isinstance(given.value, Vector) else None
+    if not (isinstance(number, float) and math.isfinite(number)):
+        raise unknown(given, "one number")
+    return number
+
+
 class Arguments:
     def __init__(self, function: RFunction, call: Call, given: Mapping[str, Given]) -> None:
         self.function, self.call, self.given = function, call, given
@@ -60,13 +67,8 @@ class Arguments:
 
     def number(self, *names: str) -> float:
         """Under any of its names. The default is that of the last."""
-        if (given := self.take(*names)) is None:
-            return float(self.function.defaults[names[-1]][0])
-        if not (
-            isinstance(given.value, Vector) and isinstance(given.value.one, float) and math.isfinite(given.value.one)
-        ):
-            raise unknown(given, "one number")
-        return given.value.one
+        given = self.take(*names)
+        return float(self.function.defaults[names[-1]][0]) if given is None else one_number(given)
 
     def written(self, *names: str) -> str:
         """A number, as a procedure string has it."""

@@ -57,4 +57,5 @@ def mfp(arguments: Arguments, state: State) -> Fit:
     terms: dict[Node, Node] = {each.value: term for term in curves for each in term.arguments[:1]}
     search = f"mfp(select={arguments.written('select')}, alpha={arguments.written('alpha')})"
     keeping = keep(formulas.total(terms.get(Name(name), formulas.term_named(name)) for name in sorted(kept)))
-    return replace(model, right=right).adding(search, keeping)
+    note = "R's `mfp` tests a factor's columns one by one, and glmstab tests the factor whole."
+    return replace(model, right=right).adding(search, keeping, note=note * (arguments.number("select") < 1))

@@ -6,10 +6,10 @@ from glmstab import r_words
 from glmstab.design.algebra import Expansion
 from glmstab.design.positions import LAST, by_place
 from glmstab.errors import GlmstabError
-from glmstab.language import deparse
+from glmstab.language import deparse, format_number
 from glmstab.language.syntax import Call, Chain, Group, Name, Node, Number
 from glmstab.porting import formulas
-from glmstab.porting.arguments import Arguments, unknown
+from glmstab.porting.arguments import Arguments, one_number, unknown
 from glmstab.porting.fitters import fit_given, on_data, with_family, with_rows
 from glmstab.porting.formulas import ALL_COLUMNS
 from glmstab.porting.matrices import of_matrix
@@ -55,7 +55,7 @@ def bestglm(arguments: Arguments, state: State) -> Fit:
     criterion, method = arguments.choice("IC").lower(), arguments.choice("method")
     if criterion == "bicg":
         criterion = f"ebic(gamma={arguments.written('t')})"
-    limited = "nvmax" in arguments.given and arguments.given["nvmax"].value != Vector(("default",))
+    limited = (most := arguments.take("nvmax")) is not None and most.value != Vector(("default",))
     arguments.take("t")
     return model.adding(
         *_search(method if model.family == "gaussian" else "exhaustive"),
@@ -98,8 +98,8 @@ def averaged(arguments: Arguments, state: State) -> Fit:
     subset = arguments.take("subset") or table.delta
     match subset and subset.node:
         case Chain((Name("delta"), limit), ("<" | "<=",)):
-            bound = Arguments(arguments.function, arguments.call, {"delta": Given(None, limit, state.value_of(limit))})
-            return table.fit.adding(f"average(delta={bound.written('delta')})")
+            delta = one_number(Given(None, limit, state.value_of(limit)))
+            return table.fit.adding(f"average(delta={format_number(delta, exact=True)})")
         case _ if subset is None or subset.value in (Vector((True,)), Vector(("NA",))):
             return table.fit.adding(f"average(delta={_EVERY_MODEL})")
     message = "Models are averaged here within a distance of the best, and not by another rule."

@@ -132,7 +132,7 @@ class Options:
         unset="`aic`; `qaic` for a quasi family",
     )
     k: float | None = option(
-        PenaltyPerParameter(zero=True), None, "k=3.84", "In place of a criterion, this penalty a parameter."
+        PenaltyPerParameter(zero=True), None, "k=3.84", "In place of a criterion, this penalty per parameter."
     )
     alpha: float | None = option(Real(1), None, "alpha=0.157", "In place of a criterion, tests at this level.")
     enter: float | None = option(Real(1), None, "enter=0.05", "In place of `alpha`, the level at which a term enters.")

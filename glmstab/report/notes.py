@@ -21,6 +21,7 @@ _FEW_CLUSTERS = 20
 _FEW_EVENTS = 10  # per parameter
 _FEW_ROWS = 5  # per parameter
 _TOO_FEW_FOR_D1 = 5
+_MUCH_MISSING = 0.2  # of a column
 _MANY = 0.05  # of the replicates
 
 
@@ -39,6 +40,13 @@ def on_fit(procedure: Procedure, design: Design, fitted: Fitted, metrics: tuple[
         yield (
             "With five imputations, the pooled Wald test of one coefficient has 4 degrees of freedom, as in mice's "
             "`D1`, and so little power. Use more imputations."
+        )
+    by_criterion = procedure.criterion is not None and procedure.levels is None
+    gaps = [name for name, count in design.imputed.items() if count > _MUCH_MISSING * design.n]
+    if design.datasets > 1 and by_criterion and gaps:
+        yield (
+            f"Much of {listed(gaps)} is imputed. A mean criterion takes imputed values as known, and so favours such "
+            "terms. Pooled tests, as with `alpha=0.157`, allow for them."
         )
     yield from design.kind.notes(_facts(procedure, design, fitted, metrics))
     if fitted.has_coefficients:

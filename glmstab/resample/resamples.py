@@ -15,7 +15,7 @@ ORIGINAL = -1
 
 @dataclass(frozen=True, eq=False)
 class Resamples:
-    """A batch of resamples, each a count a row. The original data are one more, numbered ORIGINAL."""
+    """A batch of resamples, each a count per row. The original data are one more, numbered ORIGINAL."""
 
     numbers: Ints  # (b,)
     counts: Floats  # (b, n)

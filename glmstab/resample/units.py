@@ -101,7 +101,7 @@ class Units:
         return tally(np.where(marked, self.slots, cells), cells + 1)[:, :cells]
 
     def row_counts(self, drawn: Ints) -> Floats:
-        """(b, n) counts a row, from (b, cells) counts a cell."""
+        """(b, n) counts per row, from (b, cells) counts per cell."""
         counts = drawn.astype(float)
         if self.clusters is not None:
             counts = counts.take(self.clusters, axis=1)

@@ -20,7 +20,7 @@ from glmstab.results.shown import Shown
 from glmstab.storage.archive import Record
 from glmstab.storage.frames import frame_from, frame_record
 from glmstab.summaries import arguments
-from glmstab.summaries.model.wald import checked_level
+from glmstab.summaries.arguments import confidence_level
 from glmstab.summaries.performance import grids
 from glmstab.summaries.performance.fixed import Tested
 from glmstab.summaries.performance.tables import named_metrics
@@ -95,7 +95,7 @@ class ExternalValidation(Shown):
         chosen = (
             self._metrics if metrics is None else named_metrics(metrics, self.selection._design.kind, self._metrics)
         )
-        return self._new.tested.table(chosen, checked_level(level))
+        return self._new.tested.table(chosen, confidence_level(level))
 
     @readable
     def calibration(self, level: float = 0.95) -> pd.DataFrame:
@@ -129,7 +129,7 @@ class ExternalValidation(Shown):
         tested = self._new.tested
         with np.errstate(all="ignore"):
             curve = grids.calibration_curve(tested.scored)
-        figures = tested.band(curve, checked_level(level)).T
+        figures = tested.band(curve, confidence_level(level)).T
         if "risks" in tested.predictions.kind.supports:
             figures = figures.clip(0, 1)
         return pd.DataFrame(figures, curve.index, ["observed", "lower", "upper"])

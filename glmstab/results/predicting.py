@@ -14,7 +14,8 @@ from glmstab.metrics import Metric
 from glmstab.results.estimates import ModelEstimates
 from glmstab.results.new_data import evaluate, predict
 from glmstab.results.readable import noted
-from glmstab.summaries.model.wald import caveat, checked_level
+from glmstab.summaries.arguments import confidence_level
+from glmstab.summaries.model.wald import caveat
 
 
 class Predicting(ModelEstimates):
@@ -123,7 +124,8 @@ class Predicting(ModelEstimates):
             fix = "The bootstrap's `instability()` shows how far each prediction moves."
             raise GlmstabError("Penalised and shrunken estimates have no standard errors, so no limits.", fix=fix)
         said = caveat(self.procedure, self._details("limits"), "The limits")
-        return noted(predict(self._design, self._fitted, newdata, type, time, checked_level(level)), said)
+        gaps = "They take a new row's own imputed values as known." * self._design.recipe.impute
+        return noted(predict(self._design, self._fitted, newdata, type, time, confidence_level(level)), said, gaps)
 
     def evaluate(self, newdata: Any) -> pd.Series:
         """Score the model on new rows.

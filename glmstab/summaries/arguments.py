@@ -13,6 +13,12 @@ def number(name: str, value: Any, above: float, at_most: float) -> float:
     return float(value)
 
 
+def confidence_level(value: Any) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < 1:
+        raise GlmstabError(f"`level` must be a number above 0 and below 1, not {value!r}.")
+    return float(value)
+
+
 def whole(name: str, value: Any, least: int) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise GlmstabError(f"`{name}` must be a whole number of at least {least}, not {value!r}.")

@@ -55,7 +55,7 @@ lasso(alpha=0) ; lasso(q=3, lambda=1) ; lasso(lambda=0.1, folds=5) ; resample=bl
 fixed, aic ; lasso, alpha=0.5 ; exhaustive, start=a ; test=wald ; exhaustive, alpha=0.1 ; abe, aicc ; abe, quasipoisson
 fastbw, alpha=0.1, test=lr ; fixed, max_terms=2 ; fixed, keep=a ; lasso, ties=last ; candidates=[a], probes=1
 firth, lasso ; firth, link=probit ; firth, qaic ; poisson, firth ; poisson(link=logit) ; gaussian, event=1
-quasipoisson, aic ; gaussian, qaic ; poisson, alpha=0.1, test=f ; binomial, resample=wild ; quasipoisson, parametric
+quasipoisson, aic ; gamma, qaic ; poisson, alpha=0.1, test=f ; binomial, resample=wild ; quasipoisson, parametric
 cluster=g, strata=g ; weights=n, freq=n ; pairs, B=exact ; B=exact, rng=R ; rng=R, seed=1e10 ; wild, strata=g
 parametric, cluster=g ; residual, cluster=g ; wild, freq=n ; pairs, rng=R ; B=auto(se=0.0001)
 """

@@ -66,6 +66,7 @@ SAME = [
     ("e <- d[, c('y', 'a')]\nstep(lm(y ~ ., e))", "y ~ y + a | gaussian"),
     ("e <- d[, -1]\nstep(lm(reformulate(names(e)[-2], 'y'), e))", "y ~ columns(-2) | gaussian"),
     ("e <- d[, -1]\nstep(lm(reformulate(names(e), 'y'), d))", "y ~ columns(-1) | gaussian"),
+    ("bestglm(d, nvmax = NULL)", "columns(last) ~ . | gaussian, exhaustive, bic"),
     ("bestglm(data.frame(X, out = v), IC = 'BICg')", "out ~ . | gaussian, exhaustive, ebic"),
     (
         "f <- cph(Surv(t, s) ~ rcs(a, 3) + strat(g), d, surv = TRUE, time.inc = 730)\n"

@@ -138,9 +138,9 @@ def test_every_procedure_survives_str_and_parse(response, right, given):
 
 
 def test_every_option_changes_the_explanation():
-    base = "y ~ a * b | alpha=0.1"
+    needs = {"test": "y ~ a * b | alpha=0.1", "alternate": "y ~ a * b | both, start=1"}
     for option in OPTIONS.values():
-        formula = base if option.name == "test" else "y ~ a * b"
+        formula = needs.get(option.name, "y ~ a * b")
         text = f"{formula}{',' if '|' in formula else ' |'} {option.example}"
         assert parse(text).explain() != parse(formula).explain(), option.name
         assert option.example in options_help()

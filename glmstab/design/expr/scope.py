@@ -148,7 +148,7 @@ class Site:
         self.scope.pieces[self.node] = knots, degree
 
     def rows(self, value: Value) -> Floats:
-        """(B, n) a number a row."""
+        """(B, n) a number per row."""
         if not value.per_row:
             raise value.error(f"must have a value for each row in `{self.node.function}`.")
         return self.scope.numbers(value)

@@ -43,7 +43,7 @@ def call_supplied(site: Site, function: Callable[..., Any], values: list[Value])
 
 def _as_argument(value: Value, batch: int, rows: int) -> Any:
     if value.kind == "matrix" or (value.learned and not value.per_row and value.data.shape[1] > 1):
-        raise value.error("has several values a row, and cannot be passed to a function from `functions=`.")
+        raise value.error("has several values per row, and cannot be passed to a function from `functions=`.")
     long = value.per_row or value.learned
     cells: Any = np.broadcast_to(value.data, (batch, rows)).flatten() if long else value.data[0]
     if value.labelled:

@@ -72,7 +72,7 @@ class Value:
         return replace(coded, levels=tuple(labels)).relevelled(tuple(dict.fromkeys(labels)))
 
     def lookup(self, table: Iterable[float]) -> Floats:
-        """Each label's entry in a table of one number a level."""
+        """Each label's entry in a table of one number per level."""
         return np.array([*table, np.nan], dtype=float)[np.nan_to_num(self.data, nan=-1).astype(np.intp)]
 
     def relevelled(self, levels: Sequence[str]) -> "Value":

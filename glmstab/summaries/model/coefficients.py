@@ -5,9 +5,9 @@ import pandas as pd
 
 from glmstab.errors import GlmstabError
 from glmstab.learners.selected import SelectedModel
-from glmstab.summaries.arguments import choice
+from glmstab.summaries.arguments import choice, confidence_level
 from glmstab.summaries.model.profile import profile_limits
-from glmstab.summaries.model.wald import as_ratios, checked_level, critical_value
+from glmstab.summaries.model.wald import as_ratios, critical_value
 
 
 def coefficient_table(model: SelectedModel, exp: bool, level: float, interval: str) -> pd.DataFrame:
@@ -19,7 +19,7 @@ def coefficient_table(model: SelectedModel, exp: bool, level: float, interval: s
         lower, upper = estimates + np.array([[-1], [1]]) * critical_value(df, level) * errors
     else:
         _check_profile(model)
-        lower, upper = np.where(np.isnan(estimates), np.nan, profile_limits(model, checked_level(level)))
+        lower, upper = np.where(np.isnan(estimates), np.nan, profile_limits(model, confidence_level(level)))
     with np.errstate(all="ignore"):
         figures = estimates, errors, estimates / errors, model.estimates.p_values[0], lower, upper
     labels = pd.Index(np.array(model.batch.design.terms.column_labels, object)[columns], name="coefficient")

@@ -12,18 +12,14 @@ from glmstab.fit import Aliasing
 from glmstab.language.syntax import Call
 from glmstab.learners.selected import SelectedModel
 from glmstab.procedure import Procedure
-from glmstab.summaries.arguments import number
+from glmstab.summaries.arguments import confidence_level
 
 _ESTIMABLE = 1e-6  # what a combination may have along a null vector, beside the size of its parts
 
 
 def critical_value(df: Floats, level: float) -> Floats:
     """Student's, which for infinite degrees of freedom is the normal's."""
-    return special.stdtrit(df, (1 + checked_level(level)) / 2)
-
-
-def checked_level(level: Any) -> float:
-    return number("level", level, 0, 1 - 1e-9)
+    return special.stdtrit(df, (1 + confidence_level(level)) / 2)
 
 
 def standard_errors(model: SelectedModel, rows: DesignMatrix, origin: Floats | float = 0) -> tuple[Floats, Floats]:

@@ -17,7 +17,7 @@ from glmstab.errors import GlmstabError
 from glmstab.language.syntax import Name
 from glmstab.metrics import Predictions
 from glmstab.resample import Folds, Resamples, Units
-from glmstab.summaries.arguments import number
+from glmstab.summaries.arguments import confidence_level
 from glmstab.summaries.performance.fixed import Tested
 from glmstab.summaries.performance.meta_analysis import random_effects
 from glmstab.summaries.performance.pooling import pools
@@ -36,7 +36,7 @@ def by_group(run: Run, by: Any, method: str | None, interval: str | None, level:
     centres = clusters is not None and all(np.ptp(clusters[rows]) == 0 for rows in members)
     with np.errstate(all="ignore"):
         if centres and isinstance(scheme, Folds) and scheme.complete and method in (None, "oob"):
-            tables = _internal_external(study, members, number("level", level, 0, 1 - 1e-9))
+            tables = _internal_external(study, members, confidence_level(level))
         else:
             tables = [table_of(each, method, None, level) for each in study.remember(_subgroups, _Key(by, members))]
     sizes = [_sizes(run.design, rows) for rows in [*members, np.arange(run.design.n)]]
