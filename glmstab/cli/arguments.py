@@ -23,6 +23,7 @@ def command_line() -> argparse.ArgumentParser:
     _add_input(run)
     output = run.add_argument_group("output")
     output.add_argument("--table", choices=TABLES, metavar="NAME", help=f"one whole table: {', '.join(TABLES)}")
+    output.add_argument("--exp", action="store_true", help="odds, rate or hazard ratios, in table or effects")
     output.add_argument("--format", choices=FORMATS, help="default: by the extension of --output, else text")
     output.add_argument("--output", metavar="FILE", help="write here; a failed run leaves the file as it was")
     output.add_argument("--save", metavar="FILE", help="store the result for `glmstab.load`, also after an interrupt")

@@ -16,7 +16,7 @@ from glmstab.api.data import with_names
 from glmstab.binding.schemes import build_scheme
 from glmstab.binding.wiring import Extras, bind, design_for
 from glmstab.cli.arguments import command_line
-from glmstab.cli.output import choose_format, render
+from glmstab.cli.output import RATIOS, choose_format, render
 from glmstab.document import Code, Document, Facts, Notes
 from glmstab.errors import GlmstabError
 from glmstab.language import MAX_LENGTH
@@ -66,13 +66,18 @@ def _arguments(argv: Sequence[str] | None) -> argparse.Namespace:
     if len(rest) == 1 and getattr(arguments, "file", "") is None and not rest[0].startswith("--"):
         arguments.file = rest.pop()
     if rest:
-        parser.error(f"unrecognized arguments: {' '.join(rest)} (the procedure goes in single quotes)")
+        hint = " (the procedure goes in single quotes)" * (not rest[0].startswith("--"))
+        parser.error(f"unrecognized arguments: {' '.join(rest)}{hint}")
     return arguments
 
 
 def _run(arguments: argparse.Namespace) -> None:
     procedure = parse(arguments.procedure)
     form = choose_format(arguments.format, arguments.output, arguments.table)
+    if arguments.exp and arguments.table not in RATIOS:
+        raise GlmstabError(
+            "--exp gives the ratios of the selected model.", fix="Add `--table table` or `--table effects`."
+        )
     paths = {
         flag: Path(name).expanduser() for flag in ("output", "save") if (name := getattr(arguments, flag)) is not None
     }
@@ -89,7 +94,7 @@ def _run(arguments: argparse.Namespace) -> None:
         if "save" in paths:
             print(f"The {result.procedure.B:,} finished replicates are in {arguments.save}.", file=sys.stderr)
         raise KeyboardInterrupt
-    text = render(result, arguments.table, form).rstrip("\n") + "\n"
+    text = render(result, arguments.table, form, arguments.exp).rstrip("\n") + "\n"
     if arguments.output is None:
         sys.stdout.write(text)
     else:

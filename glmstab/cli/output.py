@@ -9,12 +9,14 @@ import pandas as pd
 
 from glmstab.document import Document, Table
 from glmstab.errors import GlmstabError
+from glmstab.report.saving import NOT_TEXT
 
 if TYPE_CHECKING:
     from glmstab.results import Result
 
 FORMATS = ("text", "csv", "json", "markdown", "latex", "html")
-_OF_THE_MODEL = ("table", "anova", "effects", "ranking")
+_OF_THE_MODEL = ("table", "anova", "effects", "ranking", "path")
+RATIOS = ("table", "effects")
 TABLES = (
     *("inclusion", "coselection", "pairs", "models", "sizes", "selected", "coefficients", "failures"),
     *("performance", "scores", "calibration", "instability", "influence", "stability_path"),
@@ -23,12 +25,11 @@ TABLES = (
 )
 
 _EXTENSIONS = {".csv": "csv", ".json": "json", ".md": "markdown", ".tex": "latex", ".html": "html", ".htm": "html"}
-_NOT_TEXT = (".xlsx", ".xls", ".pdf", ".docx", ".png", ".parquet", ".rds")
 
 
 def choose_format(stated: str | None, output: str | None, table: str | None) -> str:
     extension = Path(output or "").suffix.lower()
-    if stated is None and extension in _NOT_TEXT:
+    if stated is None and extension in NOT_TEXT:
         raise GlmstabError(f"glmstab writes no {extension} files.", fix="Write .csv, .json, .md, .tex, .html or .txt.")
     form = stated or _EXTENSIONS.get(extension, "text")
     if form == "csv" and table is None:
@@ -36,10 +37,10 @@ def choose_format(stated: str | None, output: str | None, table: str | None) -> 
     return form
 
 
-def render(result: "Result", table: str | None, form: str) -> str:
+def render(result: "Result", table: str | None, form: str, exp: bool = False) -> str:
     if table is None:
         return _json(_overview(result)) if form == "json" else _page(result.summary(), form)
-    frame = getattr(result.selection if table in _OF_THE_MODEL else result, table)()
+    frame = getattr(result.selection if table in _OF_THE_MODEL else result, table)(**{"exp": True} if exp else {})
     if form == "csv":
         return _flat(frame).map(_inert).rename(columns=_inert).to_csv(index=False, lineterminator="\n")
     return (

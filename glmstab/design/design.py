@@ -14,7 +14,7 @@ from glmstab.design.columns import fill_columns
 from glmstab.design.expr.evaluate import evaluate_rows
 from glmstab.design.expr.scope import Scope
 from glmstab.design.expr.source import Source, as_frame
-from glmstab.design.expr.values import Value
+from glmstab.design.expr.values import Value, column_names
 from glmstab.design.imputation.plan import Generators
 from glmstab.design.prepare import Preparation
 from glmstab.design.presence import Presence, absent_learned
@@ -212,7 +212,13 @@ class Design:
             if frozenset(named) not in place:
                 label = ":".join(named)
                 spans = (part.span for part in walk(node) if deparse(part) == label)
-                fix = did_you_mean(label, terms.labels) or "The formula is the largest model: add the term to it."
+                holders = (own for own, each in self.recipe.variables.items() if label in column_names(each.node))
+                curve = next((f"The formula has it as `{own}`." for own in holders if own in terms.labels), None)
+                fix = (
+                    curve
+                    or did_you_mean(label, terms.labels)
+                    or "The formula is the largest model: add the term to it."
+                )
                 raise GlmstabError(f"`{label}` is not a term of the formula.", next(spans, node.span), fix)
             mask[place[frozenset(named)]] = True
         return mask

@@ -66,8 +66,7 @@ class Table:
         """The whole of a frame, its index first."""
         levels = range(frame.index.nlevels)
         columns = [[str(label) for label in frame.index.get_level_values(level)] for level in levels]
-        for _, column in frame.items():
-            columns.append(format_numbers(column) if column.dtype.kind == "f" else [str(cell) for cell in column])
+        columns += [list(map(_cell, column.tolist())) for _, column in frame.items()]
         header = tuple("" if name is None else str(name) for name in (*frame.index.names, *frame.columns))
         return cls(title, header, tuple(zip(*columns, strict=True)), len(levels), remark=remark)
 
@@ -82,6 +81,25 @@ def format_numbers(values: Iterable[float]) -> list[str]:
     digits = math.floor(math.log10(largest))
     style = f"z.{max(min(3, 4 - digits), 1 - digits, 0)}f" if -5 <= digits <= 6 else "z.2e"
     return [format(value, style) if math.isfinite(value) else _not_finite(value) for value in values]
+
+
+def figure(value: float) -> str:
+    """Three decimals; below 0.001, as many as two digits need."""
+    if not math.isfinite(value) or value == 0:
+        return f"{value:z.3f}"
+    digits = math.floor(math.log10(abs(value)))
+    return (
+        f"{value:.{max(min(3, 5 - digits), 0) if digits >= -3 else 1 - digits}f}"
+        if -8 <= digits <= 11
+        else f"{value:.2g}"
+    )
+
+
+def _cell(value: object) -> str:
+    """Each number has its own decimals, since a frame's rows may be in any units, and none may pass for 0."""
+    if not isinstance(value, float):
+        return str(value)
+    return figure(value) if math.isfinite(value) else _not_finite(value)
 
 
 def _not_finite(value: float) -> str:

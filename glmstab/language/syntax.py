@@ -101,6 +101,8 @@ def rewritten(node: Node, change: Callable[[Node], Node | None]) -> Node:
     if (changed := change(node)) is not None:
         return changed
     match node:
+        case Formula(response, right):
+            return replace(node, response=rewritten(response, change), right=rewritten(right, change))
         case Group(inner):
             return replace(node, inner=rewritten(inner, change))
         case Unary(_, operand):

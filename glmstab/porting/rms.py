@@ -10,6 +10,8 @@ from glmstab.porting.state import State
 from glmstab.porting.stepwise import keep, penalty
 from glmstab.porting.values import Fit
 
+_SMOOTH = "`calibration()` gives its own smooth curve of risk, whatever groups or smoother `calibrate` is given."
+
 
 def fastbw(arguments: Arguments, state: State) -> Fit:
     """It knows no hierarchy."""
@@ -39,6 +41,8 @@ def validate(arguments: Arguments, state: State) -> Fit:
         column_option("cluster", arguments.take("cluster")),
         note='Ask the result for `performance(".632")`.' if method == ".632" else None,
     )
+    if arguments.function.name == "calibrate":
+        model = model.adding(note=_SMOOTH * bool(arguments.take("cmethod", "m", "cuts", "smoother", "pred", "predy")))
     timed = "u" in arguments.function.defaults and arguments.take("u")
     return model.adding(f"horizon={arguments.written('u')}" if timed else None)
 

@@ -1,9 +1,11 @@
 """From the analyses that a script holds to procedures, and the choice of one."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import groupby
 
 from glmstab import r_words
 from glmstab.design.positions import has_places
@@ -13,9 +15,11 @@ from glmstab.language.syntax import Dot, Formula, rewritten
 from glmstab.porting import formulas
 from glmstab.porting.following import followed
 from glmstab.porting.state import State
-from glmstab.porting.values import Analysis, Fit
+from glmstab.porting.values import LINES_NAMED, Analysis, Fit
 from glmstab.procedure import Procedure, parse
+from glmstab.report.wording import joined
 
+_FILE_NAME = re.compile(r"[^\n(<=#]{1,300}\.(r|rmd|qmd|txt)", re.IGNORECASE)
 _MOST_LISTED = 30
 _WIDEST_LISTED = 200  # characters of a procedure
 _DEFAULT_READING = "The script reads no `bic`, `adjr2` or `cp` off `regsubsets`, so BIC chooses among its sizes."
@@ -38,6 +42,8 @@ class Translation:
 
 def translations(code: str) -> list[Translation]:
     """The distinct ones, in order. Plain fits count only in a script that selects and validates nothing."""
+    if _FILE_NAME.fullmatch(code):
+        raise GlmstabError("This is the name of a file, and not its text.", fix=f"Pass `open({code!r}).read()`.")
     script, lines = followed(code), _Lines(code)
     analyses = script.analyses or _plain_fits(script)
     found: dict[object, Translation] = {}
@@ -133,9 +139,11 @@ def _preparation(fit: Fit, lines: _Lines) -> Iterator[str]:
     if fit.data is None:
         return
     if numbers := sorted(set(map(lines.of, fit.data.prepared))):
-        *others, last = map(str, numbers)
-        listed = f"lines {', '.join(others)} and {last}" if others else f"line {last}"
-        yield f"The script prepares its data, as on {listed}, and the procedure does not. Prepare yours likewise."
+        runs = ([line for _, line in run] for _, run in groupby(enumerate(numbers), lambda each: each[1] - each[0]))
+        named = [part for run in runs for part in ([f"{run[0]} to {run[-1]}"] if run[2:] else map(str, run))]
+        named += ["perhaps earlier ones"] * (len(fit.data.prepared) == LINES_NAMED)
+        listed = f"line{'s' * (len(numbers) > 1)} {joined(named, len(named))}"
+        yield f"The script prepares its data on {listed}, and the procedure does not. Prepare yours likewise."
     for place in fit.data.picked:
         yield f"The procedure picks columns as line {lines.of(place)} does. Pass the whole frame that it picks from."
     if any(map(has_places, (fit.response, fit.right))):

@@ -8,7 +8,7 @@ from glmstab.errors import GlmstabError
 from glmstab.language.syntax import Call, Node
 from glmstab.r_words import RFunction
 
-_LINES_NAMED = 6  # the latest of those that prepare some data
+LINES_NAMED = 200  # the latest of those that prepare some data
 
 
 @dataclass(frozen=True)
@@ -143,7 +143,7 @@ Value = Vector | Opaque | Column | Picked | Places | Size | Listed | Closure | R
 
 
 def latest(*places: Iterable[int]) -> tuple[int, ...]:
-    return tuple(sorted({place for some in places for place in some})[-_LINES_NAMED:])
+    return tuple(sorted({place for some in places for place in some})[-LINES_NAMED:])
 
 
 def frame_of(value: Value) -> Opaque | None:

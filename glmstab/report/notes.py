@@ -45,7 +45,7 @@ def on_fit(procedure: Procedure, design: Design, fitted: Fitted, metrics: tuple[
     gaps = [name for name, count in design.imputed.items() if count > _MUCH_MISSING * design.n]
     if design.datasets > 1 and by_criterion and gaps:
         yield (
-            f"Much of {listed(gaps)} is imputed. A mean criterion takes imputed values as known, and so favours such "
+            f"Many values are imputed in {listed(gaps)}. The criterion takes them as known, and so favours those "
             "terms. Pooled tests, as with `alpha=0.157`, allow for them."
         )
     yield from design.kind.notes(_facts(procedure, design, fitted, metrics))

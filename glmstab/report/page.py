@@ -67,19 +67,21 @@ def _benefit(run: Run) -> list[Block]:
 
 def _coefficients(table: pd.DataFrame) -> Table:
     shown = table.sort_values("frequency", ascending=False, kind="stable").head(_COEFFICIENTS)
-    values = shown[["full", "selected", "median", "lower", "upper"]].to_numpy()
-    shares = shown[["positive", "significant", "rmsd_ratio", "bias"]].to_numpy()
+    values = shown[["full", "full_se", "selected", "median", "lower", "upper"]].to_numpy()
+    shares = shown[["frequency", "positive", "significant", "rmsd_ratio", "bias"]].to_numpy()
     rows = tuple(
         (
             str(label),
+            *proportions(more[:1]),
             *format_numbers(row),
-            *proportions(more[:2]),
-            *format_numbers(more[2:3]),
-            *format_numbers(more[3:]),
+            *proportions(more[1:3]),
+            *format_numbers(more[3:4]),
+            *format_numbers(more[4:]),
         )
         for label, row, more in zip(shown.index, values, shares, strict=True)
     )
-    header = ("", "Full", "Selected", "Median", "2.5%", "97.5%", "Positive", "p < 0.05", "RMSD ratio", "Bias")
+    estimates = ("Full", "Its SE", "Selected", "Median", "2.5%", "97.5%")
+    header = ("", "Freq", *estimates, "Positive", "p < 0.05", "RMSD ratio", "Bias")
     left = len(table) - len(shown)
     remark = "Positive, p < 0.05 and the relative bias are among the replicates that selected the term."
     if shown["infinite"].any():

@@ -9,6 +9,7 @@ from glmstab.errors import GlmstabError
 
 # A file under one of these names was opened by the shell, which has already emptied it unless told to append.
 _OPEN_STREAMS = ("/dev/stdout", "/dev/stderr", "/dev/fd/*", "/proc/*/fd/*")
+NOT_TEXT = (".xlsx", ".xls", ".pdf", ".docx", ".doc", ".png", ".parquet", ".rds")
 
 
 def save_text(path: str | os.PathLike[str], text: str) -> None:

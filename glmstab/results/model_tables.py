@@ -175,7 +175,7 @@ class ModelTables(ModelEstimates):
             The confidence level.
         at : dict, optional
             The values at which interacting variables are held, such as `{"age": 60}`. By default, each is at its median
-            or reference level.
+            or reference level. A pair, such as `{"age": (60, 70)}`, is compared in place of that variable's quartiles.
 
         Returns
         -------

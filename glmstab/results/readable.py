@@ -1,6 +1,5 @@
 """Data frames that show 0.681 where pandas would show 6.809788e-01."""
 
-import math
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from functools import wraps
@@ -9,27 +8,16 @@ from typing import Any, ParamSpec
 import pandas as pd
 
 from glmstab.document import Document, Paragraph
+from glmstab.document.blocks import figure
 
 Arguments = ParamSpec("Arguments")
-
-
-def _figure(value: float) -> str:
-    """Three decimals; below 0.001, as many as two digits need."""
-    if not math.isfinite(value) or value == 0:
-        return f"{value:z.3f}"
-    digits = math.floor(math.log10(abs(value)))
-    return (
-        f"{value:.{max(min(3, 5 - digits), 0) if digits >= -3 else 1 - digits}f}"
-        if -8 <= digits <= 11
-        else f"{value:.2g}"
-    )
 
 
 def _readably() -> AbstractContextManager[Any]:
     """pandas turns a whole column scientific for the sake of one small number. A user's own format wins."""
     usual = pd.get_option("display.precision") == 6
     return pd.option_context(
-        "display.float_format", pd.get_option("display.float_format") or (_figure if usual else None)
+        "display.float_format", pd.get_option("display.float_format") or (figure if usual else None)
     )
 
 

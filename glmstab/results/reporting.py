@@ -10,11 +10,12 @@ from glmstab.errors import GlmstabError
 from glmstab.report import summary
 from glmstab.report.frequencies import Lengths
 from glmstab.report.methods import methods
-from glmstab.report.saving import save_text
+from glmstab.report.saving import NOT_TEXT, save_text
 from glmstab.results.frequencies import Frequencies, Labels
 from glmstab.results.stability import Stability
 from glmstab.results.validation import Validation
 from glmstab.summaries import arguments
+from glmstab.summaries.performance import calibrated_rows
 
 if TYPE_CHECKING:
     from glmstab.report.plots import Draw
@@ -146,6 +147,10 @@ class Reporting(Stability, Validation):
 
         if not isinstance(path, str | os.PathLike):
             raise GlmstabError(f"`report` takes the name of a file, not {type(path).__name__}.")
+        if (extension := os.path.splitext(path)[1].lower()) in NOT_TEXT:
+            raise GlmstabError(
+                f"The report is HTML, not {extension}.", fix="End its name in .html, which Word can open."
+            )
         run, kinds = self._run, ["inclusion", "models", "coselection", "sizes"] * self._selects
         table = self.coefficients() if run.original.has_coefficients and run.design.terms.labels else None
         kinds += ["coefficients"] * (table is not None) + ["calibration"]
@@ -205,7 +210,7 @@ class Reporting(Stability, Validation):
             case "path":
                 return plots.path(self.stability_path(), self._shown(named, 10))
             case "calibration":
-                return plots.calibration(self.calibration(), self._run.design.kind.horizon)
+                return plots.calibration(self.calibration(), *calibrated_rows(self._run), self._run.design.kind.horizon)
             case "decision":
                 return plots.decision(self.net_benefit(), self._run.design.kind.horizon)
             case "instability":

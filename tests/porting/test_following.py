@@ -188,13 +188,15 @@ def test_each_branch_round_and_reading_is_an_analysis():
     [
         ("d <- read.csv('a')\nd$g <- factor(d$g)\nplot(d)\nd <- na.omit(d)\nstep(lm(y ~ g, d))", "lines 2 and 4"),
         ("x <- rnorm(9)\ny <- x\nstep(lm(y ~ x))", "lines 1 and 2"),
-        ("e <- d[, -2]\nstep(lm(y ~ ., e))", "prepares its data, as on line 1"),
+        ("e <- d[, -2]\nstep(lm(y ~ ., e))", "prepares its data on line 1"),
         ("step(lm(y ~ ., d[, -2]))", "as line 1 does"),
         (FIT + "step(fit, direction = 'forward')", "no move"),
         (FIT + "set.seed(1)\nu <- runif(3)\nvalidate(fit)", "other random numbers"),
         (FIT + "set.seed(1)\nvalidate(fit, B = 9)\ncalibrate(fit)", "other random numbers"),
         (FIT + "step(fit, method = 'forward')", "ignores `method`"),
         ("lm(y ~ a, d, family = binomial)", "ignores `family`"),
+        ("d <- subset(raw, a > 0)\n" + "d$b <- 1\n" * 9 + "\nd$c <- 2\nstep(lm(y ~ ., d))", "lines 1 to 10 and 12,"),
+        (FIT + "calibrate(fit, cmethod = 'KM')", "smooth curve"),
         ("regsubsets(y ~ ., d)", "BIC chooses"),
     ],
 )
@@ -227,9 +229,10 @@ def test_a_plain_script_gives_no_warning():
             "too much",
         ),
         ("", "no model"),
+        ("my analysis.R", "name of a file"),
         (b"step(fit)", "must be a string"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_a_script_past_a_limit_is_refused(script, said):
     with pytest.raises(gs.GlmstabError, match=said):

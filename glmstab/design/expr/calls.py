@@ -2,10 +2,10 @@
 
 from collections.abc import Container, Iterable, Iterator
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import TypeVar, cast
 
 from glmstab.design.expr.contrasts import contrasts_named
-from glmstab.language.syntax import Call, Name, Node, walk
+from glmstab.language.syntax import Call, Name, Node, rewritten, walk
 
 Tree = TypeVar("Tree", bound=Node)
 
@@ -79,11 +79,10 @@ def _calls(nodes: Iterable[Node], supplied: Container[str]) -> Iterator[Call]:
 def without_synonyms(node: Tree, supplied: Container[str]) -> Tree:
     """The same with each function under the one name by which all else knows it."""
 
-    def renamed(part: Any) -> Any:
-        if isinstance(part, tuple):
-            return tuple(map(renamed, part))
-        if isinstance(part, Call) and part.function not in supplied:
-            part = replace(part, function=SYNONYMS.get(part.function, part.function))
-        return replace(part, **{k: renamed(v) for k, v in vars(part).items()}) if isinstance(part, Node) else part
+    def renamed(part: Node) -> Node | None:
+        if isinstance(part, Call) and part.function in SYNONYMS and part.function not in supplied:
+            return rewritten(replace(part, function=SYNONYMS[part.function]), renamed)
+        return None
 
-    return renamed(node) if any(call.function in SYNONYMS for call in _calls([node], supplied)) else node
+    used = any(call.function in SYNONYMS for call in _calls([node], supplied))
+    return cast(Tree, rewritten(node, renamed)) if used else node

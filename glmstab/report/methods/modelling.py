@@ -6,10 +6,17 @@ from glmstab.design import Design
 from glmstab.design.imputation.plan import ByChainedEquations
 from glmstab.engine import Run
 from glmstab.language import deparse
+from glmstab.language.syntax import Call, walk
 from glmstab.report import facts
 from glmstab.report.wording import abridged, counted, joined
 
 _MOST_TERMS, _MOST_CAUSES = 40, 8
+_CURVES = {
+    "rcs": "a restricted cubic spline with the number or the places of its knots",
+    "ns": "a natural cubic spline",
+    "bs": "a B-spline",
+    "lsp": "a linear spline",
+}
 
 
 def sentences(run: Run) -> Iterator[str]:
@@ -49,6 +56,9 @@ def _model(run: Run) -> Iterator[str]:
     if labels:
         subject = f"{noun} was" if len(labels) == 1 else f"{len(labels):,} {noun}s were"
         yield f"The {subject} {joined(labels, _MOST_TERMS)}."
+    calls = (part for each in design.recipe.variables.values() for part in walk(each.node) if isinstance(part, Call))
+    if curves := [name for name in dict.fromkeys(call.function for call in calls) if name in _CURVES]:
+        yield f"There, {joined([f'{name} stands for {_CURVES[name]}' for name in curves])}."
     if procedure.split:
         yield "Each column of a factor, a curve or an interaction counted as a term of its own."
     if fixed := list(map(deparse, design.recipe.in_every_model)):

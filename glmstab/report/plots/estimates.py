@@ -1,5 +1,6 @@
 """Plots of coefficients, predictions and influence."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -7,10 +8,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from scipy import special
 
-from glmstab.arrays import Ints, dense
+from glmstab.arrays import Floats, Ints, dense
 from glmstab.design import Design
 from glmstab.report.plots.canvas import GREY, INK, Draw, label_rows, legend_below, rows_high, short, title
-from glmstab.report.plots.validation import by_threshold
+from glmstab.report.plots.validation import by_threshold, distribution
 from glmstab.summaries.influence import Influence
 
 _COLUMNS = 30
@@ -54,7 +55,7 @@ def coefficients(table: pd.DataFrame, design: Design, terms: Ints, cut: bool) ->
     return Draw(paint, rows_high(len(table)))
 
 
-def calibration(table: pd.DataFrame, horizon: float | None) -> Draw:
+def calibration(table: pd.DataFrame, rows: Mapping[str, Floats], counts: Floats, horizon: float | None) -> Draw:
     curves = by_threshold(table)
 
     def paint(ax: Axes) -> None:
@@ -70,7 +71,7 @@ def calibration(table: pd.DataFrame, horizon: float | None) -> Draw:
                 {"marker": _MARKERS[place], "markevery": None if marker else 12} if name else {"marker": marker}
             )
             ax.plot(x, curve["corrected"], color=colour, linewidth=2, label=label, **marks)
-        ax.set(xlabel="Predicted", ylabel="Observed")
+        distribution(ax, {name: rows[name] for name in curves}, counts)
         ax.legend(frameon=False, fontsize="small")
         title(ax, "Calibration" if horizon is None else f"Calibration of the risk by time {horizon:g}")
 

@@ -64,26 +64,29 @@ def banded_calibration(
         every = table.index.get_level_values("predicted")
         ends = every.min(), every.max()
         ax.plot(ends, ends, ":", color=GREY, label="ideal")
-        bars = ax.inset_axes((0, 0, 1, _HISTOGRAM), sharex=ax)
         for place, (name, curve) in enumerate(curves.items()):
             x, colour, label = curve.index.to_numpy(), f"C{place}", f"{short(name)} or higher" if name else "observed"
             ax.fill_between(x, curve["lower"], curve["upper"], color=colour, alpha=0.2, linewidth=0)
             ax.plot(
                 x, curve["observed"], _STYLES[place], marker="o" * (len(x) == 1), color=colour, linewidth=2, label=label
             )
-            bars.hist(predicted[name], _BINS, weights=counts, color=colour if name else GREY, alpha=0.6)
-        bars.set_axis_off()
-        low, high = ax.get_ylim()
-        ax.set(
-            ylim=(low - 1.1 * _HISTOGRAM * (high - low), high),
-            xlabel="Predicted, with its distribution",
-            ylabel="Observed",
-        )
-        ax.set_yticks([each for each in ax.get_yticks() if low <= each <= high])
+        distribution(ax, {name: predicted[name] for name in curves}, counts)
         _legend(ax)
         title(ax, f"Calibration{'' if horizon is None else f' of the risk by time {horizon:g}'}, with 95% limits")
 
     return Draw(paint, 4.8)
+
+
+def distribution(ax: Axes, predicted: Mapping[str, Floats], counts: Floats) -> None:
+    """A histogram of the predictions below the calibration curves, which shows where these rest on few rows."""
+    bars, limits = ax.inset_axes((0, 0, 1, _HISTOGRAM), sharex=ax), ax.get_xlim()
+    for place, (name, values) in enumerate(predicted.items()):
+        bars.hist(values, _BINS, range=limits, weights=counts, color=f"C{place}" if name else GREY, alpha=0.6)
+    bars.set_axis_off()
+    low, high = ax.get_ylim()
+    ax.set(xlim=limits, ylim=(low - 1.1 * _HISTOGRAM * (high - low), high))
+    ax.set(xlabel="Predicted, with its distribution", ylabel="Observed")
+    ax.set_yticks([each for each in ax.get_yticks() if low <= each <= high])
 
 
 def _legend(ax: Axes) -> None:

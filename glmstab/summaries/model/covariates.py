@@ -1,7 +1,7 @@
 """The data's columns behind a model, and made-up rows in which some of them vary and the rest are typical."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -41,7 +41,7 @@ class Covariate:
 
 
 class Covariates(Mapping[str, Covariate]):
-    """Those of some (T,) terms. `at` holds values in place of typical ones."""
+    """Those of some (T,) terms. `at` holds values in place of typical ones, or pairs in place of quartiles."""
 
     def __init__(self, design: Design, terms: Bools, at: Mapping[str, Any] | None = None) -> None:
         self._design, self._source = design, Source(design.frame, design.index)
@@ -56,7 +56,12 @@ class Covariates(Mapping[str, Covariate]):
         if not isinstance(at, Mapping | None):
             raise GlmstabError("`at` must map columns to values.", fix='For example `at={"age": 60}`.')
         self.typical = {name: each.typical for name, each in self._all.items()}
-        self.typical |= {name: self._checked(name, value) for name, value in (at or {}).items()}
+        for name, value in (at or {}).items():
+            if isinstance(value, tuple | list) and len(value) == 2 and name in self._own and not self._own[name].rows:
+                low, high = (self._checked(name, end) for end in value)
+                self._own[name] = replace(self._own[name], low=low, high=high)
+            else:
+                self.typical[name] = self._checked(name, value)
 
     def __getitem__(self, name: str) -> Covariate:
         return self._own[name]

@@ -1,6 +1,6 @@
 """Performance corrected for optimism, and the tables about the model that the user takes away."""
 
-from glmstab.summaries.performance.curves import calibration, corrected_slope, instability, net_benefit
+from glmstab.summaries.performance.curves import calibrated_rows, calibration, corrected_slope, instability, net_benefit
 from glmstab.summaries.performance.differences import paired_differences
 from glmstab.summaries.performance.groups import by_group
 from glmstab.summaries.performance.overview import PerformanceSummary, performance_summary
@@ -12,6 +12,7 @@ __all__ = [
     "ScoreBatch",
     "Scores",
     "by_group",
+    "calibrated_rows",
     "calibration",
     "corrected_slope",
     "instability",

@@ -31,6 +31,13 @@ def calibration(run: Run) -> pd.DataFrame:
     return study_of(run).remember(_calibration).copy()
 
 
+def calibrated_rows(run: Run) -> tuple[dict[str, Floats], Floats]:
+    """The original model's (n,) predictions behind each calibration curve, and the rows' numbers of units."""
+    study = study_of(run)
+    predicted = {name: each.predicted[0] for name, each in study.original_scored.calibrations().items()}
+    return predicted, np.ravel(study.population)
+
+
 def net_benefit(run: Run, thresholds: Any) -> pd.DataFrame:
     return study_of(run).remember(_net_benefit, checked_thresholds(thresholds)).copy()
 
