@@ -36,7 +36,7 @@ def _picked(call: Call, columns: Sequence[str]) -> list[str]:
     """As in R, places count from 1, and negative ones are left out."""
     count = len(columns)
     known = rewritten(Call("c", call.arguments), lambda part: Number(count) if part == LAST else None)
-    places = _numbers(known, count)
+    places = [place for place in _numbers(known, count) if place] or [0]  # R passes over a 0, as in `1:last - 1`
     if not all(1 <= abs(place) <= count and place % 1 == 0 for place in places) or min(places) < 0 < max(places):
         message = f"`columns` needs places from 1 to {count:,}, which are the data's, or else such places with a minus."
         raise GlmstabError(message, call.span, "Write, for example, `columns(2:9)`, `columns(-1)` or `columns(last)`.")
@@ -60,4 +60,6 @@ def _numbers(node: Node, most: int) -> list[float]:
             if not abs(last - first) <= most:
                 return [math.nan]
             return [first + math.copysign(step, last - first) for step in range(int(abs(last - first)) + 1)]
-    return [number_of(node) or math.nan]
+        case Chain((left, right), ("+" | "-" as sign,)) if (step := number_of(right)) is not None:
+            return [place + (step if sign == "+" else -step) for place in _numbers(left, most)]
+    return [math.nan if (number := number_of(node)) is None else number]

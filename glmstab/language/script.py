@@ -13,7 +13,7 @@ from lark import Lark, Token, Tree, UnexpectedInput
 
 from glmstab.errors import GlmstabError, Span
 from glmstab.language.parser import MAX_DEPTH, MAX_LENGTH, MAX_STACK, across, leaf, unquoted
-from glmstab.language.syntax import Argument, Call, Chain, Dot, Group, Name, Node, Unary
+from glmstab.language.syntax import Argument, Call, Chain, Dot, Group, Name, Node, Unary, rewritten, walk
 
 EMPTY = Name("")  # an argument that is left out, as in `x[, 1]`
 
@@ -24,6 +24,7 @@ _HEADERS = {"FUNCTION", "IF", "FOR", "WHILE"}  # whose brackets a body must foll
 _PLACEHOLDERS = {"%>%": Dot(), "%<>%": Dot(), "|>": Name("_")}
 _FENCE = re.compile(r"[ \t]*```")
 _R_FENCE = re.compile(r"[ \t]*```+[ \t]*\{?[ \t]*[rR]\b")
+_SKIPPED = re.compile(r"eval *= *F")
 
 
 class TooLarge(GlmstabError):
@@ -72,7 +73,7 @@ def _code_in(text: str) -> str:
         for number, line in enumerate(lines):
             fence = bool(_FENCE.match(line))
             lines[number] = line if inside and not fence else " " * len(line)
-            inside = bool(_R_FENCE.match(line)) if fence else inside
+            inside = bool(_R_FENCE.match(line) and not _SKIPPED.search(line)) if fence else inside
     elif next((line for line in lines if line.strip()), "").startswith("> "):
         lines = [" " + line[1:] if line.startswith((">", "+ ")) else " " * len(line) for line in lines]
     return "\n".join(lines)
@@ -126,6 +127,13 @@ def _call(function: str, *values: Node, span: Span | None) -> Call:
     return Call(function, tuple(Argument(None, value, span=value.span) for value in values), span=span)
 
 
+def _holds_dot(stage: Call) -> bool:
+    """Whether a stage of a pipe uses `.` other than as an argument or in a formula."""
+    inner = (each.value for each in stage.arguments if each.value != Dot() or stage.function == "{")
+    outside = (rewritten(each, lambda part: EMPTY if getattr(part, "function", "") == "~" else None) for each in inner)
+    return stage.function == "{" or any(Dot() in walk(each) for each in outside)
+
+
 @dataclass(frozen=True)
 class _Builder:
     text: str
@@ -152,9 +160,9 @@ class _Builder:
             case "one_sided" | "formula":
                 return _call("~", *each([*parts[:-2], parts[-1]]), span=span)
             case "leftwards":
-                return _call("<-", *each(parts[::2]), span=span)
+                return _call("<-" if parts[1] == "=" else parts[1].value, *each(parts[::2]), span=span)
             case "rightwards":
-                return _call("<-", *each([parts[-1], parts[0]]), span=span)
+                return _call("<<-" if parts[1] == "->>" else "<-", *each([parts[-1], parts[0]]), span=span)
             case "member":
                 return _call("$", self.node(parts[0], depth), Name(unquoted(parts[2], self.text)), span=span)
             case "block" | "keyword":
@@ -193,6 +201,14 @@ class _Builder:
                 value = _call("with", value, stage, span=stage.span)
             elif sign not in _PLACEHOLDERS or not isinstance(stage, Call):
                 value = Chain((value, stage), (sign,), span=stage.span)
+            elif sign != "|>" and _holds_dot(stage):
+                first = (
+                    ()
+                    if stage.function == "{" or Dot() in (each.value for each in stage.arguments)
+                    else (Argument(None, Dot()),)
+                )
+                stage = replace(stage, arguments=(*first, *stage.arguments))
+                value = _call("{", _call("<-", Dot(), value, span=stage.span), stage, span=stage.span)
             else:
                 places = [place for place, each in enumerate(stage.arguments) if each.value == _PLACEHOLDERS[sign]]
                 arguments = (

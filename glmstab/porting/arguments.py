@@ -52,7 +52,7 @@ def one_number(given: Given) -> float:
 
 class Arguments:
     def __init__(self, function: RFunction, call: Call, given: Mapping[str, Given]) -> None:
-        self.function, self.call, self.given = function, call, given
+        self.function, self.call, self.given = function, call, dict(given)
         self._read = set(function.idle.split())
 
     def take(self, *names: str) -> Given | None:

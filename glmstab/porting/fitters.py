@@ -12,13 +12,16 @@ from glmstab.porting.arguments import Arguments, unknown
 from glmstab.porting.formulas import ALL_COLUMNS
 from glmstab.porting.frames import as_frame, as_named
 from glmstab.porting.state import State
-from glmstab.porting.values import Column, Fit, Given, Opaque, RFormula, Vector, derived, latest
+from glmstab.porting.values import Column, Fit, Given, Opaque, RFormula, Value, Vector, latest, place_of
 from glmstab.r_words import FAMILIES, OTHER_MODELS, hint_for_option
+from glmstab.report.wording import joined
+
+_MOST_NAMED = 8
 
 
 def fit(arguments: Arguments, state: State) -> Fit:
     model = with_rows(on_data(arguments.need("formula"), arguments, state), arguments, state)
-    return with_family(model, arguments)
+    return with_family(model, arguments, state)
 
 
 def logistic_fit(arguments: Arguments, state: State) -> Fit:
@@ -48,17 +51,43 @@ def on_data(written: Given, arguments: Arguments, state: State) -> Fit:
         state.on_frame(side, data) for side in (formula.response, formulas.updated(ALL_COLUMNS, formula.right))
     )
     frames = list(formula.frames)
+    own = _own_variables(state, response, right)
     if given is None:  # the script's own variables are the data
-        names = (part.name for side in (response, right) for part in walk(side) if isinstance(part, Name))
-        frames += [Opaque(written.node, prepared=state.assigned_at(name)) for name in dict.fromkeys(names)]
+        frames += [Opaque(written.node, prepared=state.assigned_at(name)) for name in own]
     data = data or next(iter(frames), Opaque(written.node))
+    notes = [dot_note(formula, data), _variables_note(own) if given else None]
     data, right = _with_picks(data, written.node if given is None else given.node, right, formula)
     data = replace(data, prepared=latest(data.prepared, *(frame.prepared for frame in frames)))
+    # As in R, `cluster(x)` becomes an argument, and so outlasts an `update` of the formula.
     parts = formulas.summands(right)
-    clusters = [term for _, term in parts if isinstance(term, Call) and term.function == "cluster"]
+    for term in (term for _, term in parts if isinstance(term, Call) and term.function == "cluster"):
+        for each in term.arguments[:1]:
+            arguments.given["cluster"] = Given("cluster", each.value, Opaque(each.value))
     right = formulas.summed(part for part in parts if getattr(part[1], "function", "") != "cluster")
-    model = Fit(response, right, data, function=arguments.function, given=arguments.given)
-    return model.adding(*(f"cluster={deparse(each.value)}" for term in clusters for each in term.arguments))
+    return Fit(response, right, data, (), tuple(filter(None, notes)), None, arguments.function, arguments.given)
+
+
+def _own_variables(state: State, *nodes: Node) -> list[str]:
+    """The names in a formula that the script has given a value, other than a column of that very name."""
+    names = (name for node in nodes for name in column_names(node) if state.assigned_at(name))
+    return [name for name in dict.fromkeys(names) if not _is_column(state.variables[name], name)]
+
+
+def _is_column(value: Value, name: str) -> bool:
+    return isinstance(value, Column) and value.node == Name(name) and not (value.frame and value.frame.prepared)
+
+
+def _variables_note(names: list[str]) -> str | None:
+    listed = joined([f"`{name[:40]}`" for name in names], _MOST_NAMED)
+    said = f"The script makes {listed} itself. Where R's data have no such column, give yours one with those values."
+    return said if names else None
+
+
+def dot_note(formula: RFormula, data: Opaque) -> str | None:
+    """For a formula that was taken from a fit to other data."""
+    one, other = ((frame.source or frame).heading for frame in (formula.data or data, data))
+    said = "The formula's `.` stands for the columns of an earlier fit's data. Pass a frame with just those."
+    return said if one != other and ALL_COLUMNS in walk(formula.right) else None
 
 
 def _with_picks(data: Opaque, written: Node, right: Node, formula: RFormula) -> tuple[Opaque, Node]:
@@ -79,17 +108,19 @@ def _with_picks(data: Opaque, written: Node, right: Node, formula: RFormula) -> 
 def _frame(given: Given) -> Opaque:
     if isinstance(given.value, Column):
         return as_frame(given.value, given.node)
-    return given.value if isinstance(given.value, Opaque) else derived(given.node, [given.value])
+    return given.value if isinstance(given.value, Opaque) else Opaque(given.node, prepared=place_of(given.node))
 
 
 def with_rows(model: Fit, arguments: Arguments, state: State) -> Fit:
     """With whichever of `weights`, `offset`, `subset` and `cluster` the function has."""
     has = arguments.function.defaults
     for name in filter(has.__contains__, ("weights", "cluster")):
-        model = model.adding(column_option(name, arguments.take(name)))
+        given = arguments.take(name)
+        own = _own_variables(state, given.node) if given and not isinstance(given.value, Column) else []
+        model = model.adding(column_option(name, given), note=_variables_note(own))
     if "offset" in has and (given := arguments.take("offset")):
         offset = given.value.node if isinstance(given.value, Column) else state.in_columns(given.node)
-        model = replace(model, right=formulas.plus(model.right, [Call("offset", (Argument(None, offset),))]))
+        model = replace(model, offset=offset).adding(note=_variables_note(_own_variables(state, offset)))
     if "subset" in has and (given := arguments.take("subset")):
         model = model.adding(f"subset={deparse(formulas.enclosed(_condition(given, arguments, state)), exact=True)}")
     return _with_whole_dot(model, state)
@@ -97,7 +128,7 @@ def with_rows(model: Fit, arguments: Arguments, state: State) -> Fit:
 
 def _with_whole_dot(model: Fit, state: State) -> Fit:
     """R's `.` also holds the columns of the weights, offsets and strata, which a procedure's leaves out."""
-    calls = [term for _, term in formulas.summands(model.right) if not formulas.is_term(term)]
+    calls = [term for _, term in formulas.summands(model.whole_right) if not formulas.is_term(term)]
     options = [parse_option(each).value for each in model.options if each.startswith(("weights=", "cluster="))]
     names = {name: node for part in (*calls, *options) for name, node in column_names(part).items()}
     taken = {
@@ -127,12 +158,12 @@ def column_option(option: str, given: Given | None) -> str | None:
     return f"{option}={quote_name(node.name)}"
 
 
-def with_family(model: Fit, arguments: Arguments) -> Fit:
+def with_family(model: Fit, arguments: Arguments, state: State) -> Fit:
     """The family is always stated, since R infers none."""
     function, link = arguments.function, None
     has, (family, *others) = function.defaults, function.implies or (None,)
     if "family" in has:
-        family, link = _family(arguments)
+        family, link = _family(arguments, state)
     elif "dist" in has:
         family = FAMILIES[arguments.choice("dist")]
     if "link" in has and (given := arguments.take("link")):
@@ -144,7 +175,7 @@ def with_family(model: Fit, arguments: Arguments) -> Fit:
     return replace(model, family=family).adding(stated, *(function.implies if "family" in has else others))
 
 
-def _family(arguments: Arguments) -> tuple[str, str | None]:
+def _family(arguments: Arguments, state: State) -> tuple[str, str | None]:
     if (given := arguments.take("family")) is None:
         return "gaussian", None
     node = given.value.node if isinstance(given.value, Opaque) else given.node
@@ -154,14 +185,14 @@ def _family(arguments: Arguments) -> tuple[str, str | None]:
     links = node.arguments if isinstance(node, Call) and isinstance(given.value, Opaque) else ()
     if links and (len(links) > 1 or not isinstance(links[0].value, Name | Text)):
         raise GlmstabError("Only a link's name can stand here.", links[-1].span, 'Write it as in `link = "probit"`.')
-    return family, quote_name(_word(links[0].value)) if links else None
+    link = links[0].value if links else None
+    return family, None if link is None else quote_name(_word(link, Given(None, link, state.value_of(link))))
 
 
-def _word(node: Node, given: Given | None = None) -> str:
+def _word(node: Node, given: Given) -> str:
     """A bare name, or text."""
-    if given and isinstance(given.value, Vector) and given.value.texts:
+    if isinstance(given.value, Vector) and given.value.texts:
         return given.value.texts[0]
     if isinstance(node, Name | Text):
         return node.name if isinstance(node, Name) else node.value
-    assert given is not None
     raise unknown(given, "a name")

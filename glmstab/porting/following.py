@@ -1,55 +1,66 @@
 """Following a script from top to bottom, without running it, to the analyses that it holds."""
 
 import re
-from collections.abc import Callable, Iterable
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 
 from glmstab import r_words
 from glmstab.errors import GlmstabError
 from glmstab.language import MAX_DEPTH
 from glmstab.language.script import EMPTY, TooLarge, Unreadable, statements, too_deep
-from glmstab.language.syntax import Call, Chain, Group, Logical, Name, Node, Number, Text, Unary, walk
-from glmstab.porting import formulas, frames, models, vectors
+from glmstab.language.syntax import Call, Chain, Dot, Group, Logical, Name, Node, Number, Text, Unary, walk
+from glmstab.porting import calls, formulas, frames, readings
 from glmstab.porting.arguments import matched
 from glmstab.porting.readers import SEARCHES
 from glmstab.porting.state import State
 from glmstab.porting.values import (
+    MOST_WAYS,
     NULL,
     Analysis,
     Closure,
     Column,
-    Fit,
     Given,
     Listed,
     Opaque,
     Picked,
-    RFormula,
     Value,
     Vector,
     derived,
+    either,
     place_of,
+    undecided,
 )
 
-_MOST_WAYS = 20  # rounds of a loop over names, or values that branches leave a variable, that are each followed
 _CONSTANTS: dict[str, Value] = {"T": Vector((True,)), "F": Vector((False,)), "NULL": NULL, "NA": Vector(("NA",))}
-_TRANSPARENT = {"print", "invisible", "suppressWarnings", "suppressMessages", "try", "tryCatch", "return", "eval"}
-_RANDOM = re.compile(
-    r"sample.*|r(norm|unif|binom|pois|exp|gamma|beta|chisq|t|logis|weibull|nbinom|mvnorm)|mvrnorm|create[A-Z].*|mice"
-    r"|boot|bootcov|aregImpute|train|randomForest|initial_split|slice_sample|kmeans|cv\..*"
-)
 _ASSIGNED = re.compile(r"(?<![\w.])([\w.]+) *(?:<-|=)")
 _CALLED = re.compile(r"(?<![\w.])([\w.]+) *\(")
+_DOTS = Name("...")
 
 
 def followed(text: str) -> State:
     return _Script(text).state
 
 
+class _Returned(Exception):
+    """A `return` that is sure to be reached."""
+
+
+@dataclass(eq=False)
+class _Running:
+    """A call of one of the script's functions."""
+
+    closure: Closure
+    dots: list[Given]
+    returned: list[Value] = field(default_factory=list)
+    doubts: int = 0  # the open branches and loops
+
+
 class _Script:
     def __init__(self, text: str) -> None:
         self.state, self._depth = State(self.value), 0
         self._uncalled: dict[Closure, None] = {}
-        self._calling: set[Closure] = set()
+        self._running: list[_Running] = []
         for statement in statements(text):
             self.value(statement)
         # A function that the script only defines, or hands to `lapply`, is read with its arguments unknown.
@@ -63,8 +74,7 @@ class _Script:
         try:
             if self._depth > MAX_DEPTH:
                 raise too_deep(node.span)
-            self.state.spend(1)
-            return self._value(node)
+            return self._paid_for(self._value(node))
         except TooLarge:
             raise
         except GlmstabError as error:
@@ -76,34 +86,35 @@ class _Script:
         match node:
             case Number(constant) | Text(constant) | Logical(constant):
                 return Vector((constant,))
-            case Name(name):
-                return self._variable(name, node)
+            case Name() | Dot():
+                return self._variable(getattr(node, "name", "."), node)
             case Group(inner):
                 return self.value(inner)
             case Unary(_, operand):
-                return self._paid_for(_operated(node, [Given(None, operand, self.value(operand))]))
+                return calls.operated(node, [Given(None, operand, self.value(operand))])
             case Chain(operands):
-                return self._paid_for(_operated(node, [Given(None, each, self.value(each)) for each in operands]))
+                return calls.operated(node, [Given(None, each, self.value(each)) for each in operands])
             case Call(function, arguments) if function in _SYNTAX and len(arguments) in _SYNTAX[function][1]:
                 return _SYNTAX[function][0](self, node, *(each.value for each in arguments))
-            case Call(_, arguments):
-                return self._call(node, [Given(each.name, each.value, self.value(each.value)) for each in arguments])
+            case Call():
+                return self._call(node)
             case Unreadable():
                 self._pass_over(node)
         return Opaque(node)
 
     def _variable(self, name: str, node: Node) -> Value:
         if name in self.state.variables:
-            return self._paid_for(self.state.variables[name])
+            return self.state.variables[name]
         if name in r_words.FUNCTIONS and r_words.FUNCTIONS[name].reader in SEARCHES:  # as in `lapply(fits, step)`
             self.state.foreign.append((name, node.span))
         return _CONSTANTS.get(name) or Opaque(node, rows=name, heading=name)
 
     def _paid_for(self, value: Value) -> Value:
+        self.state.spend(1)
         if isinstance(value, Vector):
             self.state.spend(sum(len(item) if isinstance(item, str) else 1 for item in value.items) // 4)
-        elif isinstance(value, Picked):
-            self.state.spend(len(value.names))
+        elif isinstance(value, Picked | Listed):
+            self.state.spend(len(value.names if isinstance(value, Picked) else value.items))
         elif isinstance(value, Opaque):
             self.state.spend_on(value.columns)
         return value
@@ -116,88 +127,171 @@ class _Script:
             found = self.state.analyses if function.reader in SEARCHES else self.state.fits
             found.append(Analysis(function, Call(function.name, (), span=lines.span), lines.error))
 
-    # R's syntax
+    # Assignments
 
     def _assignment(self, call: Call, target: Node, source: Node) -> Value:
-        state, value, whole = self.state, self.value(source), isinstance(target, Name | Text)
-        if (name := _target(target)) is None:
+        state, value = self.state, self.value(source)
+        if (name := _target(target)) is None or (call.function == "assign" and not isinstance(target, Text)):
             return value
-        if not whole:  # as in `d$x <- ...` and `names(d) <- ...`
-            old = self._variable(name, Name(name))
-            value = frames.changed(old, call, heading=True) if isinstance(old, Opaque) else derived(call, [old, value])
-        elif isinstance(value, Analysis):
+        if isinstance(value, Analysis) and not value.member:
             value.names.append(name)
         elif state.fits and state.fits[-1].fit is value:
             state.fits[-1].names.append(name)
-        state.variables[name], state.places[name] = value, place_of(call)
+        self._set(name, self._with_part(name, call, target, value) if isinstance(target, Call) else value, call)
         return value
+
+    def _set(self, name: str, value: Value, call: Call) -> None:
+        outer = [each.closure.scope for each in self._running] if call.function == "<<-" else []
+        for scope in (self.state.variables, *outer):
+            scope[name] = value
+        self.state.places[name] = place_of(call)
+
+    def _with_part(self, name: str, call: Call, target: Call, part: Value) -> Value:
+        """A variable after an assignment such as `d$x <- ...` or `names(d) <- ...`."""
+        old, (subject, *keys) = self._variable(name, Name(name)), (each.value for each in target.arguments)
+        key = _target(keys[0]) if keys and isinstance(keys[0], Name if target.function == "$" else Text) else None
+        if key and isinstance(subject, Name) and isinstance(old, Listed):
+            return Listed({**old.items, key: part})
+        if key and isinstance(part, Column) and getattr(part.node, "function", "") == "Surv":
+            self.state.variables[key] = part  # no frame of ours can hold it, so a formula gets it written out
+            return old
+        return frames.changed(old, call, heading=True) if isinstance(old, Opaque) else derived(call, [old, part])
+
+    def _assigned(self, call: Call, arrows: Sequence[str] = ("<-", "<<-")) -> list[str]:
+        parts = list(walk(call))
+        self.state.spend(len(parts))
+        assignments = (part for part in parts if isinstance(part, Call) and part.function in arrows and part.arguments)
+        return list(dict.fromkeys(filter(None, (_target(part.arguments[0].value) for part in assignments))))
+
+    def _forget(self, names: list[str], call: Call) -> None:
+        for name in names:
+            self._set(name, undecided(f"`{name[:40]}`", call, [self.state.variables.get(name, NULL)]), call)
+
+    # Branches and loops
 
     def _block(self, call: Call, *lines: Node) -> Value:
         return [NULL, *map(self.value, lines)][-1]
 
-    def _branches(self, call: Call, condition: Node, *branches: Node) -> Value:
-        """Where the condition is not known, both branches are followed."""
-        test, variables = self.value(condition), self.state.variables
-        if isinstance(test, Vector) and isinstance(test.one, bool):
+    @contextmanager
+    def _in_doubt(self) -> Iterator[None]:
+        for each in self._running[-1:]:
+            each.doubts += 1
+        yield
+        for each in self._running[-1:]:
+            each.doubts -= 1
+
+    def _if(self, call: Call, condition: Node, *branches: Node) -> Value:
+        test = self.value(condition)
+        if isinstance(test, Vector) and isinstance(test.one, bool | float):
             return self._block(call, *branches[not test.one :][:1])
+        return self._any_of(call, (*branches, EMPTY)[:2])
+
+    def _switch(self, call: Call, key: Node, *arms: Node) -> Value:
+        word, names = self.value(key), [each.name for each in call.arguments[1:]]
+        if not (isinstance(word, Vector) and isinstance(word.one, str)):
+            return self._any_of(call, [arm for arm in arms if arm != EMPTY] or arms)
+        first = names.index(word.one) if word.one in names else names.index(None) if None in names else len(arms)
+        return self._block(call, *[arm for arm in arms[first:] if arm != EMPTY][:1])  # an empty one falls through
+
+    def _any_of(self, call: Call, branches: Sequence[Node]) -> Value:
+        """Each branch is followed, and a variable may then hold what any of them leaves it."""
+        variables = self.state.variables
         before, values, left = {name: variables.get(name) for name in self._assigned(call)}, [], []
-        for branch in (*branches, EMPTY)[:2]:
-            values.append(self.value(branch))
+        self.state.spend(len(before) * len(branches))
+        for branch in branches:
+            with self._in_doubt():
+                values.append(self.value(branch))
             left.append({name: variables.pop(name, None) for name in before})
             variables.update({name: value for name, value in before.items() if value is not None})
         for name in before:
             if known := [value for outcome in left if (value := outcome[name]) is not None]:
-                variables[name] = _either(f"`{name[:40]}`", call, known)
-        return _either("This", call, values)
+                variables[name] = either(f"`{name[:40]}`", call, known)
+        return either("This", call, values)
 
     def _loop(self, call: Call, *parts: Node) -> Value:
         """One over a few names is followed round by round; any other once, with nothing known that a round changes."""
-        variables, places = self.state.variables, self.state.places
+        state = self.state
         counter = [parts[0].name] if call.function == "for" and parts[2:] and isinstance(parts[0], Name) else []
         over, assigned = self.value(parts[1]) if counter else NULL, self._assigned(call)
-        rounds = over.texts if isinstance(over, Vector) and len(over.items) <= _MOST_WAYS else None
+        rounds = over.texts if isinstance(over, Vector) and len(over.items) <= MOST_WAYS else None
         if rounds and not {"break", "next"} & {part.name for part in walk(call) if isinstance(part, Name)}:
             for name in rounds:
-                variables[counter[0]] = Vector((name,))
+                state.variables[counter[0]] = Vector((name,))
                 self._block(call, *parts[2:])
             return NULL
-        for name in [*counter, *filter(variables.__contains__, assigned)]:
-            variables[name], places[name] = (
-                _undecided(f"`{name[:40]}`", call, [variables.get(name, NULL)]),
-                place_of(call),
-            )
-        self._block(call, *parts[2 * len(counter) :])
+        self._forget([*counter, *filter(state.variables.__contains__, assigned)], call)
+        state.loops += 1
+        with self._in_doubt():
+            self._block(call, *parts[2 * len(counter) :])
+        state.loops -= 1
         return NULL
 
-    def _assigned(self, call: Call) -> list[str]:
-        parts = list(walk(call))
-        self.state.spend(len(parts))
-        assignments = (part for part in parts if isinstance(part, Call) and part.function == "<-" and part.arguments)
-        return list(dict.fromkeys(filter(None, (_target(part.arguments[0].value) for part in assignments))))
+    # Scopes
+
+    @contextmanager
+    def _scope(self, outer: dict[str, Value]) -> Iterator[dict[str, Value]]:
+        state, before = self.state, self.state.variables
+        state.spend(len(outer) // 10)
+        state.variables = dict(outer)
+        try:
+            yield state.variables
+        finally:
+            state.variables = before
+
+    def _with(self, call: Call, data: Node, expression: Node) -> Value:
+        frame, state, outer = self.value(data), self.state, self.state.attached
+        with self._scope(state.variables) as inner:
+            if isinstance(frame, Analysis):
+                words = {part.name for part in walk(expression) if isinstance(part, Name)}
+                inner.update(
+                    {word: readings.member(frame, [word]) for word in sorted(words & {*frame.function.readings})}
+                )
+            state.attached = frame if isinstance(frame, Opaque) else None
+            value, state.attached = self.value(expression), outer
+        if not isinstance(frame, Opaque):
+            return value
+        if call.function == "within":
+            return frames.changed(frame, call, heading=True)
+        return replace(value, frame=frame) if isinstance(value, Column) else value
+
+    def _local(self, call: Call, expression: Node) -> Value:
+        with self._scope(self.state.variables):
+            return self.value(expression)
 
     def _function(self, call: Call, *parts: Node) -> Value:
-        self._uncalled[closure := Closure(call)] = None
+        self._uncalled[closure := Closure(call, self.state.variables)] = None
         return closure
+
+    def _return(self, call: Call, *values: Node) -> Value:
+        value = self._block(call, *values)
+        for running in self._running[-1:]:
+            running.returned.append(value)
+            if not running.doubts:
+                raise _Returned
+        return value
 
     def _called(self, closure: Closure, given: list[Given] | None) -> Value:
         """Without arguments, none is known, since a caller may replace any default."""
         self._uncalled.pop(closure, None)
         *parameters, body = closure.node.arguments
         names = [each.name or getattr(each.value, "name", "") for each in parameters]
-        state, outer = self.state, self.state.variables
-        state.spend(len(outer) // 10 + len(names) * (1 + len(given or ())))
+        self.state.spend(len(names) * (1 + len(given or ())))
         supplied = matched(names, given or ())
-        state.variables = inner = dict(outer)
-        self._calling.add(closure)
+        self._running.append(running := _Running(closure, [own for name, own in supplied.items() if name not in names]))
         try:
-            for name, parameter in zip(names, parameters, strict=True):
-                default = self.value(parameter.value) if parameter.name and given is not None else None
-                inner[name] = supplied[name].value if name in supplied else default or Opaque(Name(name))
-                state.places.pop(name, None)
-            return self.value(body.value)
+            with self._scope(closure.scope) as inner:
+                for name, parameter in zip(names, parameters, strict=True):
+                    default = self.value(parameter.value) if parameter.name and given is not None else None
+                    inner[name] = supplied[name].value if name in supplied else default or Opaque(Name(name))
+                    self.state.places.pop(name, None)
+                running.returned.append(self.value(body.value))
+        except _Returned:
+            pass
         finally:
-            state.variables = outer
-            self._calling.remove(closure)
+            self._running.pop()
+        return either("What it returns", closure.node, running.returned)
+
+    # Calls
 
     def _formula(self, call: Call, *sides: Node) -> Value:
         formula = formulas.of_script(call, self.value)
@@ -205,115 +299,54 @@ class _Script:
         return formula
 
     def _member(self, call: Call, subject: Node, member: Node) -> Value:
-        value, name = self.value(subject), getattr(member, "name", "")
-        match value:
-            case Listed(items) if name in items:
-                return items[name]
-            case Fit() if name in ("formula", "terms", "call"):
-                return value if name == "call" else RFormula(value.response, value.right)
-            case Fit() if name == "x":
-                return replace(value.data or Opaque(call), node=Call("model.matrix", ()), columns=value.right)
-            case Fit() if name in ("residuals", "resid", "fitted.values", "fitted", "model"):
-                return frames.FUNCTIONS["resid"](call, [Given(None, subject, value)]) or Opaque(call)
-            case Fit() if name == "y":
-                return Column(value.response, value.data)
-            case Analysis():
-                return _read_off(value, [name])
-            case Opaque():
-                return Column(Name(name, span=call.span), value)
-            case Column():
-                return Column(Name(name, span=call.span), frames.as_frame(value, subject))
-        return derived(call, [value])
+        return calls.member(call, Given(None, subject, self.value(subject)), getattr(member, "name", ""))
 
-    def _with(self, call: Call, data: Node, expression: Node) -> Value:
-        frame, state, outer = self.value(data), self.state, self.state.attached
-        state.attached = frame if isinstance(frame, Opaque) else None
-        value, state.attached = self.value(expression), outer
-        return replace(value, frame=frame) if isinstance(value, Column) and isinstance(frame, Opaque) else value
-
-    # Functions
-
-    def _call(self, call: Call, given: list[Given]) -> Value:
-        state, name, values = self.state, call.function, [each.value for each in given]
-        if isinstance(own := state.variables.get(name), Closure):
-            return derived(call, values) if own in self._calling else self._called(own, given)
-        if function := r_words.FUNCTIONS.get(name):
-            return models.of_the_table(state, function, call, given)
-        if name in r_words.OTHER_MODELS or name in r_words.OTHER_SEARCHES:
-            state.foreign.append((name, call.span))
-        state.drawn |= bool(_RANDOM.fullmatch(name))
-        if not given:
-            return NULL if name == "c" else Opaque(call)
-        if isinstance(first := values[0], Analysis):
-            _read_off(first, [each.one for each in values if isinstance(each, Vector)])
-        if name in _TRANSPARENT or (isinstance(first, Analysis) and name in ("summary", "[", "[[")):
-            return first
-        if name == "ifelse" and values[2:] and all(isinstance(each, Vector) and each.texts for each in values[1:]):
-            return _either("This", call, values[1:])
-        if name in ("paste", "paste0", "reformulate"):
-            given = [
-                each._replace(value=state.as_text(v)) if isinstance(v := each.value, Picked) else each for each in given
-            ]
-        found = _indexed(call, given) if name in ("[", "[[") else None
-        if found is None and name in models.FUNCTIONS:
-            found = models.FUNCTIONS[name](state, call, given)
-        for table in (vectors.FUNCTIONS, frames.FUNCTIONS):
-            found = table[name](call, given) if found is None and name in table else found
-        return self._paid_for(found or _operated(call, given))
-
-
-def _operated(node: Node, operands: list[Given]) -> Value:
-    found = vectors.operated(node, operands) or frames.operated(node, operands)
-    return found or derived(node, [each.value for each in operands])
-
-
-def _indexed(call: Call, given: list[Given]) -> Value | None:
-    subject, *indexes = given
-    match subject.value, [each.value for each in indexes]:
-        case Vector() as vector, [index]:
-            return vectors.elements(vector, index)
-        case Listed(items), [Vector((name,))]:
-            return items.get(str(name).removesuffix(".0"))
-    return frames.indexed(subject.value, call, indexes)
-
-
-def _read_off(analysis: Analysis, words: Iterable[object]) -> Analysis:
-    known = [word for word in words if isinstance(word, str) and word in analysis.function.readings]
-    analysis.readings[:] = dict.fromkeys([*analysis.readings, *known])
-    return analysis
+    def _call(self, call: Call) -> Value:
+        given, variables = list[Given](), self.state.variables
+        for each in call.arguments:
+            dots = self._running[-1].dots if each.value == _DOTS and self._running else None
+            given += [Given(each.name, each.value, self.value(each.value))] if dots is None else dots
+        self.state.spend(len(given))
+        if isinstance(own := variables.get(call.function), Closure):
+            again = any(each.closure is own for each in self._running)
+            return derived(call, [each.value for each in given]) if again else self._called(own, given)
+        for handed in (each.value for each in given if isinstance(each.value, Closure)):
+            self._forget(self._assigned(handed.node, ["<<-"]), call)
+        by_reference = any(
+            getattr(each.node, "function", "") == ":=" for each in given
+        )  # as data.table changes a column
+        if by_reference and isinstance(frame := given[0].value, Opaque) and (name := _target(call)):
+            self._set(name, frames.changed(frame, call, heading=True), call)
+        return calls.called(self.state, call, given)
 
 
 def _target(node: Node) -> str | None:
     """The variable that an assignment changes."""
     while isinstance(node, Call) and node.arguments:
         node = node.arguments[0].value
-    return node.name if isinstance(node, Name) else node.value if isinstance(node, Text) else None
-
-
-def _either(what: str, call: Call, values: list[Value]) -> Value:
-    ways = list(dict.fromkeys(way for value in values for way in getattr(value, "alternatives", ()) or [value]))
-    if len(ways) == 1:
-        return ways[0]
-    undecided, known = _undecided(what, call, values), [way for way in ways if isinstance(way, Vector | RFormula | Fit)]
-    others = [undecided] * (len(known) < len(ways))
-    return replace(undecided, alternatives=(*known, *others) if 0 < len(known) <= _MOST_WAYS else ())
-
-
-def _undecided(what: str, call: Call, values: list[Value]) -> Opaque:
-    fix = "Paste only the lines for the analysis that you want."
-    error = GlmstabError(f"{what} depends on how this `{call.function}` runs.", call.span, fix)
-    return replace(derived(call, values), error=error)
+    return (
+        "."
+        if node == Dot()
+        else node.name
+        if isinstance(node, Name)
+        else node.value
+        if isinstance(node, Text)
+        else None
+    )
 
 
 # Each with the numbers of arguments that it can have, since a script may also call it by its name in backticks.
-_ANY = range(1, 10**9)
+_ANY, _TWO = range(1, 10**9), range(2, 3)
 _SYNTAX: dict[str, tuple[Callable[..., Value], range]] = {
-    "<-": (_Script._assignment, range(2, 3)),
+    **dict.fromkeys(("<-", "<<-", "assign"), (_Script._assignment, _TWO)),
     "{": (_Script._block, _ANY),
-    "if": (_Script._branches, range(2, 4)),
+    "if": (_Script._if, range(2, 4)),
+    "switch": (_Script._switch, range(2, 10**9)),
     **dict.fromkeys(("for", "while", "repeat"), (_Script._loop, _ANY)),
+    **dict.fromkeys(("with", "within"), (_Script._with, _TWO)),
+    "local": (_Script._local, range(1, 2)),
     "function": (_Script._function, _ANY),
+    "return": (_Script._return, range(2)),
     "~": (_Script._formula, range(1, 3)),
-    "$": (_Script._member, range(2, 3)),
-    "with": (_Script._with, range(2, 3)),
+    "$": (_Script._member, _TWO),
 }

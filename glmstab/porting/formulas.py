@@ -89,6 +89,14 @@ def terms_alone(right: Node) -> Node:
     return summed(part for part in summands(right) if is_term(part[1]))
 
 
+def without_offsets(right: Node) -> Node:
+    return summed(part for part in summands(right) if getattr(part[1], "function", "") != "offset")
+
+
+def lacks_intercept(right: Node) -> bool:
+    return any(part in (("-", ONE), ("+", Number(0)), ("+", Unary("-", ONE))) for part in summands(right))
+
+
 def updated(old: Node, new: Node) -> Node:
     """As R's `update` reads one side of a formula."""
     return substituted(new, Dot(), old)

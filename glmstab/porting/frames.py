@@ -6,7 +6,7 @@ from glmstab.design.expr.evaluate import FUNCTIONS as IN_FORMULAS
 from glmstab.design.positions import LAST, by_place
 from glmstab.language.script import EMPTY
 from glmstab.language.syntax import Call, Chain, Name, Node, Number, Unary, rewritten, walk
-from glmstab.porting.formulas import ALL_COLUMNS, enclosed, functions_in, literal, plus, total, updated
+from glmstab.porting.formulas import ALL_COLUMNS, enclosed, functions_in, literal, plus, total, updated, without_offsets
 from glmstab.porting.values import (
     NULL,
     Column,
@@ -28,6 +28,18 @@ from glmstab.porting.values import (
 from glmstab.porting.vectors import Function
 
 _LARGEST_COLUMN = 200  # in nodes; the script's variables can double an expression with each line
+_CHANGE_ON_READING = (
+    "colClasses",
+    "col_types",
+    "na.strings",
+    "na",
+    "nrows",
+    "n_max",
+    "row.names",
+    "col.names",
+    "select",
+)
+_WITH_INTERCEPT, _WITHOUT_INTERCEPT = Name("a design matrix"), Name("a design matrix less its intercept")
 
 
 def changed(frame: Opaque, node: Node, rows: bool = False, heading: bool = False) -> Opaque:
@@ -88,8 +100,11 @@ def indexed(subject: Value, call: Call, given: list[Given]) -> Value | None:
     frame, index, alone = subject, given[-1].value, call.function == "[[" or len(given) == 2
     if given[1:] and given[0].node != EMPTY:
         frame = changed(frame, call, rows=True)
-    if given[-1].node == EMPTY or (index == Vector((-1.0,)) and is_design_matrix(frame)):
+    if given[-1].node == EMPTY:
         return frame
+    but_intercept = isinstance(index, Picked) and not index.only and index.names == ("(Intercept)",)
+    if frame.node == _WITH_INTERCEPT and (but_intercept or index == Vector((-1.0,))):
+        return replace(frame, node=_WITHOUT_INTERCEPT)
     if isinstance(index, Vector) and (names := index.texts):
         return (
             Column(Name(names[0]), frame) if alone and not names[1:] else with_columns(Picked(frame, names, True), call)
@@ -111,7 +126,12 @@ def as_frame(element: Column, node: Node) -> Opaque:
 
 
 def is_design_matrix(frame: Opaque) -> bool:
-    return isinstance(frame.node, Call) and frame.node.function.endswith("model.matrix")
+    return frame.node in (_WITH_INTERCEPT, _WITHOUT_INTERCEPT)
+
+
+def design_matrix_of(fit: Fit, intercept: bool = True) -> Opaque:
+    node = _WITH_INTERCEPT if intercept else _WITHOUT_INTERCEPT
+    return replace(fit.data or Opaque(node), node=node, columns=without_offsets(fit.right))
 
 
 def operated(node: Node, operands: list[Given]) -> Value | None:
@@ -230,14 +250,14 @@ def _joined(call: Call, given: list[Given]) -> Value | None:
 def _design_matrix(call: Call, given: list[Given]) -> Value | None:
     formula = given[0].value if given else None
     if isinstance(formula, Fit) and len(given) == 1:
-        return replace(formula.data or Opaque(call), node=call, columns=formula.right)
+        return design_matrix_of(formula)
     if not isinstance(formula, RFormula) or len(given) > 2:
-        return None
+        return Opaque(_WITH_INTERCEPT, prepared=place_of(call))  # so that `[, -1]` is not taken for a column's place
     frame = as_named(data, given[1].node) if (data := _first_frame(given[1:])) else Opaque(call)
     columns = updated(frame.columns or ALL_COLUMNS, formula.right)
     if isinstance(formula.response, Name) and formula.right != columns:
         columns = plus(columns, [formula.response], "-")
-    return replace(frame, node=call, columns=columns, heading=object(), last=None)
+    return replace(frame, node=_WITH_INTERCEPT, columns=without_offsets(columns), heading=object(), last=None)
 
 
 def _per_row(call: Call, given: list[Given]) -> Value | None:
@@ -265,8 +285,15 @@ def _more_columns(call: Call, given: list[Given]) -> Value | None:
     return changed(frame, call, heading=True) if (frame := _first_frame(given)) else None
 
 
+def _as_codes(call: Call, given: list[Given]) -> Value | None:
+    """It turns factors into their codes."""
+    return changed(frame, call) if (frame := _first_frame(given)) else None
+
+
 def _loaded(call: Call, given: list[Given]) -> Value:
-    return Opaque(call)
+    """Some of a reader's arguments change the data, and do not only describe the file."""
+    changes = any(each.name in _CHANGE_ON_READING for each in given)
+    return Opaque(call, prepared=place_of(call) if changes else ())
 
 
 def _simulated(call: Call, given: list[Given]) -> Value:
@@ -288,7 +315,8 @@ _BY_NAMES: dict[str, Function] = {
     "model.matrix sparse.model.matrix": _design_matrix,
     "as.matrix as.data.frame as_tibble as.data.table as.vector unlist which all_of one_of": _same,
     "na.omit drop_na filter slice head sample_n sample_frac": _fewer_rows,
-    "mutate transform within rename": _more_columns,
+    "mutate transform rename": _more_columns,
+    "data.matrix": _as_codes,
     "matrix mvrnorm rmvnorm": _simulated,
 }
 FUNCTIONS = {name: function for names, function in _BY_NAMES.items() for name in names.split()}

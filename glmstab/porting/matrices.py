@@ -5,7 +5,7 @@ from dataclasses import replace
 from glmstab.design.positions import has_places
 from glmstab.errors import GlmstabError
 from glmstab.language import deparse
-from glmstab.language.syntax import Argument, Call, Name, Node, Number, Unary, walk
+from glmstab.language.syntax import Argument, Call, Name, Node, walk
 from glmstab.porting import formulas
 from glmstab.porting.arguments import Arguments, matched
 from glmstab.porting.fitters import with_family, with_rows
@@ -27,7 +27,7 @@ def of_matrix(x: Given, y: Given) -> Fit:
         raise GlmstabError("Only the data could tell which columns this matrix has.", x.node.span, fix)
     right, whole = frame.columns or ALL_COLUMNS, frame.source is None and frame.columns in (None, ALL_COLUMNS)
     response, parts = _response(y, frame, whole), formulas.summands(right)
-    if ("-", Number(1)) in parts or ("+", Number(0)) in parts or ("+", Unary("-", Number(1))) in parts:
+    if formulas.lacks_intercept(right):
         message = "Without an intercept, this matrix gives a factor a column for every level, and glmstab does not."
         raise GlmstabError(message, x.node.span, "Write `model.matrix(y ~ ., d)[, -1]`.")
     used = {part for part in walk(response) if isinstance(part, Name)}
@@ -55,12 +55,15 @@ def _response(y: Given, x: Opaque, whole: bool) -> Node:
 
 
 def cv_glmnet(arguments: Arguments, state: State) -> Fit:
-    model = with_family(with_rows(of_matrix(arguments.need("x"), arguments.need("y")), arguments, state), arguments)
+    model = with_family(
+        with_rows(of_matrix(arguments.need("x"), arguments.need("y")), arguments, state), arguments, state
+    )
     if arguments.choice("type.measure") == "mse" and model.family != "gaussian":
         raise arguments.refusal("type.measure")
     if model.family == "cox" and isinstance(model.response, Call) and model.response.function == "cbind":
         model = replace(model, response=Call("Surv", tuple(Argument(None, a.value) for a in model.response.arguments)))
-    tuning = f"lambda={{reading}}, folds={arguments.written('nfolds')}"
+    model, folds = replace(model, given=arguments.given), arguments.written("nfolds")
+    tuning = "lambda={reading}" + f", folds={folds}" * (folds != arguments.function.defaults["nfolds"][0])
     if arguments.number("alpha") == 0:
         return replace(model, options=tuple(each for each in model.options if each != "hierarchy=none")).adding(
             f"ridge({tuning})"
@@ -75,7 +78,7 @@ def stabsel(arguments: Arguments, state: State) -> Fit:
         raise arguments.refusal("args.fitfun", 'Write it as in `list(family = "binomial")`.')
     items = [Given(name, passed.node, value) for name, value in passed.value.items.items()] if passed else []
     glmnet = Arguments(FUNCTIONS["cv.glmnet"], arguments.call, matched(["..."], items))
-    model, share = with_family(model, glmnet), glmnet.written("alpha")
+    model, share = with_family(model, glmnet, state), glmnet.written("alpha")
     model = replace(model, notes=(*model.notes, *glmnet.finish()))
     pairs, unimodal = arguments.choice("sampling.type") == "SS", arguments.choice("assumption") == "unimodal"
     count = arguments.number("B") * (1 + pairs) if arguments.take("B") else _STABSEL_REPLICATES

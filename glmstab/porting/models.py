@@ -4,11 +4,13 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
+from glmstab.design.expr.values import column_names
 from glmstab.errors import GlmstabError
 from glmstab.language.script import TooLarge
-from glmstab.language.syntax import Call
+from glmstab.language.syntax import Call, Name
 from glmstab.porting import formulas
 from glmstab.porting.arguments import Arguments, matched, unknown
+from glmstab.porting.formulas import ALL_COLUMNS
 from glmstab.porting.readers import FITTERS, SEARCHES, seeded
 from glmstab.porting.state import State
 from glmstab.porting.values import NULL, Analysis, Fit, Given, Opaque, RFormula, Value, Vector
@@ -16,6 +18,15 @@ from glmstab.r_words import RFunction
 
 _COST_OF_A_CALL = 300  # in nodes, of translating it
 _BEFORE_REJECTION = re.compile(r"[12]\.|3\.[0-5]")  # the versions of R that sampled by rounding
+_OTHER_GENERATORS = (
+    "L'Ecuyer-CMRG",
+    "Wichmann-Hill",
+    "Marsaglia-Multicarry",
+    "Super-Duper",
+    "Knuth-TAOCP",
+    "Knuth-TAOCP-2002",
+)
+_CONTRASTS = "The script sets other contrasts. For the same columns, write the factors as in `C(x, sum)`."
 
 
 def of_the_table(state: State, function: RFunction, call: Call, given: list[Given]) -> Value:
@@ -29,7 +40,7 @@ def of_the_table(state: State, function: RFunction, call: Call, given: list[Give
     try:
         arguments = Arguments(function, call, matched(function.defaults, given))
         fit = (SEARCHES | FITTERS)[function.reader](arguments, state)
-        fit = replace(fit, notes=(*fit.notes, *arguments.finish()))
+        fit = replace(fit, notes=(*fit.notes, *arguments.finish(), *[_CONTRASTS] * (state.contrasts and searches)))
         state.spend_on(fit.response, fit.right)
         state.spend(sum(map(len, fit.options)))
         analysis = Analysis(function, call, seeded(fit, function, state) if searches else fit)
@@ -70,22 +81,28 @@ def _updated(state: State, call: Call, given: list[Given]) -> Value:
     if change := parts.pop("formula.", None) or parts.pop("new", None):
         new = state.formula(change)
         response = formula.response and new.response and formulas.updated(formula.response, new.response)
-        right = formulas.updated(formula.right, new.right)
-        formula = RFormula(response or new.response or formula.response, right, (*formula.frames, *new.frames)[-2:])
-        state.spend_on(formula.response, right)
+        response, right = response or new.response or formula.response, formula.right
+        # A fit's `.` was expanded beside its old response.
+        gone = column_names(formula.response).keys() - column_names(response).keys()
+        right = formulas.substituted(right, ALL_COLUMNS, formulas.plus(ALL_COLUMNS, map(Name, sorted(gone)), "-"))
+        frames = (*formula.frames, *new.frames)[-2:]
+        formula = RFormula(response, formulas.updated(right, new.right), frames, formula.data)
+        state.spend_on(formula.response, formula.right)
     if not isinstance(old.value, Fit) or call.function == "update.formula":
         return formula
     if old.value.function is None:
         raise unknown(old, "a fitted model")
-    kept = {name: each for name, each in old.value.given.items() if name != "offset"}  # it is in the formula by now
+    kept = dict(old.value.given)
+    if data := state.at_present(kept.get("data")):
+        kept["data"] = data
     arguments = kept | parts | {"formula": Given("formula", call, formula)}
     return of_the_table(state, old.value.function, call, [each._replace(name=name) for name, each in arguments.items()])
 
 
-def _best_models(state: State, call: Call, given: list[Given]) -> Value | None:
-    """MuMIn's `get.models`, and `subset` of its table."""
-    table = given[0].value
-    return replace(table, delta=given[1] if given[1:] else None) if isinstance(table, Analysis) else None
+def _options(state: State, call: Call, given: list[Given]) -> Value:
+    for each in (each for each in given if each.name == "contrasts"):
+        state.contrasts = each.value != Vector(("contr.treatment", "contr.poly"))
+    return NULL
 
 
 def _attach(state: State, call: Call, given: list[Given]) -> Value:
@@ -99,6 +116,8 @@ def _seed(state: State, call: Call, given: list[Given]) -> Value:
         state.rounding = bool(_BEFORE_REJECTION.match(str(first)))
     elif "Rounding" in constants or "Rejection" in constants:
         state.rounding = "Rounding" in constants
+    if call.function != "RNGversion" and (kinds := {*constants} & {"default", "Mersenne-Twister", *_OTHER_GENERATORS}):
+        state.other_generator = not kinds.isdisjoint(_OTHER_GENERATORS)
     if call.function == "set.seed":
         state.seed, state.drawn = int(first) if isinstance(first, float) and 0 <= first < 2**31 else None, False
     return NULL
@@ -109,7 +128,7 @@ FUNCTIONS: dict[str, Callable[[State, Call, list[Given]], Value | None]] = {
     **dict.fromkeys(("formula", "as.formula", "terms"), _as_formula),
     "reformulate": _reformulated,
     **dict.fromkeys(("update", "update.formula"), _updated),
-    **dict.fromkeys(("get.models", "subset"), _best_models),
+    "options": _options,
     **dict.fromkeys(("attach", "detach"), _attach),
     **dict.fromkeys(("set.seed", "RNGkind", "RNGversion"), _seed),
 }

@@ -36,8 +36,9 @@ def seeded(fit: Fit, function: RFunction, state: State) -> Fit:
     """With the script's seed, unless the call has its own."""
     if state.seed is None or any(option.startswith("seed=") for option in fit.options):
         return fit
-    own = any(option.startswith(_OWN_DRAWS) for option in fit.options)
+    own = state.other_generator or any(option.startswith(_OWN_DRAWS) for option in fit.options)
     drawing = None if own else "rng=R(sample=rounding)" if state.rounding else "rng=R"
-    why = "its folds and subsets are drawn otherwise" if own else "it draws other random numbers after `set.seed`"
+    why = "it draws them in another way" if own else "it draws other random numbers after `set.seed`"
     note = f"The resamples are not the script's, as {why}, so figures agree only within Monte Carlo error."
-    return fit.adding(drawing, f"seed={state.seed}", note=note * (function.draws and (own or state.drawn)))
+    differs = own or state.drawn or state.loops > 0
+    return fit.adding(drawing, f"seed={state.seed}", note=note * (function.draws and differs))

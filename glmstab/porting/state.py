@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from glmstab.errors import GlmstabError, Span
 from glmstab.language import MAX_DEPTH, MAX_LENGTH
 from glmstab.language.script import TooLarge, statements, too_deep
-from glmstab.language.syntax import Call, Chain, Group, Node, Unary, rewritten
+from glmstab.language.syntax import Call, Chain, Group, Name, Node, Unary, rewritten
 from glmstab.porting import formulas
 from glmstab.porting.arguments import unknown
 from glmstab.porting.frames import terms_of
@@ -24,6 +24,9 @@ class State:
     seed: int | None = None
     rounding: bool = False  # whether R's sampler is that of before 3.6
     drawn: bool = False  # whether random numbers have been used since the seed was set
+    other_generator: bool = False  # than R's default
+    loops: int = 0  # that are open, and whose rounds are not followed one by one
+    contrasts: bool = False  # whether `options` has set them
     analyses: list[Analysis] = field(default_factory=list)
     fits: list[Analysis] = field(default_factory=list)  # which count as analyses only where there is no other
     foreign: list[tuple[str, Span | None]] = field(default_factory=list)  # models and searches with no counterpart
@@ -54,7 +57,7 @@ class State:
         """As R's `as.formula`."""
         value = given.value
         if isinstance(value, Fit):
-            value = RFormula(value.response, value.right)
+            value = value.formula
         elif isinstance(value, Vector) and isinstance(value.one, str):
             self.spend(len(value.one))
             match list(statements(value.one)):
@@ -64,6 +67,12 @@ class State:
             raise unknown(given, "a formula", "Write the formula out, as in `y ~ . - id`.")
         self.spend_on(value.response, value.right)
         return value
+
+    def at_present(self, data: Given | None) -> Given | None:
+        """R finds a fit's data again by their name whenever it refits."""
+        if data and isinstance(data.node, Name) and data.node.name in self.variables:
+            return data._replace(value=self.variables[data.node.name])
+        return data
 
     def as_text(self, picked: Picked) -> Vector:
         """A frame's names, to be pasted into a formula. Until the fit, a call stands for those that are not known."""

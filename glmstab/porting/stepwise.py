@@ -4,15 +4,14 @@ from dataclasses import replace
 
 from glmstab.errors import GlmstabError
 from glmstab.language import deparse
-from glmstab.language.syntax import Call, Node, walk
+from glmstab.language.syntax import Call, Chain, Group, Node, walk
 from glmstab.porting import formulas
 from glmstab.porting.arguments import Arguments
-from glmstab.porting.fitters import fit_given
+from glmstab.porting.fitters import dot_note, fit_given
 from glmstab.porting.formulas import ONE
 from glmstab.porting.state import State
-from glmstab.porting.values import Fit, Given, Listed, Size
+from glmstab.porting.values import Fit, Given, Listed, Opaque, Size, latest
 
-_OLSRR_METRICS = {"rsquare": "aic", "aic": "aic", "sbc": "bic", "adjr": "adjr2", "cp": "qaic"}
 _ABE_FAMILIES = ("gaussian", "binomial", "cox", "weibull", "exponential", "lognormal", "loglogistic")
 
 
@@ -23,7 +22,7 @@ def step(arguments: Arguments, state: State) -> Fit:
         direction = "backward"
     if arguments.number("steps") < float(arguments.function.defaults["steps"][0]):
         raise arguments.refusal("steps")
-    lower, upper = _bounds(scope, model, state)
+    model, lower, upper = _bounds(scope, _refitted(model, state), state)
     terms, largest = formulas.terms_alone(start), formulas.terms_alone(upper or start)
     adds = direction != "backward" and upper is not None and (largest != terms or direction == "both")
     if not adds and (direction == "forward" or terms == ONE):
@@ -40,19 +39,29 @@ def step(arguments: Arguments, state: State) -> Fit:
     return model.adding(direction if adds else "backward", criterion, keep(lower))
 
 
-def _bounds(scope: Given | None, model: Fit, state: State) -> tuple[Node | None, Node | None]:
-    """The smallest and the largest model. R takes a fit for a list, which has neither."""
+def _refitted(model: Fit, state: State) -> Fit:
+    """`step` refits on the data as they are by now."""
+    now = state.at_present(model.given.get("data"))
+    if not (now and model.data and isinstance(now.value, Opaque)):
+        return model
+    prepared = latest(model.data.prepared, now.value.prepared)
+    return replace(model, data=replace(model.data, prepared=prepared, heading=now.value.heading))
+
+
+def _bounds(scope: Given | None, model: Fit, state: State) -> tuple[Fit, Node | None, Node | None]:
+    """With the smallest and the largest model. R takes a fit for a list, which has neither."""
     if scope is None:
-        return None, model.right
+        return model, None, model.right
     if isinstance(scope.value, Listed | Fit):
         items = scope.value.items if isinstance(scope.value, Listed) else {}
         bounds = [Given(name, scope.node, items[name]) if name in items else None for name in ("lower", "upper")]
     else:
         bounds = [None, scope]
+    stated = [state.formula(each) if each else None for each in bounds]
     lower, upper = (
-        each and state.on_frame(formulas.updated(model.right, state.formula(each).right), model.data) for each in bounds
+        state.on_frame(formulas.updated(model.right, each.right), model.data) if each else None for each in stated
     )
-    return lower, upper
+    return model.adding(note=dot_note(stated[1], model.data) if stated[1] and model.data else None), lower, upper
 
 
 def keep(terms: Node | None) -> str | None:
@@ -123,8 +132,24 @@ def resampled_abe(arguments: Arguments, state: State) -> Fit:
     )
 
 
+def _refuse_for_olsrr(model: Fit, arguments: Arguments) -> None:
+    parts = [term for _, term in formulas.summands(model.right)]
+    lost = {
+        "family": model.family != "gaussian",
+        "weights": "weights" in model.given,
+        "offset": model.whole_right != formulas.without_offsets(model.right),
+        "lack of an intercept": formulas.lacks_intercept(model.right),
+    }
+    span, fix = arguments.need("model").node.span, "Use `step`, or write the procedure string yourself."
+    for what in filter(lost.get, lost):
+        raise GlmstabError(f"olsrr refits a plain `lm`, and so loses this model's {what}.", span, fix)
+    if "test=f" in arguments.function.implies and any(isinstance(part, Chain | Group) for part in parts):
+        raise GlmstabError("olsrr tests interactions by rules that have no counterpart here.", span, fix)
+
+
 def olsrr(arguments: Arguments, state: State) -> Fit:
     model, has = fit_given(arguments.need("model")), arguments.function.defaults
+    _refuse_for_olsrr(model, arguments)
     model = model.adding(*arguments.function.implies)
     if "p_val" in has:
         model = model.adding(
@@ -139,7 +164,8 @@ def olsrr(arguments: Arguments, state: State) -> Fit:
         model = model.adding(note=note)
     included = arguments.texts("include") if "include" in has else ()
     if "max_order" in has:
-        criterion = _OLSRR_METRICS[arguments.choice("metric")] if "metric" in has else "aic"
+        metric = arguments.choice("metric") if "metric" in has else ""
+        criterion = arguments.function.readings.get(metric, "{reading}")
         limit = arguments.take("max_order") and arguments.number("max_order") + len(included)
         model = model.adding(criterion, f"max_terms={limit:.0f}" if limit else None)
     excluded = map(formulas.term_named, arguments.texts("exclude") if "exclude" in has else ())

@@ -13,6 +13,7 @@ from glmstab.porting.arguments import Arguments, one_number, unknown
 from glmstab.porting.fitters import fit_given, on_data, with_family, with_rows
 from glmstab.porting.formulas import ALL_COLUMNS
 from glmstab.porting.matrices import of_matrix
+from glmstab.porting.readings import EVERY_ROW, delta_limit
 from glmstab.porting.state import State
 from glmstab.porting.stepwise import keep, keep_named
 from glmstab.porting.values import NULL, Analysis, Fit, Given, Opaque, RFormula, Vector
@@ -25,9 +26,12 @@ def regsubsets(arguments: Arguments, state: State) -> Fit:
     first = arguments.take("formula") or arguments.need("x")
     if isinstance(first.value, RFormula):
         model = on_data(first, arguments, state)
+        if formulas.lacks_intercept(model.right):
+            raise GlmstabError("`regsubsets` adds an intercept to any formula.", first.node.span, "Remove the `- 1`.")
+        model = _without_offsets(model, arguments)
     else:  # its method for a matrix takes `y` second
         model = of_matrix(first, arguments.take("y", "data") or arguments.need("y"))
-    model = with_family(with_rows(model, arguments, state), arguments)
+    model = with_family(with_rows(model, arguments, state), arguments, state)
     excluded = map(formulas.term_named, arguments.texts("force.out"))
     unlimited = "nvmax" in arguments.given and arguments.take("nvmax") is None
     return replace(model, right=formulas.plus(model.right, excluded, "-")).adding(
@@ -36,6 +40,12 @@ def regsubsets(arguments: Arguments, state: State) -> Fit:
         None if unlimited else f"max_terms={arguments.written('nvmax')}",
         keep_named(arguments.texts("force.in")),
     )
+
+
+def _without_offsets(model: Fit, arguments: Arguments) -> Fit:
+    right = formulas.without_offsets(model.right)
+    note = f"R's `{arguments.function.name}` ignores the offset, and so does the procedure."
+    return replace(model, right=right).adding(note=note * (right != model.right))
 
 
 def _search(method: str) -> tuple[str, ...]:
@@ -51,7 +61,7 @@ def bestglm(arguments: Arguments, state: State) -> Fit:
         model = Fit(Name(frame.last), formulas.summed(formulas.summands(frame.columns)[:-1]), frame)
     else:
         model = Fit(Name(frame.last) if frame.last else by_place(LAST), ALL_COLUMNS, frame.as_it_stands())
-    model = with_family(with_rows(model, arguments, state), arguments)
+    model = with_family(with_rows(model, arguments, state), arguments, state)
     criterion, method = arguments.choice("IC").lower(), arguments.choice("method")
     if criterion == "bicg":
         criterion = f"ebic(gamma={arguments.written('t')})"
@@ -72,8 +82,8 @@ def dredge(arguments: Arguments, state: State) -> Fit:
         kept = formulas.total(map(formulas.term_named, arguments.texts("fixed")))
     always = {term for _, term in formulas.summands(kept)}
     for _, term in formulas.summands(model.right):
-        in_formula = isinstance(term, Call) and term.function == "offset" and term.span is not None
-        if in_formula and term not in always:
+        is_offset = isinstance(term, Call) and term.function == "offset"
+        if is_offset and term not in always:
             fix = f'Add `fixed = "{deparse(term)}"`.'
             raise GlmstabError("`dredge` would try models without this offset, and glmstab never does.", term.span, fix)
     most = arguments.written("m.max") if arguments.take("m.max") else None
@@ -95,27 +105,29 @@ def averaged(arguments: Arguments, state: State) -> Fit:
         )
     if isinstance(table.fit, GlmstabError):
         raise table.fit
-    subset = arguments.take("subset") or table.delta
-    match subset and subset.node:
-        case Chain((Name("delta"), limit), ("<" | "<=",)):
-            delta = one_number(Given(None, limit, state.value_of(limit)))
-            return table.fit.adding(f"average(delta={format_number(delta, exact=True)})")
-        case _ if subset is None or subset.value in (Vector((True,)), Vector(("NA",))):
-            return table.fit.adding(f"average(delta={_EVERY_MODEL})")
-    message = "Models are averaged here within a distance of the best, and not by another rule."
-    raise GlmstabError(message, subset and subset.node.span, "Write `subset = delta < 4`.")
+    deltas: list[float] = [_EVERY_MODEL]
+    for subset in (each for each in (*table.subsets, arguments.take("subset")) if each and each.value not in EVERY_ROW):
+        if (limit := delta_limit(subset.node)) is None:
+            message = "Models are averaged here within a distance of the best, and not by another rule."
+            raise GlmstabError(message, subset.node.span, "Write `subset = delta < 4`.")
+        deltas.append(one_number(Given(None, limit, state.value_of(limit))))
+    note = "The coefficients are the full average, which R gives as `coef(x, full = TRUE)`."
+    return table.fit.adding(f"average(delta={format_number(min(deltas), exact=True)})", note=note)
 
 
 def glmulti(arguments: Arguments, state: State) -> Fit:
+    """Of a fit it takes the formula and the data, and neither the family nor the weights."""
     first, fitter = arguments.need("y"), arguments.take("fitfunction")
-    if isinstance(first.value, Fit):
-        model = first.value
-        arguments.take("data", "family")
+    if isinstance(given := first.value, Fit):
+        arguments.take("data")
+        note = "R's `glmulti` takes only the formula and the data from a fit, and so does the procedure."
+        model = Fit(given.response, given.right, given.data).adding(note=note * (given.options != ("gaussian",)))
     else:
         if arguments.take("xr"):
             left, right = (formulas.total(map(formulas.term_named, arguments.texts(name))) for name in ("y", "xr"))
             first = first._replace(value=RFormula(left, right))
-        model = _fitted_by(fitter, on_data(first, arguments, state), arguments)
+        model = on_data(first, arguments, state)
+    model = _fitted_by(fitter, _without_offsets(model, arguments), arguments, state)
     arguments.choice("method")
     level, most, nested = arguments.number("level"), arguments.number("maxsize"), arguments.flag("marginality")
     return replace(model, right=_up_to_order(model.right, level)).adding(
@@ -128,14 +140,14 @@ def glmulti(arguments: Arguments, state: State) -> Fit:
     )
 
 
-def _fitted_by(fitter: Given | None, model: Fit, arguments: Arguments) -> Fit:
+def _fitted_by(fitter: Given | None, model: Fit, arguments: Arguments, state: State) -> Fit:
     name = "glm" if fitter is None else getattr(fitter.value, "one", None) or getattr(fitter.node, "name", "")
     if name not in _GLMULTI_FITTERS:
         raise arguments.refusal(
             "fitfunction", r_words.hint_for_option(str(name)) or "It can be `glm`, `lm` or `coxph`."
         )
     if (family := _GLMULTI_FITTERS[name]) is None:
-        return with_family(model, arguments)
+        return with_family(model, arguments, state)
     return replace(model, family=family).adding(family)
 
 
@@ -149,4 +161,4 @@ def _up_to_order(right: Node, level: float) -> Node:
     pairs = [Chain(tuple(term), (":",)) for term in terms if len(term) == 2]
     if level > 1:
         mains = formulas.plus(mains, pairs) if pairs else Chain((Group(mains), Number(2)), ("^",))
-    return formulas.plus(mains, [*expansion.offsets.values(), *expansion.strata.values()])
+    return formulas.plus(mains, expansion.strata.values())

@@ -22,7 +22,6 @@ from glmstab.report.wording import joined
 _FILE_NAME = re.compile(r"[^\n(<=#]{1,300}\.(r|rmd|qmd|txt)", re.IGNORECASE)
 _MOST_LISTED = 30
 _WIDEST_LISTED = 200  # characters of a procedure
-_DEFAULT_READING = "The script reads no `bic`, `adjr2` or `cp` off `regsubsets`, so BIC chooses among its sizes."
 
 
 @dataclass(frozen=True)
@@ -112,19 +111,20 @@ def _translated(analysis: Analysis, lines: _Lines) -> Iterator[Translation]:
         yield Translation(*where, fit)
         return
     notes = [*fit.notes, *_preparation(fit, lines)]
-    notes += [_DEFAULT_READING] * (function.reader == "regsubsets" and not analysis.readings)
-    readings = [function.readings[word] for word in analysis.readings] or [next(iter(function.readings.values()), "")]
-    for reading in dict.fromkeys(readings):
+    picks = any("{reading}" in option for option in fit.options)
+    for reading in dict.fromkeys(analysis.readings or [next(iter(function.readings.values()), "")]):
+        guess = f"No later line is seen to pick one model from `{function.name}`, so the procedure takes `{reading}`."
+        said = (*notes, *dict.fromkeys(analysis.notes), *[guess] * (picks and reading not in analysis.settled))
         try:
-            yield Translation(*where, _procedure(fit, reading, analysis), tuple(notes))
+            yield Translation(*where, _procedure(fit, reading, analysis), said)
         except GlmstabError as error:
             yield Translation(*where, error)
 
 
 def _procedure(fit: Fit, reading: str, analysis: Analysis) -> Procedure:
-    for fault in (fault for side in (fit.response, fit.right) for fault in formulas.faults(side)):
+    for fault in (fault for side in (fit.response, fit.whole_right) for fault in formulas.faults(side)):
         raise fault
-    right = rewritten(fit.right, lambda node: Dot() if node == formulas.ALL_COLUMNS else None)
+    right = rewritten(fit.whole_right, lambda node: Dot() if node == formulas.ALL_COLUMNS else None)
     sides = (formulas.guarded(side) for side in (fit.response, right))
     options = (each.replace("{reading}", reading) if reading else each for each in dict.fromkeys(fit.options))
     text = f"{deparse(Formula(*sides), exact=True)} | {', '.join(options)}"

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from glmstab.errors import GlmstabError
-from glmstab.language.syntax import Call, Node
+from glmstab.language.syntax import Argument, Call, Chain, Node
 from glmstab.r_words import RFunction
 
 LINES_NAMED = 200  # the latest of those that prepare some data
+MOST_WAYS = 20  # rounds of a loop over names, or values that branches leave a variable, that are each followed
 
 
 @dataclass(frozen=True)
@@ -91,6 +92,7 @@ class Listed:
 @dataclass(frozen=True, eq=False)
 class Closure:
     node: Call
+    scope: dict[str, "Value"]  # the variables where it was defined
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,6 +100,7 @@ class RFormula:
     response: Node | None
     right: Node
     frames: tuple[Opaque, ...] = ()  # those that it names, as in `d$y`
+    data: Opaque | None = None  # of the fit that it was taken from, whose columns its `.` stands for
 
 
 class Given(NamedTuple):
@@ -120,6 +123,17 @@ class Fit:
     family: str | None = None
     function: RFunction | None = None
     given: Mapping[str, Given] = field(default_factory=dict)
+    offset: Node | None = None  # from its argument, which is no part of R's formula
+
+    @property
+    def formula(self) -> RFormula:
+        return RFormula(self.response, self.right, data=self.data)
+
+    @property
+    def whole_right(self) -> Node:
+        if self.offset is None:
+            return self.right
+        return Chain((self.right, Call("offset", (Argument(None, self.offset),))), ("+",))
 
     def adding(self, *options: str | None, note: str | None = None) -> "Fit":
         return replace(
@@ -136,7 +150,10 @@ class Analysis:
     fit: Fit | GlmstabError
     names: list[str] = field(default_factory=list)  # that it is assigned to
     readings: list[str] = field(default_factory=list)
-    delta: Given | None = None  # the subset that `get.models` took
+    settled: list[str] = field(default_factory=list)  # those of them that surely pick a model
+    notes: list[str] = field(default_factory=list)
+    member: str = ""  # the part of its result that this value is, as `bic` in `summary(fit)$bic`
+    subsets: tuple[Given, ...] = ()  # that have been taken of its table of models
 
 
 Value = Vector | Opaque | Column | Picked | Places | Size | Listed | Closure | RFormula | Fit | Analysis
@@ -157,6 +174,22 @@ def derived(node: Node, sources: Iterable[Value]) -> Opaque:
     return Opaque(
         node, error, latest(*(frame.prepared + frame.picked for frame in frames), place_of(node) if frames else ())
     )
+
+
+def either(what: str, call: Call, values: list[Value]) -> Value:
+    """One of some values, as a branch decides."""
+    ways = list(dict.fromkeys(way for value in values for way in getattr(value, "alternatives", ()) or [value]))
+    if len(ways) == 1:
+        return ways[0]
+    unknown, known = undecided(what, call, values), [way for way in ways if isinstance(way, Vector | RFormula | Fit)]
+    others = [unknown] * (len(known) < len(ways))
+    return replace(unknown, alternatives=(*known, *others) if 0 < len(known) <= MOST_WAYS else ())
+
+
+def undecided(what: str, call: Call, values: list[Value]) -> Opaque:
+    fix = "Paste only the lines for the analysis that you want."
+    error = GlmstabError(f"{what} depends on how this `{call.function}` runs.", call.span, fix)
+    return replace(derived(call, values), error=error)
 
 
 def place_of(node: Node) -> tuple[int, ...]:

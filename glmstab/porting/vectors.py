@@ -5,7 +5,7 @@ Each gives None for what it cannot know.
 
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import cycle, islice
+from itertools import compress, cycle, islice
 
 from glmstab.language import MAX_LENGTH, deparse, format_number
 from glmstab.language.constants import number_of
@@ -26,6 +26,15 @@ def operated(node: Node, operands: list[Given]) -> Value | None:
             return replace(size, logarithm=True)
         case Chain(_, (":",)), [Vector((float(first),)), Vector((float(last),))] if 0 <= last - first < MOST_ITEMS:
             return Vector(tuple(first + step for step in range(int(last - first) + 1)))
+        case Unary("!"), [Vector(items)] if all(isinstance(item, bool) for item in items):
+            return Vector(tuple(not item for item in items))
+        case Call("is.null"), [Vector(items)]:
+            return Vector((not items,))
+        case Chain(_, ("==" | "!=" | "%in%" as sign,)), [Vector(items), Vector(others)] if (
+            sign == "%in%" or len(others) == 1
+        ):
+            among = set(others)
+            return Vector(tuple((item in among) != (sign == "!=") for item in items))
         case Unary("-"), [Vector(items)] if all(isinstance(item, float) for item in items):
             return Vector(tuple(-float(item) for item in items))
     if not all(isinstance(each.value, Vector) and each.value.one is not None for each in operands):
@@ -37,6 +46,8 @@ def operated(node: Node, operands: list[Given]) -> Value | None:
 
 def elements(vector: Vector, index: Value) -> Vector | None:
     places = index.items if isinstance(index, Vector) else ()
+    if places and len(places) == len(vector.items) and all(isinstance(at, bool) for at in places):
+        return Vector(tuple(compress(vector.items, places)))
     if not places or not all(isinstance(at, float) and 1 <= abs(at) <= len(vector.items) for at in places):
         return None
     if all(float(at) > 0 for at in places):

@@ -88,7 +88,7 @@ _FITTERS = (
     RFunction(
         "cph", "rms", "fit",
         "formula data weights subset na.action method=efron|breslow singular.ok robust=FALSE model x y ... "
-        "ties=efron|breslow",
+        "ties=efron|breslow cluster",
         f"{_RMS_FIT} singular.ok residuals nonames eps init iter.max surv time.inc type vartype", "`cox`", ("cox",),
     ),
     RFunction(
@@ -194,7 +194,7 @@ _SEARCHES = (
         "standardize=TRUE intercept=TRUE nlambda=100 grouped=TRUE relax=FALSE",
         "keep parallel trace.it thresh maxit type.gaussian type.logistic",
         "`lasso(lambda=1se), hierarchy=none`, or `lambda=min` where later lines read that; `ridge` for `alpha=0`",
-        ("hierarchy=none",), {"lambda.1se": "1se", "lambda.min": "min"}, draws=True,
+        ("hierarchy=none",), {"lambda.1se": "1se", "lambda.min": "min", "1se": "1se", "min": "min"}, draws=True,
     ),
     RFunction(
         "stabsel", "stabs", "stabsel",
@@ -219,7 +219,8 @@ _OLSRR_LEVELS = {
 def _olsrr(name: str, signature: str, options: tuple[str, ...], more: str = "") -> RFunction:
     options = (*options, "hierarchy=none")
     means = f"`{', '.join(options)}{more}`"
-    return RFunction(f"ols_step_{name}", "olsrr", "olsrr", f"model {signature}", _OLSRR_IDLE, means, options)
+    readings = {"aic": "aic", "sbc": "bic", "adjr": "adjr2", "cp": "qaic"} if "exhaustive" in options else {}
+    return RFunction(f"ols_step_{name}", "olsrr", "olsrr", f"model {signature}", _OLSRR_IDLE, means, options, readings)
 
 
 _OLSRR_SEARCHES = (

@@ -14,6 +14,7 @@ NAMES = list(SWISS)
     ("formula", "response", "terms"),
     [
         ("columns(1) ~ columns(2:4)", 0, [1, 2, 3]),
+        ("columns(last) ~ columns(1:last - 1)", 5, [0, 1, 2, 3, 4]),
         ("columns(last) ~ .", 5, [0, 1, 2, 3, 4]),
         ("Fertility ~ columns(-c(2, last))", 0, [2, 3, 4]),
         ("columns(last - 1) ~ columns(-(1:3)) + columns(1)", 4, [3, 5, 0]),

@@ -39,6 +39,7 @@ NAMES = [
     "NA",
     "last",
     "delta",
+    "...",
     "`a b`",
 ]
 CONSTANTS = [
@@ -81,6 +82,7 @@ CALLED = [
     "f",
 ]
 CALLED += ["log", "Surv", "offset", "strata", "cluster", "fp", "poly", "summary", "columns", "binomial", "with", "I"]
+CALLED += ["coef", "predict", "which.min", "glmnet", "get.models", "ifelse", "is.null", "lapply"]
 OPERATORS = [
     "+",
     "-",

@@ -9,6 +9,8 @@ from glmstab.language import MAX_DEPTH, MAX_LENGTH
 from glmstab.porting import translations
 
 FIT = "fit <- glm(y ~ a + b, binomial, d)\n"
+OFFSET = "full <- glm(y ~ a, poisson, d, offset = log(t))\n"
+NET = "cv <- cv.glmnet(model.matrix(y ~ a + offset(t), d)[, -1], d$y)\n"
 BACKWARD = "y ~ a + b | binomial, backward"
 
 
@@ -87,6 +89,30 @@ SAME = [
      "Surv(t, s) ~ fp(a) + b | cox, mfp(select=0.1), keep=fp(a)"),
     ("glmulti(y ~ a * b + c, data = d, fitfunction = lm, marginality = TRUE)",
      "y ~ a + b + c + a:b | gaussian, exhaustive"),
+    (OFFSET + "step(update(full, . ~ 1), formula(full))", "y ~ a + offset(log(t)) | poisson, both, start=1"),
+    (OFFSET + "step(update(full, offset = NULL))", "y ~ a | poisson"),
+    (OFFSET + "step(glm(formula(full), poisson, d))", "y ~ a | poisson"),
+    ("step(update(cph(Surv(t) ~ a + cluster(id), d), ~ . + b))", "Surv(t) ~ a + b | cox, cluster=id"),
+    ("step(update(lm(y ~ ., d), z ~ .))", "z ~ . - y | gaussian"),
+    ("step(lm(paste('y ~', paste0('`', names(d)[-1], '`', collapse = ' + ')), d))", "y ~ columns(-1) | gaussian"),
+    ("v <- c('a', 'u', 'b')\nstep(glm(reformulate(v[v != 'u'], 'y'), binomial, d))", BACKWARD),
+    ("f <- function(b) { if (b) return(glm(y ~ a + b, binomial, d)); lm(y ~ a, d) }\nstep(f(!FALSE))", BACKWARD),
+    (FIT + "k <- 2\nf <- function() k <<- 4\nf()\nstep(fit, k = k)", BACKWARD + ", k=4"),
+    (FIT + "k <- 2\nlocal(k <- 4)\nwithin(d, k <- 5)\nstep(fit, k = k)", BACKWARD),
+    (FIT + "k <- 2\nf <- function() step(fit, k = k)\ng <- function(k) f()\ng(9)", BACKWARD),
+    (FIT + "step(fit, k = switch('a', a = , b = 4, 5))", BACKWARD + ", k=4"),
+    (FIT + "f <- function(m, ...) step(m, trace = 0, ...)\nf(fit, k = 4)", BACKWARD + ", k=4"),
+    ("m <- list()\nm$" + FIT + "step(m[['fit']])", BACKWARD),
+    ("```{r}\n" + FIT + "```\n```{r, eval=FALSE}\nfit <- lm(y ~ a)\n```\n```{r}\nstep(fit)\n```", BACKWARD),
+    ("way <- 'log'\nglm(y ~ a, gaussian(link = way), d)", "y ~ a | gaussian(link=log), fixed"),
+    ("d$S <- with(d, Surv(t, s))\ncoxph(S ~ a, d)", "Surv(t, s) ~ a | cox, fixed"),
+    ("glmulti(glm(y ~ a + offset(t), poisson, d), level = 1)", "y ~ a | gaussian, exhaustive, hierarchy=none"),
+    (NET + "coef(cv, s = cv$lambda[which.min(cv$cvm)])", "y ~ a | gaussian, lasso, hierarchy=none"),
+    (NET + "glmnet(x, y, lambda = with(cv, lambda.min))", "y ~ a | gaussian, lasso, hierarchy=none"),
+    (NET + "predict(cv, new, 0.1)", "y ~ a | gaussian, lasso(lambda=0.1), hierarchy=none"),
+    ("k <- ols_step_all_possible(lm(y ~ a, d))\nwhich.min(k$result$sbc)",
+     "y ~ a | gaussian, exhaustive, bic, hierarchy=none"),
+    (FIT + "RNGkind(\"L'Ecuyer-CMRG\")\nset.seed(1)\nstep(fit)", BACKWARD + ", seed=1"),
     ("step(lm(`my y` ~ `{reading}` + `a|b`, d))", "`my y` ~ `{reading}` + `a|b` | gaussian"),
 ]  # fmt: skip
 
@@ -126,10 +152,18 @@ REFUSED = [
      "while (more) f <- update(f, ~ . + b)", "depends on how"),
     ("step(lm(paste('y ~', paste(names(e), collapse = '+')), d))", "e", "not the fit's own"),
     ("regsubsets(y ~ ., d, method = 'seqrep')", "'seqrep'", "`exhaustive`"),
+    ("cv.glmnet(model.matrix(f, d)[, -1], d$y)", "model.matrix(f, d)[, -1]", "which columns"),
     ("cv.glmnet(scale(d), d$y)", "scale(d)", "which columns"),
     ("cv.glmnet(model.matrix(y ~ . - 1, d), d$y)", "model.matrix(y ~ . - 1, d)", "every level"),
     ("cv.glmnet(model.matrix(y ~ ., d), d$y, type.measure = 'auc')", "'auc'", "no counterpart"),
     ("step(glm(y ~ a, quasipoisson, d))", "step(glm(y ~ a, quasipoisson, d))", "no likelihood"),
+    ("step(lm(paste('y ~', paste0('log(', names(d), ')', collapse = '+')), d))",
+     "paste('y ~', paste0('log(', names(d), ')', collapse = '+'))", "not a formula"),
+    ("ols_step_both_aic(lm(y ~ a, d, weights = w))", "lm(y ~ a, d, weights = w)", "loses this model's weights"),
+    ("ols_step_both_p(lm(y ~ a * b, d))", "lm(y ~ a * b, d)", "interactions"),
+    ("regsubsets(y ~ . - 1, d)", "y ~ . - 1", "intercept"),
+    ("v <- 'a'\nlapply(1:2, \\(i) v <<- c(v, i))\nstep(lm(reformulate(v, 'y'), d))",
+     "lapply(1:2, \\(i) v <<- c(v, i))", "depends on how"),
     (FIT + "lapply(fits, stepAIC)", "stepAIC", "not called"),
     (FIT + "train(y ~ ., d, method = 'glmStepAIC')", "train(y ~ ., d, method = 'glmStepAIC')", "caret"),
 ]  # fmt: skip
@@ -148,6 +182,14 @@ def test_the_selected_model_is_not_validated_as_if_it_had_been_fixed():
     assert port(script, 1) == gs.parse(BACKWARD)
     with pytest.raises(gs.GlmstabError, match="the model that `step` selects"):
         port(script, 2)
+
+
+def test_an_average_is_over_the_models_that_were_taken_from_the_table():
+    table = FIT + "all <- dredge(fit)\n"
+    for taken in ("all[all$delta < 2, ]", "get.models(subset(all, delta <= 2), TRUE)", "all, delta < 2"):
+        assert port(f"{table}model.avg({taken})", 2).average.delta == 2
+    with pytest.raises(gs.GlmstabError, match="not by another rule"):
+        port(table + "model.avg(all[1:3])", 2)
 
 
 def test_several_analyses_are_listed_and_one_can_be_chosen():
@@ -197,7 +239,19 @@ def test_each_branch_round_and_reading_is_an_analysis():
         ("lm(y ~ a, d, family = binomial)", "ignores `family`"),
         ("d <- subset(raw, a > 0)\n" + "d$b <- 1\n" * 9 + "\nd$c <- 2\nstep(lm(y ~ ., d))", "lines 1 to 10 and 12,"),
         (FIT + "calibrate(fit, cmethod = 'KM')", "smooth curve"),
-        ("regsubsets(y ~ ., d)", "BIC chooses"),
+        (FIT + "d <- d[-3, ]\nstep(fit)", "on line 2"),
+        (FIT + "d <- d[-3, ]\nupdate(fit, ~ . + c)", "on line 2"),
+        ("d %>% filter(a > 1) %>% { step(lm(y ~ a, .)) }", "on line 1"),
+        ("d[, a := log(a)]\nstep(lm(y ~ a, d))", "on line 1"),
+        ("d <- read.csv('a', na.strings = '9')\nstep(lm(y ~ a, d))", "on line 1"),
+        ("y <- log(d$y)\nstep(lm(y ~ a, d))", "makes `y` itself"),
+        ("step(lm(y ~ 1, d), formula(lm(y ~ ., e)))", "an earlier fit's data"),
+        ("options(contrasts = c('contr.sum', 'contr.poly'))\nregsubsets(y ~ ., d)", "other contrasts"),
+        ("r <- regsubsets(y ~ ., d)\nplot(summary(r)$bic)\ncoef(r, 3)", "stated size"),
+        (NET + "glmnet(x, y, alpha = 0, lambda = cv$lambda.min)", "fits at another"),
+        (FIT + "get.models(dredge(fit), 2)", "other models than the best"),
+        (FIT + "set.seed(1)\nfor (i in 1:2) validate(fit)", "other random numbers"),
+        ("regsubsets(y ~ ., d)", "so the procedure takes `bic`"),
     ],
 )
 def test_a_warning_says_what_the_procedure_leaves_to_the_user(script, said):
