@@ -65,6 +65,10 @@ SINCE_0_2 = {
     "cox": lambda: run("Surv(years, y) ~ age + sbp + trt + strata(sex) | cox(ties=breslow), horizon=1.5"),
     "weibull": lambda: run("Surv(years, y) ~ age + sbp + trt | weibull"),
     "ordinal": lambda: run("pmin(visits, 3) ~ age + sbp + trt | ordinal(link=probit)"),
+    "mice": lambda: run("y ~ age + sbp + trt | impute=mice(m=2, iterations=2)"),
+    "mfp": lambda: run("visits ~ fp(sbp) + trt | poisson, mfp(select=0.5)"),
+    "average": lambda: run("y ~ age + sbp + trt | exhaustive, average"),
+    "columns": lambda: run("y ~ poly(sbp, 2) + trt + sex | forward, whole_path, split, subset=sbp > 110"),
 }
 WITH_USERS_OBJECTS = {
     "estimator": lambda: run("y ~ scale(age) + trt", learner=LogisticRegression(), loss=error, n_jobs=1),
