@@ -41,7 +41,8 @@ class _Seen(NamedTuple):
         return cls(cells[rows], target[rows], np.hstack([first, below]), np.hstack([above, last]))
 
     def nearest(self, targets: Floats) -> Floats:
-        place = self.targets.searchsorted(targets)
+        order, place = targets.argsort(None), np.empty(targets.shape, np.intp)
+        place.ravel()[order] = self.targets.searchsorted(targets.take(order))  # far quicker for keys that rise
         below, above = _at(self.below, place), _at(self.above, place)
         return self.values[np.where(targets - self.targets[below] <= self.targets[above] - targets, below, above)]
 
@@ -64,13 +65,17 @@ class Matching:
 
     def impute(self, Z: Floats, chance: Floats) -> Floats:
         """(d, gaps) from one of the five donors whose fitted values are nearest to a draw of the row's own."""
-        fitted, drawn = self._regression(Z, chance[:, : -len(self.gaps)])
-        keys, wanted = (fitted[:, None] @ Z)[:, 0] + self.jitter, (drawn[:, None] @ Z[:, :, self.gaps])[:, 0]
+        both = np.stack(self._regression(Z, chance[:, : -len(self.gaps)]), axis=1) @ Z
+        keys, wanted = both[:, 0] + self.jitter, both[:, 1].take(self.gaps, axis=1)
         order = keys.argsort(1)
         rising = _at(keys, order)
         # The five nearest lie side by side, and move up by one at each of these points.
         turns = (rising[:, :-_DONORS] + rising[:, _DONORS:]) / 2
-        first = np.array([points.searchsorted(each) for points, each in zip(turns, wanted, strict=True)])
+        by_size, first = (
+            wanted.argsort(1) + wanted.shape[1] * np.arange(len(Z))[:, None],
+            np.empty(wanted.shape, np.intp),
+        )
+        first.ravel()[by_size] = list(map(np.ndarray.searchsorted, turns, wanted.take(by_size)))
         ranks = first + (chance[:, -len(self.gaps) :] * self.donors).astype(np.intp)
         residuals = self.target[_at(order, ranks)] - _at(rising, ranks)
         return self.seen.nearest(wanted + residuals)
