@@ -11,6 +11,8 @@ from glmstab.porting.values import NULL, Analysis, Given, Opaque, Vector
 from glmstab.procedure.kinds import abridged, any_of
 from glmstab.r_words import RFunction, hint_for_option
 
+_TAKE_FUNCTIONS = ("rank", "crit", "fitfun")
+
 
 def matched(names: Iterable[str], arguments: Iterable[Given]) -> dict[str, Given]:
     """By whole name, by the start of a name, and then by position. Others keep their names, or are `..1` and so on."""
@@ -87,7 +89,7 @@ class Arguments:
         choices, given = self.function.defaults[names[-1]], self.take(*names)
         if given is None:
             return choices[0]
-        if isinstance(given.value, Opaque) and isinstance(given.value.node, Name):
+        if isinstance(given.value, Opaque) and isinstance(given.value.node, Name) and names[-1] in _TAKE_FUNCTIONS:
             word = given.value.node.name
         else:
             word = next(iter(self.texts(names[-1], given)), "")
