@@ -6,7 +6,7 @@ from glmstab.design.expr.values import column_names
 from glmstab.design.positions import has_places
 from glmstab.errors import GlmstabError
 from glmstab.language import deparse, parse_option, quote_name
-from glmstab.language.syntax import Argument, Call, Name, Node, Text, walk
+from glmstab.language.syntax import Argument, Call, Chain, Name, Node, Text, walk
 from glmstab.porting import formulas
 from glmstab.porting.arguments import Arguments, unknown
 from glmstab.porting.formulas import ALL_COLUMNS
@@ -55,7 +55,7 @@ def on_data(written: Given, arguments: Arguments, state: State) -> Fit:
     if given is None:  # the script's own variables are the data
         frames += [Opaque(written.node, prepared=state.assigned_at(name)) for name in own]
     data = data or next(iter(frames), Opaque(written.node))
-    notes = [dot_note(formula, data), _variables_note(own) if given else None]
+    notes = [dot_note(formula, data), _variables_note(own) if given else None, _surv_note(state, response, right)]
     data, right = _with_picks(data, written.node if given is None else given.node, right, formula)
     data = replace(data, prepared=latest(data.prepared, *(frame.prepared for frame in frames)))
     # As in R, `cluster(x)` becomes an argument, and so outlasts an `update` of the formula.
@@ -81,6 +81,26 @@ def _variables_note(names: list[str]) -> str | None:
     listed = joined([f"`{name[:40]}`" for name in names], _MOST_NAMED)
     said = f"The script makes {listed} itself. Where R's data have no such column, give yours one with those values."
     return said if names else None
+
+
+def bounds_note(state: State, *nodes: Node) -> str | None:
+    """R looks for a name among the columns first, and only the data could tell whether it finds one."""
+    parts = (part for node in nodes for part in walk(node) if isinstance(part, Chain) and len(part.operands) == 2)
+    names = dict.fromkeys(f"`{name[:40]}`" for part in parts if (name := state.written_in.get((part, part.span))))
+    said = (
+        f"The script's value of {joined(list(names), _MOST_NAMED)} is written into a comparison. "
+        "If your data have a column of that name, R compares with the column: put the name back."
+    )
+    return said if names else None
+
+
+def _surv_note(state: State, response: Node, right: Node) -> str | None:
+    name = state.written_in.get((response, response.span), "") if isinstance(response, Call) else ""
+    said = (
+        f"With `{name[:40]}` as the response, R's `.` also holds the time and the status, if the data have them. "
+        "Here it leaves them out."
+    )
+    return said if name and ALL_COLUMNS in walk(right) else None
 
 
 def dot_note(formula: RFormula, data: Opaque) -> str | None:
@@ -122,7 +142,8 @@ def with_rows(model: Fit, arguments: Arguments, state: State) -> Fit:
         offset = given.value.node if isinstance(given.value, Column) else state.in_columns(given.node)
         model = replace(model, offset=offset).adding(note=_variables_note(_own_variables(state, offset)))
     if "subset" in has and (given := arguments.take("subset")):
-        model = model.adding(f"subset={deparse(formulas.enclosed(_condition(given, arguments, state)), exact=True)}")
+        condition = formulas.enclosed(_condition(given, arguments, state))
+        model = model.adding(f"subset={deparse(condition, exact=True)}", note=bounds_note(state, condition))
     return _with_whole_dot(model, state)
 
 

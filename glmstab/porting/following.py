@@ -294,7 +294,7 @@ class _Script:
     # Calls
 
     def _formula(self, call: Call, *sides: Node) -> Value:
-        formula = formulas.of_script(call, self.value)
+        formula = formulas.of_script(call, self.value, self.state.written_in)
         self.state.spend_on(formula.response, formula.right)
         return formula
 

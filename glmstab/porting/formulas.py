@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 from glmstab.design.expr.evaluate import FUNCTIONS
-from glmstab.errors import GlmstabError
+from glmstab.errors import GlmstabError, Span
 from glmstab.language import deparse, parse_expression
 from glmstab.language.script import EMPTY
 from glmstab.language.syntax import (
@@ -35,6 +35,7 @@ _LONGEST_CONSTANT = 100
 _NO_TERMS = ("offset", "strata", "strat", "cluster")
 
 Summand = tuple[str, Node]  # with its sign
+WrittenIn = dict[tuple[Node, Span | None], str]  # the span tells such a part from an equal one that was typed out
 
 
 def enclosed(node: Node) -> Node:
@@ -126,8 +127,11 @@ def literal(vector: Vector) -> Node:
     return items[0] if len(items) == 1 else Call("c", tuple(Argument(None, each) for each in items))
 
 
-def in_columns(node: Node, value_of: Callable[[Node], Value]) -> tuple[Node, tuple[Opaque, ...]]:
-    """With the script's constants and `Surv` objects written in, and `d$x` as `x`; and the frames that it named."""
+def in_columns(node: Node, value_of: Callable[[Node], Value], written_in: WrittenIn) -> tuple[Node, tuple[Opaque, ...]]:
+    """With the script's constants and `Surv` objects written in, and `d$x` as `x`; and the frames that it named.
+
+    `written_in` gains each comparison and `Surv` object that a variable went into, with that variable's name.
+    """
     frames: dict[Node, Opaque] = {}
 
     def constant(part: Node) -> Node:
@@ -143,21 +147,28 @@ def in_columns(node: Node, value_of: Callable[[Node], Value]) -> tuple[Node, tup
                         f"Two data frames give a column `{deparse(column.node)}`.", part.span, "Rename one."
                     )
                 return enclosed(column.node)
-            case Name() if isinstance(made := value_of(part), Column) and getattr(made.node, "function", "") == "Surv":
+            case Name(name) if (
+                isinstance(made := value_of(part), Column) and getattr(made.node, "function", "") == "Surv"
+            ):
                 frames.update({made.node: made.frame} if made.frame else {})
+                written_in[made.node, made.node.span] = name
                 return made.node
             case Call(function, (first, *others)) if function in _SHAPES:
                 rest = (replace(each, value=constant(each.value)) for each in others)
                 return replace(part, arguments=(replace(first, value=rewritten(first.value, change)), *rest))
             case Chain((left, right), (sign,)) if sign in _BESIDE_CONSTANTS:
-                return replace(part, operands=(rewritten(left, change), constant(right)))
+                bound = constant(right)
+                whole = replace(part, operands=(rewritten(left, change), bound))
+                if isinstance(right, Name) and bound != right and sign != "^":
+                    written_in[whole, whole.span] = right.name
+                return whole
         return None
 
     return rewritten(node, change), tuple(frames.values())
 
 
-def of_script(call: Call, value_of: Callable[[Node], Value]) -> RFormula:
-    both, frames = in_columns(call, value_of)
+def of_script(call: Call, value_of: Callable[[Node], Value], written_in: WrittenIn) -> RFormula:
+    both, frames = in_columns(call, value_of, written_in)
     assert isinstance(both, Call)
     *left, right = (each.value for each in both.arguments)
     return RFormula(left[0] if left else None, right, frames)

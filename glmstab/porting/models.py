@@ -10,6 +10,7 @@ from glmstab.language.script import TooLarge
 from glmstab.language.syntax import Call, Name
 from glmstab.porting import formulas
 from glmstab.porting.arguments import Arguments, matched, unknown
+from glmstab.porting.fitters import bounds_note
 from glmstab.porting.formulas import ALL_COLUMNS
 from glmstab.porting.readers import FITTERS, SEARCHES, seeded
 from glmstab.porting.state import State
@@ -43,6 +44,7 @@ def of_the_table(state: State, function: RFunction, call: Call, given: list[Give
         fit = replace(fit, notes=(*fit.notes, *arguments.finish(), *[_CONTRASTS] * (state.contrasts and searches)))
         state.spend_on(fit.response, fit.right)
         state.spend(sum(map(len, fit.options)))
+        fit = fit.adding(note=bounds_note(state, fit.response, fit.whole_right))
         analysis = Analysis(function, call, seeded(fit, function, state) if searches else fit)
     except TooLarge:
         raise

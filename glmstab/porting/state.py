@@ -30,6 +30,7 @@ class State:
     analyses: list[Analysis] = field(default_factory=list)
     fits: list[Analysis] = field(default_factory=list)  # which count as analyses only where there is no other
     foreign: list[tuple[str, Span | None]] = field(default_factory=list)  # models and searches with no counterpart
+    written_in: formulas.WrittenIn = field(default_factory=dict)
     _pasted: dict[str, Picked] = field(default_factory=dict)
     _spent: int = 0
 
@@ -51,7 +52,7 @@ class State:
         return self.places.get(name, ()) if name in self.variables else ()
 
     def in_columns(self, node: Node) -> Node:
-        return formulas.in_columns(node, self.value_of)[0]
+        return formulas.in_columns(node, self.value_of, self.written_in)[0]
 
     def formula(self, given: Given) -> RFormula:
         """As R's `as.formula`."""
@@ -62,7 +63,7 @@ class State:
             self.spend(len(value.one))
             match list(statements(value.one)):
                 case [Call("~", (_,) | (_, _)) as call]:
-                    value = formulas.of_script(call, self.value_of)
+                    value = formulas.of_script(call, self.value_of, self.written_in)
         if not isinstance(value, RFormula):
             raise unknown(given, "a formula", "Write the formula out, as in `y ~ . - id`.")
         self.spend_on(value.response, value.right)

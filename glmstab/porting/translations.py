@@ -110,7 +110,7 @@ def _translated(analysis: Analysis, lines: _Lines) -> Iterator[Translation]:
     if isinstance(fit, GlmstabError):
         yield Translation(*where, fit)
         return
-    notes = [*fit.notes, *_preparation(fit, lines)]
+    notes = [*dict.fromkeys(fit.notes), *_preparation(fit, lines)]
     picks = any("{reading}" in option for option in fit.options)
     for reading in dict.fromkeys(analysis.readings or [next(iter(function.readings.values()), "")]):
         guess = f"No later line is seen to pick one model from `{function.name}`, so the procedure takes `{reading}`."

@@ -252,17 +252,29 @@ def test_each_branch_round_and_reading_is_an_analysis():
         (FIT + "get.models(dredge(fit), 2)", "other models than the best"),
         (FIT + "set.seed(1)\nfor (i in 1:2) validate(fit)", "other random numbers"),
         ("regsubsets(y ~ ., d)", "so the procedure takes `bic`"),
+        ("old <- 50\nstep(lm(y ~ a + I(age > old), d))", "`old` is written into a comparison"),
+        ("old <- 50\nstep(lm(y ~ a, d, subset = age > old))", "`old` is written into a comparison"),
+        ("old <- 50\nstep(lm(y ~ 1, d), ~ a + I(age > old))", "`old` is written into a comparison"),
+        ("s <- Surv(d$time, d$status)\nstep(coxph(s ~ ., d))", "also holds the time and the status"),
     ],
 )
 def test_a_warning_says_what_the_procedure_leaves_to_the_user(script, said):
     with pytest.warns(gs.GlmstabWarning) as caught:
         gs.from_r(script, len(translations(script)))
-    assert any(said in str(each.message) for each in caught)
+    assert sum(said in str(each.message) for each in caught) == 1
 
 
-def test_a_plain_script_gives_no_warning():
+@pytest.mark.parametrize(
+    "script",
+    [
+        "d <- read.csv('a.csv')\nsummary(d)\n" + FIT + "validate(fit)",
+        "old <- 50\nlm(y ~ I(age > old), d)\nstep(lm(y ~ a + I(age > 50), d))",
+        "s <- Surv(d$time, d$status)\ncoxph(s ~ a, d)\nstep(coxph(Surv(time, status) ~ ., d))",
+    ],
+)
+def test_a_plain_script_gives_no_warning(script):
     with warnings.catch_warnings(action="error"):
-        assert gs.from_r("d <- read.csv('a.csv')\nsummary(d)\n" + FIT + "set.seed(1)\nvalidate(fit)").seed == 1
+        assert gs.from_r("set.seed(1)\n" + script).seed == 1
 
 
 @pytest.mark.parametrize(
