@@ -96,6 +96,14 @@ def walk(node: Node) -> Iterator[Node]:
                 yield from walk(part)
 
 
+def functions_in(*nodes: Node) -> set[str]:
+    return {part.function for node in nodes for part in walk(node) if isinstance(part, Call)}
+
+
+def names_in(node: Node) -> set[str]:
+    return {part.name for part in walk(node) if isinstance(part, Name)}
+
+
 def rewritten(node: Node, change: Callable[[Node], Node | None]) -> Node:
     """With each outermost part for which `change` gives another replaced."""
     if (changed := change(node)) is not None:

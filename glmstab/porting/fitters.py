@@ -6,7 +6,7 @@ from glmstab.design.expr.values import column_names
 from glmstab.design.positions import has_places
 from glmstab.errors import GlmstabError
 from glmstab.language import deparse, parse_option, quote_name
-from glmstab.language.syntax import Argument, Call, Chain, Name, Node, Text, walk
+from glmstab.language.syntax import Argument, Call, Chain, Name, Node, Text, names_in, walk
 from glmstab.porting import formulas
 from glmstab.porting.arguments import Arguments, unknown
 from glmstab.porting.formulas import ALL_COLUMNS
@@ -164,7 +164,7 @@ def _condition(given: Given, arguments: Arguments, state: State) -> Node:
     if isinstance(given.value, Column):
         return given.value.node
     condition = state.in_columns(given.node)
-    names = [part.name for part in walk(condition) if isinstance(part, Name)]
+    names = names_in(condition)
     if not names or any(formulas.faults(condition)) or any(map(state.assigned_at, names)):
         raise arguments.refusal("subset", "Only a condition on columns can stand here. Pass those rows as the data.")
     return condition

@@ -9,7 +9,7 @@ from glmstab import r_words
 from glmstab.errors import GlmstabError
 from glmstab.language import MAX_DEPTH
 from glmstab.language.script import EMPTY, TooLarge, Unreadable, statements, too_deep
-from glmstab.language.syntax import Call, Chain, Dot, Group, Logical, Name, Node, Number, Text, Unary, walk
+from glmstab.language.syntax import Call, Chain, Dot, Group, Logical, Name, Node, Number, Text, Unary, names_in, walk
 from glmstab.porting import calls, formulas, frames, readings
 from glmstab.porting.arguments import matched
 from glmstab.porting.readers import SEARCHES
@@ -214,7 +214,7 @@ class _Script:
         counter = [parts[0].name] if call.function == "for" and parts[2:] and isinstance(parts[0], Name) else []
         over, assigned = self.value(parts[1]) if counter else NULL, self._assigned(call)
         rounds = over.texts if isinstance(over, Vector) and len(over.items) <= MOST_WAYS else None
-        if rounds and not {"break", "next"} & {part.name for part in walk(call) if isinstance(part, Name)}:
+        if rounds and not {"break", "next"} & names_in(call):
             for name in rounds:
                 state.variables[counter[0]] = Vector((name,))
                 self._block(call, *parts[2:])
@@ -242,7 +242,7 @@ class _Script:
         frame, state, outer = self.value(data), self.state, self.state.attached
         with self._scope(state.variables) as inner:
             if isinstance(frame, Analysis):
-                words = {part.name for part in walk(expression) if isinstance(part, Name)}
+                words = names_in(expression)
                 inner.update(
                     {word: readings.member(frame, [word]) for word in sorted(words & {*frame.function.readings})}
                 )
@@ -324,15 +324,12 @@ def _target(node: Node) -> str | None:
     """The variable that an assignment changes."""
     while isinstance(node, Call) and node.arguments:
         node = node.arguments[0].value
-    return (
-        "."
-        if node == Dot()
-        else node.name
-        if isinstance(node, Name)
-        else node.value
-        if isinstance(node, Text)
-        else None
-    )
+    match node:
+        case Dot():
+            return "."
+        case Name(name) | Text(name):
+            return name
+    return None
 
 
 # Each with the numbers of arguments that it can have, since a script may also call it by its name in backticks.

@@ -42,10 +42,6 @@ def enclosed(node: Node) -> Node:
     return Group(node, span=node.span) if isinstance(node, Chain | Unary) else node
 
 
-def functions_in(node: Node) -> set[str]:
-    return {part.function for part in walk(node) if isinstance(part, Call)}
-
-
 def guarded(side: Node) -> Node:
     """In a procedure string, a bare `|` would end the formula."""
     return Group(side) if isinstance(side, Chain) and side.operators[0] == "|" else side

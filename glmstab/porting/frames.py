@@ -5,8 +5,8 @@ from dataclasses import replace
 from glmstab.design.expr.evaluate import FUNCTIONS as IN_FORMULAS
 from glmstab.design.positions import LAST, by_place
 from glmstab.language.script import EMPTY
-from glmstab.language.syntax import Call, Chain, Name, Node, Number, Unary, rewritten, walk
-from glmstab.porting.formulas import ALL_COLUMNS, enclosed, functions_in, literal, plus, total, updated, without_offsets
+from glmstab.language.syntax import Call, Chain, Name, Node, Number, Unary, functions_in, rewritten, walk
+from glmstab.porting.formulas import ALL_COLUMNS, enclosed, literal, plus, total, updated, without_offsets
 from glmstab.porting.values import (
     NULL,
     Column,

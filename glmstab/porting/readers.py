@@ -37,7 +37,7 @@ def seeded(fit: Fit, function: RFunction, state: State) -> Fit:
     if state.seed is None or any(option.startswith("seed=") for option in fit.options):
         return fit
     own = state.other_generator or any(option.startswith(_OWN_DRAWS) for option in fit.options)
-    drawing = None if own else "rng=R(sample=rounding)" if state.rounding else "rng=R"
+    drawing = None if own else state.rng_option
     why = "it draws them in another way" if own else "it draws other random numbers after `set.seed`"
     note = f"The resamples are not the script's, as {why}, so figures agree only within Monte Carlo error."
     differs = own or state.drawn or state.loops > 0

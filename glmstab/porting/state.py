@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from glmstab.errors import GlmstabError, Span
 from glmstab.language import MAX_DEPTH, MAX_LENGTH
 from glmstab.language.script import TooLarge, statements, too_deep
-from glmstab.language.syntax import Call, Chain, Group, Name, Node, Unary, rewritten
+from glmstab.language.syntax import Call, Chain, Group, Name, Node, Unary, functions_in, rewritten
 from glmstab.porting import formulas
 from glmstab.porting.arguments import unknown
 from glmstab.porting.frames import terms_of
@@ -33,6 +33,10 @@ class State:
     written_in: formulas.WrittenIn = field(default_factory=dict)
     _pasted: dict[str, Picked] = field(default_factory=dict)
     _spent: int = 0
+
+    @property
+    def rng_option(self) -> str:
+        return "rng=R(sample=rounding)" if self.rounding else "rng=R"
 
     def spend(self, amount: int) -> None:
         self._spent += amount
@@ -91,7 +95,7 @@ class State:
             own = data is not None and data.heading == picked.frame.heading
             terms = terms_of(replace(picked, frame=picked.frame.as_it_stands()) if own else picked)
             source = picked.frame.source and data and picked.frame.source.heading == data.heading
-            if "columns" in formulas.functions_in(terms) and not (own or source):
+            if "columns" in functions_in(terms) and not (own or source):
                 message = "The formula is pasted from the names of a frame that is not the fit's own."
                 raise GlmstabError(message, picked.frame.node.span, "Write it out, as in `y ~ . - id`.")
             self.spend_on(terms)

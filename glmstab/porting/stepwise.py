@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from glmstab.errors import GlmstabError
 from glmstab.language import deparse
-from glmstab.language.syntax import Call, Chain, Group, Node, walk
+from glmstab.language.syntax import Chain, Group, Node, functions_in
 from glmstab.porting import formulas
 from glmstab.porting.arguments import Arguments
 from glmstab.porting.fitters import dot_note, fit_given
@@ -93,8 +93,9 @@ def bootstrapped_step(arguments: Arguments, state: State) -> Fit:
     model, data = step(arguments, state), arguments.take("data")
     if data and model.data and (prepared := getattr(data.value, "prepared", ())):
         model = replace(model, data=replace(model.data, prepared=prepared))
-    drawing = "rng=R(sample=rounding)" if state.rounding else "rng=R"
-    return model.adding(f"B={arguments.written('B')}", "failures=drop", drawing, f"seed={arguments.written('seed')}")
+    return model.adding(
+        f"B={arguments.written('B')}", "failures=drop", state.rng_option, f"seed={arguments.written('seed')}"
+    )
 
 
 def abe(arguments: Arguments, state: State) -> Fit:
@@ -104,7 +105,7 @@ def abe(arguments: Arguments, state: State) -> Fit:
         raise GlmstabError(message, arguments.need("fit").node.span, "Write `abe` in a procedure string yourself.")
     if arguments.take("exp.beta") and arguments.flag("exp.beta") == (model.family == "gaussian"):
         raise arguments.refusal("exp.beta", "Ratios are watched for every model but a linear one.")
-    stratified = any(isinstance(part, Call) and part.function == "strata" for part in walk(model.right))
+    stratified = "strata" in functions_in(model.right)
     exact, criterion = arguments.flag("exact") or stratified, arguments.choice("criterion").lower()
     level, test = arguments.written("alpha"), arguments.choice("type.test")
     by = (f"alpha={level}", "test=f" if test == "F" else None) if criterion == "alpha" else (criterion,)

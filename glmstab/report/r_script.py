@@ -12,7 +12,7 @@ from glmstab.document.blocks import one_line
 from glmstab.engine import Run
 from glmstab.errors import GlmstabError
 from glmstab.language import format_number, parse_expression
-from glmstab.language.syntax import Call, walk
+from glmstab.language.syntax import functions_in
 from glmstab.learners.builtin import Builtin
 from glmstab.learners.rules import Rules
 from glmstab.report.r_code import Translation, string
@@ -76,7 +76,7 @@ def r_script(run: Run) -> str:
     terms = [*map(parse_expression, design.terms.labels)]
     nodes = [*terms, *design.recipe.in_every_model, design.recipe.response.node]
     nodes += filter(None, [design.recipe.weights])
-    functions = {part.function for node in nodes for part in walk(node) if isinstance(part, Call)}
+    functions = functions_in(*nodes)
     if own := functions & design.recipe.functions.keys():
         raise GlmstabError(f"R has no counterpart for `{min(own)}` from `functions=`.", fix="Make it a column.")
     names = {name: part for node in nodes for name, part in column_names(node).items() if name in design.source}
